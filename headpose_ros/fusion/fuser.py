@@ -17,7 +17,7 @@ from headpose_ros.settings import Settings, Smoothing
 class Fuser:
     def __init__(self, settings: Settings, tuning: Tuning | None = None) -> None:
         self.instants = Instants()
-        self._tracker, self._trust = PeopleTracker(), Trust()
+        self.tracker, self._trust = PeopleTracker(), Trust()
         self._directions = Directions(settings, tuning)
         self._lag = Lag(self._directions.hmm)
         self._looks_ahead = settings.smoothing == Smoothing.LAG
@@ -44,7 +44,7 @@ class Fuser:
         for instant in instants:
             if instant.after_jump:
                 scenes += self._lag.flush()
-                self._tracker.people.clear()
+                self.tracker.people.clear()
                 self._directions.forget(math.inf)
             scene = self._fuse(instant)
             scenes += self._lag.add(scene) if self._looks_ahead else [scene]
@@ -67,13 +67,13 @@ class Fuser:
         return Scene(instant.stamp_ns, heads, directions, seen_by)
 
     def _tracked(self, instant: Instant, dt: float) -> list[Located]:
-        self._tracker.update(self._trust.filtered(instant), dt)
-        self._trust.check(instant, self._tracker.people)
+        self.tracker.update(self._trust.filtered(instant), dt)
+        self._trust.check(instant, self.tracker.people)
         return [
             Located(
                 p.number, p.motion.position, p.motion.covariance, {r.camera: r.view for r in p.rays}
             )
-            for p in self._tracker.people
+            for p in self.tracker.people
             if p.number is not None and p.unseen_s <= COAST_S
         ]
 

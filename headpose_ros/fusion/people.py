@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import count
 
 import numpy as np
 
@@ -53,7 +52,7 @@ class Person:
 class PeopleTracker:
     def __init__(self) -> None:
         self.people: list[Person] = []
-        self._numbers = count()
+        self.next_number = 0
 
     def update(self, instant: Instant, dt: float) -> None:
         viewpoints = [views.viewpoint for views in instant.views]
@@ -68,7 +67,7 @@ class PeopleTracker:
             if person.number is None and _has_passed_probation(
                 person, viewpoints, instant.period_s
             ):
-                person.number = next(self._numbers)
+                person.number, self.next_number = self.next_number, self.next_number + 1
 
     def _predict(self, dt: float) -> None:
         for person in self.people:
