@@ -38,6 +38,10 @@ class Feed:
     """Live, after this long with one image the camera counts as frozen. 0: never."""
     gap: str = ""
     """Why the lens or the placement could not be found."""
+    rectification: Placement | None = None
+    """From the camera's TF frame to the view of its rectified images, where the two differ."""
+    frame: str = ""
+    """The TF frame that has placed it, if one has."""
 
     @classmethod
     def of(cls, camera: Camera) -> "Feed":
@@ -59,8 +63,21 @@ class Feed:
 
     def lack(self) -> str:
         """Empty if it is calibrated."""
+        if self.is_calibrated:
+            return ""
         why = self.gap or f"its {'position' if self.lens else 'lens'} is unknown"
-        return "" if self.is_calibrated else f'camera "{self.name}" has no calibration; {why}'
+        cure = "poses" if self.lens or self.fov_deg else "lens"
+        return (
+            f'camera "{self.name}" has no calibration; {why}; '
+            f"see `headpose calibrate {cure}`, or choose the others with --cameras"
+        )
+
+    def placed_by_tf(self, frame: str, placement: Placement) -> "Feed":
+        """`placement` is that of the optical `frame`, which rectified images are turned from."""
+        if turn := self.rectification:
+            shift = turn.rotation @ placement.translation + turn.translation
+            placement = Placement(turn.rotation @ placement.rotation, shift)
+        return replace(self, placement=placement, frame=frame)
 
     def uncalibrated(self, fov_deg: float = ASSUMED_FOV_DEG) -> "Feed":
         """For a camera on its own: level, at the origin, looking along x."""
@@ -76,10 +93,15 @@ class Feed:
             return replace(self, lens=Lens.ideal(size, focal_px))
         if self.lens is None or self.lens.size == size:
             return self
-        if not self.lens.fits(size):
-            width, height = self.lens.size
-            raise InputError(f"{shown}, but its calibration is for {width}×{height}")
-        return replace(self, lens=self.lens.scaled(size))
+        if self.lens.fits(size):
+            return replace(self, lens=self.lens.scaled(size))
+        if self.lens.differs_by_padding(size):
+            return replace(self, lens=self.lens.cropped((0, 0), size))
+        width, height = self.lens.size
+        raise InputError(
+            f"{shown}, but its calibration is for {width}×{height}; "
+            "film at that size, or calibrate at this one"
+        )
 
     def assumptions(self) -> list[str]:
         said = []

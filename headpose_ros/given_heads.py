@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from pathlib import Path
 
 from headpose_ros.errors import InputError
@@ -16,6 +15,8 @@ MAX_GAP_S = 1.0
 HOLD_S = 0.05
 MAX_ID = 2**32 - 1
 MAX_REPORTS = 1000
+Report = tuple[int, Sequence[HeadPosition]]
+"""A tracker's message: its stamp and its heads."""
 
 
 class GivenHeads:
@@ -29,7 +30,7 @@ class GivenHeads:
 def read_given_heads(path: Path) -> GivenHeads:
     rows = read_rows(path, required=POSITION_COLUMNS)
     if not rows:
-        raise InputError(f"{path}: holds no head positions")
+        raise InputError(f"{path}: holds no head positions; give a row for each head and time")
     ((time_s, most),) = Counter(row.time_s for row in rows).most_common(1)
     if most > MAX_HEADS:
         raise InputError(f"{path}: {most} heads at {time_s} s; the limit is {MAX_HEADS}")
@@ -43,7 +44,7 @@ class PositionHistory:
     """The latest reports of a live tracker."""
 
     def __init__(self) -> None:
-        self._reports: deque[tuple[int, Sequence[HeadPosition]]] = deque(maxlen=MAX_REPORTS)
+        self._reports: deque[Report] = deque(maxlen=MAX_REPORTS)
 
     def add(self, stamp_ns: int, heads: Sequence[HeadPosition]) -> None:
         while self.has_passed(stamp_ns):  # time went back
@@ -54,10 +55,16 @@ class PositionHistory:
         return bool(self._reports) and self._reports[-1][0] >= stamp_ns
 
     def at(self, stamp_ns: int) -> list[HeadPosition]:
-        after = bisect_left(self._reports, stamp_ns, key=lambda report: report[0])
-        rows = (
-            PoseRow((report_ns - stamp_ns) / SECOND, str(head.person), head.position)
-            for report_ns, heads in islice(self._reports, max(0, after - 1), after + 1)
-            for head in heads
-        )
-        return GivenHeads(rows).at(0.0)
+        return positions_at(self._reports, stamp_ns)
+
+
+def positions_at(reports: Sequence[Report], stamp_ns: int) -> list[HeadPosition]:
+    """Interpolates between the two reports around the stamp. They are in order of time."""
+    after = bisect_left(reports, stamp_ns, key=lambda report: report[0])
+    around = (reports[index] for index in (after - 1, after) if 0 <= index < len(reports))
+    rows = (
+        PoseRow((report_ns - stamp_ns) / SECOND, str(head.person), head.position)
+        for report_ns, heads in around
+        for head in heads
+    )
+    return GivenHeads(rows).at(0.0)

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Any, TypeVar
 
 from headpose_ros.errors import InputError
 from headpose_ros.feeds import Feed, ros_name
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.geometry.plausibility import have_one_pose
+from headpose_ros.names import spelled_as
 from headpose_ros.settings import Settings
 from headpose_ros.targets import Target
 
@@ -27,12 +30,17 @@ class Room:
 
     def __post_init__(self) -> None:
         if len(self.feeds) > MAX_CAMERAS:
-            raise InputError(f"{len(self.feeds)} cameras; a room can have {MAX_CAMERAS}")
+            raise InputError(
+                f"{len(self.feeds)} cameras; a room can have {MAX_CAMERAS}, so leave some out"
+            )
         if len({ros_name(name) for name in self.feeds}) < len(self.feeds):
-            raise InputError(f"cameras {', '.join(self.feeds)}: two names differ only in symbols")
+            raise InputError(
+                f"cameras {', '.join(self.feeds)}: two names differ only in symbols, which ROS "
+                "does not allow in topics; rename one"
+            )
         topics = [feed.topic.lstrip("/") for feed in self.feeds.values()]
         for topic in (topic for topic in topics if topics.count(topic) > 1):
-            raise InputError(f"two cameras have the topic {topic}")
+            raise InputError(f"two cameras have the topic {topic}; give each its own")
 
     @classmethod
     def of(cls, cameras: Iterable[Camera]) -> "Room":
@@ -47,10 +55,23 @@ class Room:
     def calibrated_cameras(self) -> list[Camera]:
         return [feed.camera for feed in self.feeds.values() if feed.is_calibrated]
 
+    def shared_frame(self) -> str:
+        """Names two cameras that one TF frame has put in one place. Empty if there are none."""
+        placed = [feed for feed in self.feeds.values() if feed.frame and feed.is_calibrated]
+        for a, b in combinations(placed, 2):
+            if a.frame == b.frame and have_one_pose(a.camera.viewpoint, b.camera.viewpoint):
+                return (
+                    f'cameras "{a.name}" and "{b.name}" both have the frame_id "{a.frame}", and so '
+                    "one pose; give each driver a frame of its own, or each camera a position "
+                    "in the room file"
+                )
+        return ""
+
     def with_feeds(self, feeds: Iterable[Feed]) -> "Room":
         return replace(self, feeds={feed.name: feed for feed in feeds})
 
     def with_cameras(self, names: Sequence[str] | None) -> "Room":
+        names = [spelled_as(name, self.feeds) for name in names or ()]
         return replace(self, feeds=select(self.feeds, names, "the room"))
 
     def with_settings(self, changes: Mapping[str, Any]) -> "Room":

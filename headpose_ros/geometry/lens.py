@@ -9,6 +9,7 @@ from headpose_ros.arrays import Array
 
 MAX_TANGENT = 10.0
 """Of the angle from the axis: 84°. A fisheye's rim beyond it is not used."""
+CODEC_BLOCK_PX = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,23 @@ class Lens:
         x, y = np.divide(size, self.size)
         scaling = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
         return replace(self, size=size, matrix=scaling @ self.matrix)
+
+    def differs_by_padding(self, size: tuple[int, int]) -> bool:
+        """Whether one size is the other, filled up at the right or below to a codec's blocks."""
+        return all(
+            a == b or max(a, b) == min(a, b) + -min(a, b) % CODEC_BLOCK_PX
+            for a, b in zip(size, self.size, strict=True)
+        )
+
+    def cropped(self, corner: tuple[int, int], size: tuple[int, int]) -> "Lens":
+        """For the part of the image that has its top left at `corner`."""
+        shift = np.array([[1, 0, -corner[0]], [0, 1, -corner[1]], [0, 0, 1]])
+        return replace(self, size=size, matrix=shift @ self.matrix)
+
+    def binned(self, across: int, down: int) -> "Lens":
+        """For a sensor that joins this many pixels into one, by image_geometry's formula."""
+        size = (self.size[0] // across, self.size[1] // down)
+        return replace(self, size=size, matrix=self.matrix / [[across], [down], [1]])
 
     def project(self, optical: Array) -> Array:
         """N × 2 pixels of N × 3 points."""

@@ -1,11 +1,14 @@
 """Streams messages out of ROS bags, with no ROS installed."""
 
+import heapq
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections import Counter, deque
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from statistics import median_low
 from typing import Any, NamedTuple
 
 from rosbags.highlevel import AnyReader
@@ -14,6 +17,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from headpose_ros.errors import InputError
+from headpose_ros.io.footage import footage_in
 from headpose_ros.io.pictures import counting_order
 from headpose_ros.io.salvage import remnants
 from headpose_ros.io.text import read_text
@@ -23,13 +27,31 @@ IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
 
 def is_bag(path: Path) -> bool:
+    """Whether it is a bag's file or folder, or a folder of bags."""
     if path.is_file():
         return path.suffix in SUFFIXES
-    return (path / "metadata.yaml").exists() or bool(_storage_files(path))
+    return (path / "metadata.yaml").exists() or bool(_storage(path))
 
 
-def _storage_files(folder: Path) -> list[Path]:
-    return sorted((p for p in folder.iterdir() if p.suffix in SUFFIXES), key=counting_order)
+def _storage(folder: Path) -> list[Path]:
+    """What rosbags opens one by one: the folder's own bag, or else those in its folders."""
+    if (own := _own_storage(folder)) or footage_in(folder):
+        return own
+    folders = (p for p in folder.iterdir() if p.is_dir() and not p.name.startswith("."))
+    return [path for inner in sorted(folders, key=counting_order) for path in _own_storage(inner)]
+
+
+def _own_storage(folder: Path) -> list[Path]:
+    """Only a compressed bag needs `metadata.yaml`, and otherwise the files are read without it.
+
+    rosbags drops every message of a topic that the two describe differently, as they do in
+    converted bags.
+    """
+    files = [path for path in folder.glob("*") if not path.name.startswith(".")]
+    metadata, pattern = folder / "metadata.yaml", r"compression_format: *['\"]?zstd"
+    if metadata in files and re.search(pattern, read_text(metadata)):
+        return [folder]
+    return sorted((p for p in files if p.suffix in SUFFIXES and p.is_file()), key=counting_order)
 
 
 class Message(NamedTuple):
@@ -38,56 +60,89 @@ class Message(NamedTuple):
     content: Any
 
 
+@dataclass(frozen=True)
+class _Part:
+    """One file of a bag that was split, or recorded on several machines."""
+
+    path: Path
+    topics: list[tuple[str, str, int]]
+    """Each with its type and its number of messages."""
+    start_ns: int
+    is_whole: bool
+
+    def messages(self, topics: Collection[str]) -> Iterator[Message]:
+        return (_read if self.is_whole else _salvaged)(self.path, topics)
+
+
 class Bag:
+    """Reads all files of a bag, or of a folder of bags, as one."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._parts = [path] if path.is_file() or self._is_compressed() else _storage_files(path)
         self.types: dict[str, str] = {}
         self.counts: Counter[str] = Counter()
-        self._damaged: list[Path] = []
-        for part in self._parts:
-            try:
-                with _opened(part) as reader:
-                    listed = [(c.topic, c.msgtype, c.msgcount) for c in reader.connections]
-            except InputError:
-                counts = Counter((remnant.topic, remnant.kind) for remnant in remnants(part))
-                listed = [(topic, kind, count) for (topic, kind), count in counts.items()]
-                if not listed and not self.types:
-                    raise
-                self._damaged.append(part)
-            for topic, kind, count in listed:
+        self._parts: list[_Part] = []
+        for file in [path] if path.is_file() else _storage(path):
+            self._parts.append(part := self._listed(file))
+            for topic, kind, count in part.topics:
                 self.types[topic] = kind
                 self.counts[topic] += count
 
     @property
     def is_whole(self) -> bool:
-        return not self._damaged
+        return all(part.is_whole for part in self._parts)
 
     def topics_of(self, *kinds: str) -> list[str]:
         return sorted(t for t, kind in self.types.items() if kind in kinds and self.counts[t])
 
     def require_whole(self) -> None:
-        for part in self._damaged:
-            raise InputError(f"{part}: the bag is cut short")
-
-    def _is_compressed(self) -> bool:
-        """Only then is `metadata.yaml` needed, and otherwise the files are read without it.
-
-        rosbags drops every message of a topic that the two describe differently, as they do in
-        converted bags.
-        """
-        metadata = self.path / "metadata.yaml"
-        pattern = r"compression_format: *['\"]?zstd"
-        return metadata.exists() and bool(re.search(pattern, read_text(metadata)))
+        for part in (part for part in self._parts if not part.is_whole):
+            raise InputError(f"{part.path}: the bag is cut short")
 
     def image_topics(self) -> list[str]:
         return self.topics_of(*IMAGE_TYPES)
 
-    def messages(self, topics: Collection[str]) -> Iterator[Message]:
-        """In the order of recording."""
-        if any(self.counts[topic] for topic in topics):
-            for part in self._parts:
-                yield from (_salvaged if part in self._damaged else _read)(part, topics)
+    def messages(
+        self, topics: Collection[str], offsets_ns: Mapping[str, int] | None = None
+    ) -> Iterator[Message]:
+        """In the order of recording. A file is open only while its messages are due.
+
+        `offsets_ns` correct the clock of the machine that recorded a topic, for the order only.
+        """
+        unopened = []
+        for number, part in enumerate(self._parts):
+            if held := [topic for topic, _, count in part.topics if count and topic in topics]:
+                offset_ns = median_low((offsets_ns or {}).get(topic, 0) for topic in held)
+                unopened.append((part.start_ns + offset_ns, number, offset_ns))
+        return self._merged(deque(sorted(unopened)), topics)
+
+    def _merged(
+        self, unopened: deque[tuple[int, int, int]], topics: Collection[str]
+    ) -> Iterator[Message]:
+        due: list[tuple[int, int, int, Message, Iterator[Message]]] = []
+        while unopened or due:
+            if unopened and (not due or unopened[0] < due[0][:3]):
+                _, number, offset_ns = unopened.popleft()
+                stream = self._parts[number].messages(topics)
+            else:
+                _, number, offset_ns, message, stream = heapq.heappop(due)
+                yield message
+            if following := next(stream, None):
+                time_ns = following.arrival_ns + offset_ns
+                heapq.heappush(due, (time_ns, number, offset_ns, following, stream))
+
+    def _listed(self, file: Path) -> _Part:
+        try:
+            with _opened(file) as reader:
+                topics = [(c.topic, c.msgtype, c.msgcount) for c in reader.connections]
+                return _Part(file, topics, reader.start_time, is_whole=True)
+        except InputError:
+            counts = Counter((remnant.topic, remnant.kind) for remnant in remnants(file))
+            if not counts and not self.types:
+                raise
+            topics = [(topic, kind, count) for (topic, kind), count in counts.items()]
+            start_ns = next((remnant.arrival_ns for remnant in remnants(file)), 0)
+            return _Part(file, topics, start_ns, is_whole=False)
 
 
 def _read(path: Path, topics: Collection[str]) -> Iterator[Message]:
@@ -119,4 +174,6 @@ def _opened(path: Path) -> Iterator[AnyReader]:
         with AnyReader([path], default_typestore=_types()) as reader:
             yield reader
     except Exception as error:  # each storage backend has errors of its own
-        raise InputError(f"{path}: the bag is damaged or cut short ({error})") from error
+        raise InputError(
+            f"{path}: the bag is damaged or cut short ({error}); copy it again, or move it away"
+        ) from error

@@ -8,14 +8,14 @@ from typing import Any
 from headpose_ros.errors import InputError
 from headpose_ros.feeds import Feed, is_rectified
 from headpose_ros.io.bag import Bag
-from headpose_ros.io.camera_info import lens_of_info
-from headpose_ros.io.ros_fields import COMPRESSED_SUFFIX, image_of, info_topic
+from headpose_ros.io.camera_info import with_info
+from headpose_ros.io.ros_fields import COMPRESSED_SUFFIX, info_topic, is_camera_image
 from headpose_ros.io.tf_tree import STATIC_TOPIC, TfTree
 from headpose_ros.room import ROOM_FRAME
 
 USUAL_ENDING = r"/image(_raw|_color|_mono|_rect|_compressed)*$"
-SEARCHED_IMAGES = 10
-"""For one that can be decoded, to learn the size of a camera's images."""
+NO_CAMERA = re.compile(r"(?i)depth[^/]*(/[^/]+)?$|image_annotated$|/(zstd|compressedDepth|theora)$")
+"""Depth, our own drawings, and the transports of image_transport that are not read."""
 
 
 def feeds_of_topics(image_topics: Iterable[str]) -> dict[str, Feed]:
@@ -24,67 +24,94 @@ def feeds_of_topics(image_topics: Iterable[str]) -> dict[str, Feed]:
     for topic in sorted(image_topics, key=lambda t: ("image_raw" not in t, t)):
         path = topic.removesuffix(COMPRESSED_SUFFIX).strip("/")
         name = re.sub(USUAL_ENDING, "", path).replace("/", "_")
-        if "depth" not in topic.lower() and not topic.endswith("image_annotated"):
+        if not NO_CAMERA.search(path):
             feeds.setdefault(name, Feed(name, topic, rectified=is_rectified(topic)))
     return feeds
 
 
 class BagCameras:
+    """Looks up what a bag says about cameras."""
+
     def __init__(self, bag: Bag) -> None:
         self._bag, self._frames = bag, TfTree()
         self._firsts: dict[str, Any] = {}
         for message in bag.messages([STATIC_TOPIC]):
             self._frames.add(message.content)
 
-    def recorded_topic(self, feed: Feed) -> str | None:
-        """A camera that is read raw is often recorded compressed, and the other way round."""
-        raw = feed.topic.lstrip("/").removesuffix(COMPRESSED_SUFFIX)
-        recorded = {name.lstrip("/"): name for name in self._bag.image_topics()}
-        candidates = (feed.topic.lstrip("/"), raw, raw + COMPRESSED_SUFFIX)
-        return next((recorded[name] for name in candidates if name in recorded), None)
+    def feeds(self) -> dict[str, Feed]:
+        """Its cameras, for a bag without a room file."""
+        topics = [t for t in self._bag.image_topics() if is_camera_image(self._first(t))]
+        found = feeds_of_topics(topics)
+        return {n: f for n, f in found.items() if not self._is_drawn_from(f, found.values())}
 
-    def room_frame(self, feed: Feed) -> str:
+    def recorded_topics(self, feeds: Iterable[Feed]) -> dict[str, str]:
+        """By camera. Relative topics are also found in a namespace that the room ran in."""
+        feeds, topics = list(feeds), self._bag.image_topics()
+        namespaces = {t[:slash] for t in topics for slash in range(1, len(t)) if t[slash] == "/"}
+        options = {
+            space: {feed.name: t for feed in feeds if (t := self._recorded_topic(feed, space))}
+            for space in ["", *namespaces]
+        }
+        fitting = [option for option in options.values() if option]
+        return fitting[0] if len(fitting) == 1 else options[""]
+
+    def room_frame(self, topic: str) -> str:
         """For a bag without a room file: "room" if that holds the camera, or else TF's root."""
-        own = self._optical_frame(feed)
+        own = self._optical_frame(topic)
         root = self._frames.root(own)
         return ROOM_FRAME if self._frames.connects(own, ROOM_FRAME) or root == own else root
 
-    def completed(self, feed: Feed, room_frame: str) -> Feed:
+    def completed(self, feed: Feed, topic: str, room_frame: str) -> Feed:
         """With as much of what it lacks as the bag has."""
-        if not (topic := self.recorded_topic(feed)):
-            return feed
         gaps = [feed.gap] if feed.gap else []
         try:
-            if feed.lens is None and not feed.fov_deg:
-                if not (info := self._first(info_topic(topic))):
-                    raise InputError(f"there is no {info_topic(topic)}")
-                feed = replace(feed, lens=lens_of_info(info, feed.rectified, info_topic(topic)))
+            if info := self._first(info_topic(topic)):
+                feed = with_info(feed, info, info_topic(topic))
+            elif feed.lens is None and not feed.fov_deg:
+                raise InputError(f"there is no {info_topic(topic)}")
         except InputError as error:
             gaps.append(str(error))
         try:
             if feed.placement is None:
-                frame = self._optical_frame(feed)
-                feed = replace(feed, placement=self._frames.placement(frame, room_frame))
+                if not (frame := self._optical_frame(topic)):
+                    raise InputError(f"the images on {topic} have no frame_id")
+                feed = feed.placed_by_tf(frame, self._frames.placement(frame, room_frame))
         except InputError as error:
             gaps.append(str(error))
         return replace(feed, gap="; ".join(gaps))
 
-    def sized(self, feed: Feed) -> Feed:
-        messages = self._bag.messages([self.recorded_topic(feed) or ""])
-        for _, message in zip(range(SEARCHED_IMAGES), messages, strict=False):
-            try:
-                height, width = image_of(message.content).shape[:2]
-            except InputError:
-                continue
-            return feed.with_size((width, height))
-        return feed
+    def _recorded_topic(self, feed: Feed, namespace: str) -> str | None:
+        """A camera that is read raw is often recorded compressed, and the other way round."""
+        topic = feed.topic if feed.topic.startswith("/") else f"{namespace}/{feed.topic}"
+        topic = topic.lstrip("/")
+        raw = topic.removesuffix(COMPRESSED_SUFFIX)
+        recorded = {name.lstrip("/"): name for name in self._bag.image_topics()}
+        candidates = (topic, raw, raw + COMPRESSED_SUFFIX)
+        return next((recorded[name] for name in candidates if name in recorded), None)
 
-    def _optical_frame(self, feed: Feed) -> str:
-        topic = self.recorded_topic(feed) or ""
-        message = self._first(info_topic(topic)) or self._first(topic)
-        return str(message.header.frame_id).lstrip("/")
+    def _is_drawn_from(self, feed: Feed, others: Iterable[Feed]) -> bool:
+        """Whether these are a camera's images once more, such as door/debug beside door/image."""
+        return not _has_usual_ending(feed.topic) and any(
+            _has_usual_ending(other.topic)
+            and info_topic(other.topic) == info_topic(feed.topic)
+            and self._frame_of(other.topic) == self._frame_of(feed.topic)
+            for other in others
+        )
+
+    def _optical_frame(self, topic: str) -> str:
+        """That of its `CameraInfo` or else of its images, if possible one that TF places."""
+        frames = [frame for t in (info_topic(topic), topic) if (frame := self._frame_of(t))]
+        return min(frames, key=lambda frame: self._frames.root(frame) == frame, default="")
+
+    def _frame_of(self, topic: str) -> str:
+        message = self._first(topic)
+        return str(message.header.frame_id).lstrip("/") if message else ""
 
     def _first(self, topic: str) -> Any:
         if topic not in self._firsts:
             self._firsts[topic] = next((m.content for m in self._bag.messages([topic])), None)
         return self._firsts[topic]
+
+
+def _has_usual_ending(topic: str) -> bool:
+    return bool(re.search(USUAL_ENDING, topic.removesuffix(COMPRESSED_SUFFIX)))

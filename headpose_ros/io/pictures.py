@@ -7,6 +7,7 @@ import cv2
 
 from headpose_ros.arrays import Image
 from headpose_ros.errors import InputError
+from headpose_ros.io.bit_depth import BitDepth
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".ppm", ".pgm", ".webp"}
 
@@ -21,13 +22,17 @@ def picture_files(folder: Path) -> list[Path]:
     return sorted(paths, key=counting_order)
 
 
-def read_picture(path: Path) -> Image:
+def read_picture(path: Path, depth: BitDepth | None = None) -> Image:
+    """Its pixels in 8-bit BGR. Pass one `depth` for all pictures of a camera."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
-    image = cv2.imread(str(path))
+    image = cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     if image is None:
-        raise InputError(f"{path}: not a readable picture")
-    return image
+        raise InputError(f"{path}: not a readable picture; give a JPEG, a PNG or the like")
+    try:
+        return (depth or BitDepth()).to_8_bits(image)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}; save it with those") from error
 
 
 def write_picture(path: Path, image: Image) -> None:

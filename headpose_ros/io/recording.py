@@ -1,51 +1,95 @@
 """Opens a bag, a video, or a folder of videos or pictures, as a room and a stream of frames."""
 
-import heapq
-from collections import Counter
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from headpose_ros.errors import InputError
 from headpose_ros.feeds import ASSUMED_FOV_DEG, Feed, usual_topic
-from headpose_ros.io import footage, video
+from headpose_ros.io import video
 from headpose_ros.io.bag import Bag, is_bag
-from headpose_ros.io.bag_cameras import BagCameras, feeds_of_topics
-from headpose_ros.io.calibration import CALIBRATION_FILE, read_calibration
-from headpose_ros.io.footage import CORRUPT, Skipped
+from headpose_ros.io.bag_cameras import BagCameras
+from headpose_ros.io.bag_frames import BagFrames
+from headpose_ros.io.calibration import CALIBRATION_FILE
+from headpose_ros.io.footage import FootageFrames, camera_name, footage_in
+from headpose_ros.io.own_room import Choice, OwnRoom
 from headpose_ros.io.room_file import ROOM_FILE, read_room
-from headpose_ros.io.ros_fields import image_of, stamp_of
-from headpose_ros.observations import Frame
-from headpose_ros.room import Room, select
+from headpose_ros.io.span import FrameSource, Skipped, Span
+from headpose_ros.names import spelled_as
+from headpose_ros.observations import SECOND, Frame
+from headpose_ros.room import ROOM_FRAME, Room
 
 REFERENCE_FILE = "reference.csv"
-OWN_BODY_M = 0.3
-"""A camera this close to z = 0 is placed in its own housing's frame, not in a room's."""
+FORMS = (
+    f"give a bag, a video, or a folder with {CALIBRATION_FILE} "
+    "and a video or a folder of pictures per camera"
+)
 
 
 @dataclass(frozen=True)
 class Recording:
+    """A room and the frames of its cameras, which can be read any number of times."""
+
     path: Path
     room: Room
     length: int | None
     """The frames of all cameras together, where the files say."""
     frames: Callable[[], Iterator[Frame]]
     """Starts reading from the beginning. Stamps are corrected as the room says."""
+    source: FrameSource
     absent: dict[str, str] = field(default_factory=dict)
     """The room's cameras that have no images here, and what there is instead."""
-    skipped: Skipped = field(default_factory=Counter)
-    """In the latest reading."""
+    notes: Sequence[str] = ()
+    """On the cameras and the footage that are left out."""
+
+    @property
+    def skipped(self) -> Skipped:
+        """The frames that the latest reading left out, by camera and reason."""
+        return self.source.skipped
 
     def remarks(self) -> list[str]:
-        return [f'camera "{c}": skipped {n} frames {why}' for (c, why), n in self.skipped.items()]
+        counts = self.skipped.items()
+        return [*self.notes, *(f'camera "{c}": skipped {n} frames {why}' for (c, why), n in counts)]
 
     def first_stamp_ns(self) -> int | None:
         return next((frame.stamp_ns for frame in self.frames()), None)
 
+    def origin_ns(self) -> int:
+        """The stamp of the whole recording's first frame, leaving aside wrong clocks."""
+        return self.source.origin_ns()
+
+    def between(self, start_s: float | None, end_s: float | None) -> "Recording":
+        """Only the frames from `start_s` up to, but without, `end_s` after `origin_ns()`."""
+        if not start_s and end_s is None:
+            return self
+        start_s, end_s = start_s or 0, math.inf if end_s is None else end_s
+        if not 0 <= start_s < end_s:
+            raise InputError(
+                f"there is no time from {start_s:g} s to {end_s:g} s; "
+                "give a start from 0 on, and an end after it"
+            )
+        span = Span(
+            round(start_s * SECOND) if start_s else -math.inf,
+            round(end_s * SECOND) if end_s < math.inf else math.inf,
+        )
+
+        def frames() -> Iterator[Frame]:
+            stream = self.source.frames(span)
+            if (first := next(stream, None)) is None:
+                until = f"to {end_s:g} s" if end_s < math.inf else "on"
+                raise InputError(
+                    f"{self.path}: has no image from {start_s:g} s {until}; start earlier"
+                )
+            yield first
+            yield from stream
+
+        return replace(self, length=None, frames=frames)
+
     def faults(self) -> list[str]:
         """What keeps it from being run."""
-        feeds = self.room.feeds.values()
-        return list(filter(None, (self.absent.get(feed.name) or feed.lack() for feed in feeds)))
+        faults = [self.absent.get(name) or feed.lack() for name, feed in self.room.feeds.items()]
+        return list(filter(None, [*faults, self.room.shared_frame()]))
 
 
 def open_recording(
@@ -59,7 +103,8 @@ def open_recording(
 
     `fps` times folders of pictures. `fov_deg` is assumed for a lone camera without calibration.
     """
-    recording = open_unchecked(Path(path), room, cameras, fps, fov_deg or ASSUMED_FOV_DEG)
+    choice = Choice(cameras, fov_deg or ASSUMED_FOV_DEG, keeps_unposed=False)
+    recording = _open(Path(path), room, choice, fps)
     for fault in recording.faults():
         raise InputError(f"{path}: {fault}")
     return recording
@@ -73,122 +118,91 @@ def open_unchecked(
     fov_deg: float | None = None,
 ) -> Recording:
     """Also where cameras lack images or calibration."""
+    return _open(path, room, Choice(cameras, fov_deg, keeps_unposed=True), fps)
+
+
+def _open(path: Path, room: Room | None, choice: Choice, fps: float | None) -> Recording:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if room is None and (path / ROOM_FILE).exists():
         room = read_room(path / ROOM_FILE)
-    room = room.with_cameras(cameras) if room else None
-    if (path / CALIBRATION_FILE).exists():
-        fov_deg = None  # a camera that it lacks is a mistake
+    room = room.with_cameras(choice.cameras) if room else None
+    files = footage_in(path) if path.is_dir() else []
     if is_bag(path):
-        return _open_bag(Bag(path), room, cameras, fov_deg)
-    if path.is_dir() or path.suffix.lower() in video.SUFFIXES:
-        return _open_footage(path, room, cameras, fps, fov_deg)
-    raise InputError(
-        f"{path}: not a recording; give a bag, a video, or a folder with {CALIBRATION_FILE} "
-        "and a video or a folder of pictures per camera"
-    )
+        bag = Bag(path)
+        if bag.image_topics() or not files:  # beside videos, it may be the motion capture
+            return _open_bag(bag, room, choice)
+    if path.suffix.lower() in video.SUFFIXES and path.is_file():
+        files = [path]
+    if not files:
+        cause = "holds no bag, no video and no folder of pictures"
+        raise InputError(f"{path}: {cause if path.is_dir() else 'not a recording'}; {FORMS}")
+    return _open_footage(path, files, room, choice, fps)
 
 
-def _own_room(path: Path, feeds: dict[str, Feed]) -> Room:
-    """With the calibration that lies in the recording's folder."""
-    file = (path if path.is_dir() else path.parent) / CALIBRATION_FILE
-    known = read_calibration(file) if file.exists() else {}
-    gap = f"{file.name} has: {', '.join(known)}" if known else f"there is no {file.name}"
-    return Room(
-        {
-            name: replace(feed, lens=known[name].lens, placement=known[name].placement)
-            if name in known
-            else replace(feed, gap=gap)
-            for name, feed in feeds.items()
-        }
-    )
-
-
-def _alone_needs_no_calibration(room: Room, fov_deg: float | None) -> Room:
-    feed, *others = room.feeds.values()
-    if others or not fov_deg:
-        return room
-    if feed.placement and abs(feed.placement.position[2]) > OWN_BODY_M:
-        return room.with_feeds([feed if feed.lens else replace(feed, fov_deg=fov_deg)])
-    return Room({feed.name: feed.uncalibrated(fov_deg)})
-
-
-def _open_bag(
-    bag: Bag, given: Room | None, cameras: Sequence[str] | None, fov_deg: float | None
-) -> Recording:
-    found, source = feeds_of_topics(bag.image_topics()), BagCameras(bag)
-    if not found and not given:
-        raise InputError(f"{bag.path}: no images; its topics are: {', '.join(bag.types) or 'none'}")
-    room = given or _own_room(bag.path, select(found, cameras, bag.path))
-    if not given and not room.calibrated_cameras:
-        room = replace(room, frame=source.room_frame(next(iter(room.feeds.values()))))
-    room = room.with_feeds(source.completed(feed, room.frame) for feed in room.feeds.values())
-    room = room if given else _alone_needs_no_calibration(room, fov_deg)
-    room = room.with_feeds(map(source.sized, room.feeds.values()))
-    by_topic = {t: feed for feed in room.feeds.values() if (t := source.recorded_topic(feed))}
+def _open_bag(bag: Bag, room: Room | None, choice: Choice) -> Recording:
+    cameras = BagCameras(bag)
+    notes: list[str] = []
+    if room is None:
+        if not (found := cameras.feeds()):
+            raise InputError(f"{bag.path}: has no camera's images; {_what_there_is(bag)}")
+        own = OwnRoom(bag.path, found, choice)
+        feeds = own.feeds
+        frame = ROOM_FRAME if own.has_poses else cameras.room_frame(feeds[0].topic)
+        room, notes = own.room([cameras.completed(f, f.topic, frame) for f in feeds], frame)
+        topics = cameras.recorded_topics(room.feeds.values())
+    else:
+        topics = cameras.recorded_topics(room.feeds.values())
+        room = room.with_feeds(
+            cameras.completed(feed, topics[name], room.frame) if name in topics else feed
+            for name, feed in room.feeds.items()
+        )
+    source = BagFrames(bag, {topic: room.feeds[name] for name, topic in topics.items()})
     absent = {
-        name: f'no images of camera "{name}" on {feed.topic}; '
-        f"there are images on: {', '.join(bag.image_topics()) or 'no topic'}"
+        name: f'no images of camera "{name}" on {feed.topic}; {_what_there_is(bag)}'
         for name, feed in room.feeds.items()
-        if not source.recorded_topic(feed)
+        if name not in topics
     }
-    skipped: Skipped = Counter()
+    room = replace(room, feeds={**room.feeds, **source.feeds})
+    return Recording(bag.path, room, source.count(), source.frames, source, absent, notes)
 
-    def frames() -> Iterator[Frame]:
-        skipped.clear()
-        for topic, arrival_ns, content in bag.messages(by_topic):
-            feed = by_topic[topic]
-            try:
-                image = image_of(content)
-            except InputError as error:
-                skipped[feed.name, CORRUPT] += 1
-                if skipped[feed.name, CORRUPT] == bag.counts[topic]:
-                    raise InputError(f"{bag.path}, {topic}: {error}") from error
-                continue
-            stamp_ns = arrival_ns if feed.stamp == "arrival" else stamp_of(content)
-            if stamp_ns == 0 and arrival_ns > 0:
-                skipped[feed.name, 'with stamps of zero; set "stamp: arrival"'] += 1
-            else:
-                yield Frame(feed.name, stamp_ns + feed.offset_ns, image)
-        bag.require_whole()
 
-    length = sum(bag.counts[topic] for topic in by_topic)
-    return Recording(bag.path, room, length, frames, absent, skipped)
+def _what_there_is(bag: Bag) -> str:
+    if images := ", ".join(bag.image_topics()):
+        return (
+            f"there are images on {images}; give the camera's topic in the room file, "
+            "raw or ending in /compressed"
+        )
+    topics = ", ".join(topic for topic in bag.types if bag.counts[topic])
+    found = f"there are only {topics}" if topics else "nothing arrived at all"
+    return f"{found}; start the cameras' drivers, and record their images too"
 
 
 def _open_footage(
-    path: Path,
-    given: Room | None,
-    cameras: Sequence[str] | None,
-    fps: float | None,
-    fov_deg: float | None,
+    path: Path, files: list[Path], room: Room | None, choice: Choice, fps: float | None
 ) -> Recording:
-    found = footage.find(path, fps)
-    if given and path.is_file() and len(given.feeds) == 1:
-        found = dict(zip(given.feeds, found.values(), strict=True))
-    feeds = {name: Feed(name, usual_topic(name)) for name in found}
-    room = given or _own_room(path, select(feeds, cameras, path))
-    room = room if given else _alone_needs_no_calibration(room, fov_deg)
-    used = {name: found[name] for name in room.feeds if name in found}
-    for files in used.values():
-        files.require_times()
-    room = room.with_feeds(
-        feed.with_size(used[name].size()) if name in used else feed
-        for name, feed in room.feeds.items()
-    )
+    names = [camera_name(file) for file in files]
+    notes: list[str] = []
+    if room is None:
+        own = OwnRoom(path, {name: Feed(name, usual_topic(name)) for name in names}, choice)
+        room, notes = own.room(own.feeds)
+    elif path.is_file() and len(room.feeds) == 1:
+        names = list(room.feeds)
+    found: dict[Feed, Path] = {}
+    for name, file in zip(names, files, strict=True):
+        if feed := room.feeds.get(spelled_as(name, room.feeds)):
+            if feed in found:
+                raise InputError(
+                    f'{path}: {found[feed].name} and {file.name} are both camera "{feed.name}"; '
+                    "move one away"
+                )
+            found[feed] = file
+    source = FootageFrames({f: found[f] for f in room.feeds.values() if f in found}, fps)
     absent = {
-        name: f'no footage of camera "{name}"; there is: {", ".join(found)}'
+        name: f'no footage of camera "{name}"; there is: {", ".join(names)}; '
+        "name its video after it, or choose the others with --cameras"
         for name in room.feeds
-        if name not in found
+        if name not in source.feeds
     }
-
-    skipped: Skipped = Counter()
-
-    def frames() -> Iterator[Frame]:
-        skipped.clear()
-        streams = [files.frames(room.feeds[name], skipped) for name, files in used.items()]
-        return iter(heapq.merge(*streams, key=lambda frame: frame.stamp_ns))
-
-    counts = [files.count() for files in used.values()]
-    return Recording(path, room, sum(counts) if all(counts) else None, frames, absent, skipped)
+    room, notes = replace(room, feeds={**room.feeds, **source.feeds}), notes + source.notes()
+    return Recording(path, room, source.count(), source.frames, source, absent, notes)

@@ -10,17 +10,18 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
 
 from headpose_ros.errors import InputError
 from headpose_ros.feeds import ASSUMED_FOV_DEG, FROZEN_S, Feed, Stamp, is_rectified, usual_topic
-from headpose_ros.geometry.camera import Camera, Placement
+from headpose_ros.geometry.camera import Placement
 from headpose_ros.geometry.lens import Lens
 from headpose_ros.io.calibration import (
     CALIBRATION_FILE,
     Triple,
-    read_calibration,
+    read_feeds,
     write_calibration,
 )
-from headpose_ros.io.camera_info import read_lens
+from headpose_ros.io.camera_info import with_lens_file
 from headpose_ros.io.target_entries import entries_of, targets_of
 from headpose_ros.io.text import named_entries, read_yaml, write_yaml
+from headpose_ros.names import composed, require_distinct, spelled_as
 from headpose_ros.room import ROOM_FRAME, Room
 from headpose_ros.settings import Settings
 from headpose_ros.validation import validated
@@ -56,18 +57,25 @@ class RoomFile(Settings):
 
 def read_room(path: Path | str) -> Room:
     path = Path(path)
-    file = validated(RoomFile, read_yaml(path), path)
+    file = validated(RoomFile, read_yaml(path, as_typed=True), path)
     calibration = _beside(path, file.calibration or CALIBRATION_FILE)
-    known = read_calibration(calibration) if file.calibration or calibration.exists() else {}
-    known = {name: _raised(camera, file.origin_height_m) for name, camera in known.items()}
+    known = read_feeds(calibration) if file.calibration or calibration.exists() else {}
+    known = {name: _raised(feed, file.origin_height_m) for name, feed in known.items()}
+    entries = [(composed(name.strip()), entry) for name, entry in named_entries(file.cameras)]
+    require_distinct((name for name, _ in entries), "cameras", path)
     feeds = {}
-    for name, content in named_entries(file.cameras):
+    for name, content in entries:
+        if not name:
+            raise InputError(f"{path}: a camera has no name; give it one, in quotes if it is null")
         source = f'{path}, camera "{name}"'
         entry = validated(CameraEntry, content or {}, source)
-        if known and name not in known and not entry.position:
-            missing = Feed(name, "", gap=f"{calibration.name} has: {', '.join(known)}")
-            raise InputError(f"{path}: {missing.lack()}")
-        feeds[name] = _feed(name, entry, known.get(name), path, source)
+        calibrated = known.get(spelled_as(name, known))
+        if known and not calibrated and not entry.position:
+            raise InputError(
+                f'{path}: camera "{name}" has no calibration; {calibration.name} has: '
+                f"{', '.join(known)}; use one of these names, or give it a position"
+            )
+        feeds[name] = _feed(name, entry, calibrated, path, source)
     settings = file.model_dump(include=set(Settings.model_fields), exclude_unset=True)
     if file.models:
         settings["models"] = str(_beside(path, file.models).resolve())
@@ -86,6 +94,8 @@ def write_room(folder: Path, room: Room) -> None:
         for feed in feeds
     }
     content = {"frame": room.frame, "cameras": cameras, "targets": entries_of(room.targets)}
+    if room.head_positions:
+        content["head_positions"] = room.head_positions
     write_calibration(folder / CALIBRATION_FILE, [feed.camera for feed in feeds])
     write_yaml(folder / ROOM_FILE, content | room.settings.model_dump(mode="json"))
 
@@ -100,17 +110,20 @@ def _beside(room_file: Path, path: str) -> Path:
     return room_file.parent / Path(path).expanduser()
 
 
-def _raised(camera: Camera, height_m: float) -> Camera:
-    translation = camera.placement.translation - height_m * camera.rotation[:, 2]
-    return replace(camera, placement=Placement(camera.rotation, translation))
+def _raised(feed: Feed, height_m: float) -> Feed:
+    if not (placement := feed.placement):
+        return feed
+    translation = placement.translation - height_m * placement.rotation[:, 2]
+    return replace(feed, placement=Placement(placement.rotation, translation))
 
 
-def _feed(name: str, entry: CameraEntry, known: Camera | None, path: Path, source: str) -> Feed:
+def _feed(name: str, entry: CameraEntry, known: Feed | None, path: Path, source: str) -> Feed:
     """What is typed into the room file wins over the calibration file."""
     topic = entry.topic or usual_topic(name)
     rectified = is_rectified(topic) if entry.rectified is None else entry.rectified
     feed = replace(
-        Feed.of(known) if known else Feed(name, topic),
+        known or Feed(name, topic),
+        name=name,
         topic=topic,
         rectified=rectified,
         time_offset_s=entry.time_offset_s,
@@ -118,11 +131,11 @@ def _feed(name: str, entry: CameraEntry, known: Camera | None, path: Path, sourc
         frozen_s=entry.frozen_s,
     )
     if entry.lens:
-        feed = replace(feed, lens=read_lens(_beside(path, entry.lens), rectified))
+        feed = with_lens_file(feed, _beside(path, entry.lens))
     elif entry.fov_deg:
         feed = replace(feed, lens=None, fov_deg=entry.fov_deg)
-    elif known and rectified:
-        feed = replace(feed, lens=Lens(known.size, known.lens.matrix))
+    elif feed.lens and rectified:
+        feed = replace(feed, lens=Lens(feed.lens.size, feed.lens.matrix))
     if entry.position or entry.look_at or entry.roll_deg:
         if not entry.position or not entry.look_at or entry.position == entry.look_at:
             raise InputError(f"{source}: position and look_at must both be given, and differ")

@@ -10,6 +10,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.io.calibration import Triple
 from headpose_ros.io.text import named_entries
+from headpose_ros.names import require_distinct
 from headpose_ros.targets import ELSEWHERE, MAX_TARGETS, Target, person_of
 from headpose_ros.validation import validated
 
@@ -33,9 +34,8 @@ def targets_of(entries: Any, source: object) -> tuple[Target, ...]:
     names = [name for name, _ in listed]
     for name in names:
         if not name.strip() or name.lower() == ELSEWHERE or person_of(name.lower()) is not None:
-            raise InputError(f'{source}: a target cannot be called "{name}"')
-        if names.count(name) > 1:
-            raise InputError(f'{source}: two targets are called "{name}"')
+            raise InputError(f'{source}: a target cannot be called "{name}"; rename it')
+    require_distinct(names, "targets", source)
     return tuple(_target(name, content, f'{source}, target "{name}"') for name, content in listed)
 
 
@@ -67,7 +67,7 @@ def _rectangle(given: Array, source: str) -> Array:
     skew = np.linalg.norm(beside + other_side - first - opposite)
     is_flat = np.linalg.norm(beside - first) < MIN_SIDE_M
     if is_flat or skew > CORNER_TOLERANCE * np.linalg.norm(opposite - first):
-        raise InputError(f"{source}: these are not the corners of a rectangle")
+        raise InputError(f"{source}: these are not the corners of a rectangle; measure them again")
     return np.array([first, beside, opposite, other_side])
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
 from headpose_ros.errors import InputError
@@ -20,13 +21,25 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
 
 
-def read_yaml(path: Path) -> Any:
-    return yaml_of(read_text(path), path)
+class _AsTyped(SafeConstructor):
+    """Leaves numbers, truth values and dates as the text that was typed."""
 
 
-def yaml_of(text: str, source: object) -> Any:
+for _kind in ("int", "float", "bool", "timestamp"):
+    _AsTyped.add_constructor(f"tag:yaml.org,2002:{_kind}", SafeConstructor.construct_scalar)
+
+
+def read_yaml(path: Path, as_typed: bool = False) -> Any:
+    return yaml_of(read_text(path), path, as_typed)
+
+
+def yaml_of(text: str, source: object, as_typed: bool = False) -> Any:
+    """`as_typed` keeps the names 08 and 1.10 as they are, and leaves numbers to `validated`."""
+    reader = YAML(typ="safe", pure=True)
+    if as_typed:
+        reader.Constructor = _AsTyped
     try:
-        return YAML(typ="safe", pure=True).load(text)
+        return reader.load(text)
     except (YAMLError, ValueError) as error:
         raise InputError(f"{source}: not valid YAML: {' '.join(str(error).split())}") from error
 
@@ -41,7 +54,7 @@ def named_entries(entries: Any) -> Iterator[tuple[str, Any]]:
     """People write a mapping, a list of names, or a list of mappings."""
     for group in entries if isinstance(entries, list) else [entries]:
         pairs = group.items() if isinstance(group, dict) else [(group, None)]
-        yield from ((str(name), content) for name, content in pairs)
+        yield from (("" if name is None else str(name), content) for name, content in pairs)
 
 
 def read_json(path: Path) -> dict[str, Any]:

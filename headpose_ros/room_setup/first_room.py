@@ -7,6 +7,7 @@ from pathlib import Path
 
 from headpose_ros.feeds import ASSUMED_FOV_DEG, Feed
 from headpose_ros.geometry.camera import Placement, ray_axes
+from headpose_ros.geometry.plausibility import placement_fault
 from headpose_ros.io.calibration import CALIBRATION_FILE, write_calibration
 from headpose_ros.io.camera_info import write_lens
 from headpose_ros.io.output import require_new, staged
@@ -52,14 +53,16 @@ def write_first_room(room: Room, out: Path) -> list[str]:
             require_new(out / path.name)
     feeds = room.feeds.values()
     guesses = [f'camera "{f.name}": its field of view is a guess' for f in feeds if not f.lens]
-    return guesses + [f'camera "{f.name}": its pose is missing' for f in feeds if not f.placement]
+    unplaced = [f'camera "{f.name}": its pose is missing' for f in feeds if not f.placement]
+    fault = room.shared_frame() or placement_fault(room.calibrated_cameras)
+    return [*guesses, *unplaced, *filter(None, [fault])]
 
 
 def _lens(feed: Feed, folder: Path) -> str:
     if feed.lens is None:
         return f"    fov_deg: {ASSUMED_FOV_DEG:g}  # a guess; see `headpose calibrate lens`\n"
     file = f"{feed.name}_lens.yaml"
-    write_lens(folder / file, feed.name, feed.lens)
+    write_lens(folder / file, feed.name, feed.lens, feed.rectification)
     return f"    lens: {json.dumps(file)}\n"
 
 
