@@ -8,8 +8,8 @@ from headpose_ros.errors import InputError
 from headpose_ros.feeds import Feed, ros_name
 from headpose_ros.geometry.lens import Lens
 from headpose_ros.graph import room_nodes
-from headpose_ros.io.calibration import read_calibration
-from headpose_ros.io.camera_info import write_lens
+from headpose_ros.io.calibration import read_calibration, read_feeds, write_calibration
+from headpose_ros.io.camera_info import read_lens, write_lens
 from headpose_ros.io.feed_parameters import PARAMETERS, feed_of, parameters_of
 from headpose_ros.io.room_file import read_room, write_room
 from headpose_ros.room import Room
@@ -79,6 +79,11 @@ def test_live_nodes_refuse_to_look_ahead(room_of):
         ),
         ("frame: map", "cameras is missing"),
         ("cameras: [a", "not valid YAML"),
+        ("cameras: [southwest, southwest]", 'two cameras are called "southwest"'),
+        ("cameras: {southwest: , Southwest: }", 'called "southwest" and "Southwest"'),
+        ("cameras: [southwest]\nframe: a\nFrame: b", 'two keys are called "frame" and "Frame"'),
+        ("cameras: [southwest, null]", "a camera has no name"),
+        ("cameras: {southwest: {time_offset_s: yes}}", "time_offset_s is 'yes'"),
     ],
 )
 def test_mistakes_are_named(room_of, text, message):
@@ -147,6 +152,7 @@ def test_targets_are_points_rectangles_and_frames_and_survive_being_written(room
         """
         cameras: {southwest: {stamp: arrival, topic: a/image_rect, rectified: false}}
         preset: classic
+        head_positions: /tracker/heads
         targets:
           - lamp: {Point: [1, 2, 3]}
           - wall: {rectangle: [[0, 0, 1], [3, 4, 2]]}
@@ -162,6 +168,7 @@ def test_targets_are_points_rectangles_and_frames_and_survive_being_written(room
         assert sorted(wall.corners.tolist()) == [[0, 0, 1], [0, 0, 2], [3, 4, 1], [3, 4, 2]]
         assert sorted(table.corners.tolist()) == [[0, 0, 1], [0, 4, 1], [3, 0, 1], [3, 4, 1]]
         assert desk.spots.mean(axis=(0, 1)) == pytest.approx([0.5, 1, 1.5])
+        assert each.head_positions == "/tracker/heads"
         feed = each.feeds["southwest"]
         assert (feed.stamp, feed.rectified, each.settings.rule) == (
             "arrival",
@@ -186,3 +193,61 @@ def test_targets_are_points_rectangles_and_frames_and_survive_being_written(room
 def test_a_bad_target_is_named(room_of, targets, cause):
     with pytest.raises(InputError, match=cause):
         room_of(f"cameras: [southwest]\ntargets: {targets}")
+
+
+@pytest.mark.parametrize("form", ["[{}]", "{{{}}}"])
+def test_names_stay_as_they_were_typed(tmp_path, form):
+    names = ["08", "no", "1.10", "true", "1e3", "0x1f", "2024-01-01", "N"]
+    (tmp_path / "room.yaml").write_text(f"frame: 07\ncameras: {form.format(', '.join(names))}")
+    room = read_room(tmp_path / "room.yaml")
+    assert (list(room.feeds), room.frame) == (names, "07")
+
+
+def test_a_camera_is_found_in_another_letter_case(room_of):
+    room = room_of("cameras: [SouthWest, northeast]").with_cameras(["SOUTHWEST"])
+    assert room.cameras["SouthWest"].position == pytest.approx([-2.4, -3.4, 2.7])
+
+
+@pytest.mark.parametrize("pose", ["", 'rotation = "null"\ntranslation = "null"'])
+def test_a_camera_without_a_pose_gives_its_lens(room_of, tmp_path, pose):
+    lens = "size = [64, 48]\nmatrix = [[90, 0, 32], [0, 90, 24], [0, 0, 1]]\ndistortions = []"
+    text = (ROOT / "config" / "calibration.toml").read_text()
+    (tmp_path / "more.toml").write_text(f"{text}\n[door]\n{lens}\n{pose}")
+    entry = "door: {position: [0, 0, 2], look_at: [1, 0, 2]}"
+    door = room_of(f"calibration: more.toml\ncameras: [southwest, {entry}]").cameras["door"]
+    assert door.project(np.array([1, 0.1, 2]))[0] == pytest.approx([23, 24])
+
+    write_calibration(tmp_path / "again.toml", read_feeds(tmp_path / "more.toml").values())
+    assert "no rotation and translation" in read_feeds(tmp_path / "again.toml")["door"].lack()
+    assert len(read_calibration(tmp_path / "again.toml")) == 4
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("size =", "fish_eye = true\nsize =", 'did you mean "fisheye"'),
+        ("size =", "fisheye = false\nFisheye = true\nsize =", "two keys are called"),
+        ('"northeast"', '"SouthWest"', "two cameras are called"),
+        ('"northeast"', "1.10", "put it in quotes"),
+        ("translation", "shift", "translation is missing"),
+        ("rotation = [", "rotation = [90, 0, 0]\nunused = [", "looks like degrees"),
+    ],
+)
+def test_mistakes_in_a_calibration_are_named(tmp_path, old, new, message):
+    text = (ROOT / "config" / "calibration.toml").read_text()
+    (tmp_path / "typed.toml").write_text(text.replace(old, new))
+    with pytest.raises(InputError, match=message):
+        read_calibration(tmp_path / "typed.toml")
+
+
+def test_a_lens_file_has_a_region_binning_and_keys_in_any_case(tmp_path):
+    lens = Lens((800, 600), Lens.ideal((801, 601), 300).matrix, np.array([0.1, 0, 0, 0]), True)
+    write_lens(file := tmp_path / "door.yaml", "door", lens)
+    region = "roi: {x_offset: 100, y_offset: 40, width: 400, height: 300, do_rectify: false}"
+    file.write_text(f"{file.read_text().title()}binning_x: 2\nbinning_y: 2\n{region}")
+    read = read_lens(file)
+    assert (read.size, read.fisheye) == ((200, 150), True)
+    assert read.matrix.tolist() == [[150, 0, 150], [0, 150, 130], [0, 0, 1]]
+    file.write_text(file.read_text().replace("Distortion_Model", "distortion_modle"))
+    with pytest.raises(InputError, match='did you mean "distortion_model"'):
+        read_lens(file)

@@ -12,9 +12,10 @@ from headpose_ros.geometry.camera import Camera, Viewpoint
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 
 MAX_HEIGHT_M, MAX_SPAN_M = 50, 200
-USUAL_HEIGHT_M, HALL_HEIGHT_M = 2.5, 15
+MIN_TABLE_HEIGHT_M, USUAL_HEIGHT_M, HALL_HEIGHT_M = 0.3, 2.5, 15
 UNITS_PER_METRE = {"millimetres": 1000, "centimetres": 100, "inches": 39.37}
 MIN_HEAD_PX = 8
+"""Cameras above a hall's height that see heads no larger are not measured in metres."""
 CEILING_VIEW_SINE, CEILING_VIEW_HEIGHT_M = 0.7, 1.2
 """A camera this high that looks up this steeply can see no head."""
 ANCHOR_DRIFT_M, ANCHOR_DRIFT = 0.6, math.radians(30)
@@ -105,9 +106,11 @@ def _vertical_fault(cameras: list[Camera]) -> str | None:
 def _is_anchor(camera: Camera, others: list[Camera]) -> bool:
     """Whether the calibration is in this camera's optical frame, raised by any origin_height_m."""
     is_on_axis = math.hypot(*camera.position[:2]) < ANCHOR_DRIFT_M
-    # Among upright cameras, it is one that really lies on a table and looks up.
-    are_others_upright = bool(others) and all(other.rotation[1, 2] < -0.5 for other in others)
-    return is_on_axis and _turn(camera.rotation) < ANCHOR_DRIFT and not are_others_upright
+    # At a table's height and among upright cameras, it really lies there and looks up.
+    is_on_a_table = MIN_TABLE_HEIGHT_M < camera.position[2] <= CEILING_VIEW_HEIGHT_M and all(
+        other.rotation[1, 2] < -0.5 and abs(other.rotation[0, 2]) < LEVEL_SINE for other in others
+    )
+    return is_on_axis and _turn(camera.rotation) < ANCHOR_DRIFT and not is_on_a_table
 
 
 def _height_fault(cameras: list[Camera]) -> str | None:

@@ -38,11 +38,21 @@ class BagCameras:
         for message in bag.messages([STATIC_TOPIC]):
             self._frames.add(message.content)
 
-    def feeds(self) -> dict[str, Feed]:
-        """Its cameras, for a bag without a room file."""
+    def feeds(self) -> tuple[dict[str, Feed], list[str]]:
+        """Its cameras, for a bag without a room file, and notes on what might have been one."""
         topics = [t for t in self._bag.image_topics() if is_camera_image(self._first(t))]
         found = feeds_of_topics(topics)
-        return {n: f for n, f in found.items() if not self._is_drawn_from(f, found.values())}
+        copies = [feed for feed in found.values() if self._is_drawn_from(feed, found.values())]
+        notes = [f"left out {f.topic}: it has another camera's info and frame" for f in copies]
+        used = {info_topic(feed.topic) for feed in found.values()}
+        notes += [
+            f"left out {topic}: record that camera raw or as /compressed"
+            for topic in self._bag.image_topics()
+            if topic.endswith("/zstd")
+            and not NO_CAMERA.search(raw := topic.removesuffix("/zstd"))
+            and info_topic(raw) not in used
+        ]
+        return {name: feed for name, feed in found.items() if feed not in copies}, notes
 
     def recorded_topics(self, feeds: Iterable[Feed]) -> dict[str, str]:
         """By camera. Relative topics are also found in a namespace that the room ran in."""
@@ -91,7 +101,9 @@ class BagCameras:
 
     def _is_drawn_from(self, feed: Feed, others: Iterable[Feed]) -> bool:
         """Whether these are a camera's images once more, such as door/debug beside door/image."""
-        return not _has_usual_ending(feed.topic) and any(
+        if _has_usual_ending(feed.topic) or info_topic(feed.topic) == "/camera_info":
+            return False
+        return any(
             _has_usual_ending(other.topic)
             and info_topic(other.topic) == info_topic(feed.topic)
             and self._frame_of(other.topic) == self._frame_of(feed.topic)

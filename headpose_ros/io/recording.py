@@ -144,12 +144,14 @@ def _open_bag(bag: Bag, room: Room | None, choice: Choice) -> Recording:
     cameras = BagCameras(bag)
     notes: list[str] = []
     if room is None:
-        if not (found := cameras.feeds()):
+        found, notes = cameras.feeds()
+        if not found:
             raise InputError(f"{bag.path}: has no camera's images; {_what_there_is(bag)}")
         own = OwnRoom(bag.path, found, choice)
         feeds = own.feeds
         frame = ROOM_FRAME if own.has_poses else cameras.room_frame(feeds[0].topic)
-        room, notes = own.room([cameras.completed(f, f.topic, frame) for f in feeds], frame)
+        room, strays = own.room([cameras.completed(f, f.topic, frame) for f in feeds], frame)
+        notes = strays if choice.cameras else notes + strays
         topics = cameras.recorded_topics(room.feeds.values())
     else:
         topics = cameras.recorded_topics(room.feeds.values())

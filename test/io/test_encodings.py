@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
+from headpose_ros.errors import InputError
+from headpose_ros.io.bit_depth import BitDepth
 from headpose_ros.io.ros_fields import image_of
 
 BLUE, GREEN, RED = COLOUR = (40, 120, 200)
@@ -54,6 +56,77 @@ def test_compressed_images(form):
     _, data = cv2.imencode(".png" if form == "png" else ".jpg", np.full((8, 8, 3), COLOUR, "u1"))
     image = image_of(SimpleNamespace(format=form, data=data.ravel()))
     assert image[4, 4].tolist() == pytest.approx(COLOUR, abs=3)
+
+
+def filled(encoding, bits=8):
+    """The colour as an encoding stores it, in so many of its bits."""
+    cell = np.array(PIXELS[encoding.replace("16", "8")])
+    rows = np.tile(cell, (16 // len(cell), 8 if encoding.startswith("bayer") else 16))
+    return (rows << (bits - 8)).astype("u1" if bits == 8 else "u2").reshape(16, 16, -1)
+
+
+def raw(pixels, encoding, order="<"):
+    data = np.frombuffer(pixels.astype(f"{order}u2").tobytes(), np.uint8)
+    fields = {"height": 16, "width": 16, "is_bigendian": order == ">"}
+    return SimpleNamespace(encoding=encoding, data=data, **fields)
+
+
+@pytest.mark.parametrize(
+    ("form", "stored", "bits"),
+    [
+        ("mono8; jpeg compressed mono8", "mono8", 8),
+        ("mono8; jpeg compressed ", "mono8", 8),
+        ("jpeg", "mono8", 8),
+        ("mjpeg", "bgr8", 8),
+        ("mono16; jpeg compressed mono8", "mono8", 8),
+        ("yuv422; jpeg compressed mono8", "mono8", 8),
+        ("yuv422_yuy2; jpeg compressed bgr8", "bgr8", 8),
+        ("rgba8; jpeg compressed bgr8", "bgr8", 8),
+        ("rgb8; jpeg compressed rgb8", "rgb8", 8),
+        ("rgb16; jpeg compressed bgr8", "bgr8", 8),
+        ("bayer_rggb8; jpeg compressed ", "bayer_rggb8", 8),
+        ("bayer_rggb8; jpeg compressed mono8", "mono8", 8),
+        ("bayer_gbrg8; png compressed ", "bayer_gbrg8", 8),
+        ("bayer_grbg16; png compressed ", "bayer_grbg16", 12),
+        ("mono8; png compressed ", "mono8", 8),
+        ("mono16; png compressed ", "mono16", 10),
+        ("rgb16; png compressed bgr16", "bgr16", 16),
+        ("png", "bgra8", 8),
+        ("bgr8; tiff compressed ", "bgr8", 8),
+        ("rgb8; tiff compressed ", "rgb8", 8),
+        ("rgba8; tiff compressed ", "rgba8", 8),
+        ("rgb16; tiff compressed ", "rgb16", 14),
+        ("mono16; tiff compressed ", "mono16", 16),
+    ],
+)
+def test_every_format_of_the_compressed_transport(form, stored, bits):
+    suffix = next((f".{codec}" for codec in ("png", "tiff") if codec in form), ".jpg")
+    data = cv2.imencode(suffix, filled(stored, bits))[1].ravel()
+    image = image_of(SimpleNamespace(format=form, data=data))
+    assert (image.shape, image.dtype) == ((16, 16, 3), np.uint8)
+    assert image[8, 8].tolist() == pytest.approx([GREEN] * 3 if "mono" in stored else COLOUR, abs=4)
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("bits", [10, 12, 14, 16])
+@pytest.mark.parametrize("encoding", ["mono16", "rgb16", "bayer_bggr16"])
+def test_sensors_fill_any_part_of_16_bits(encoding, bits, order):
+    image = image_of(raw(filled(encoding, bits), encoding, order))
+    assert tuple(image[8, 8]) == ((GREEN,) * 3 if encoding == "mono16" else COLOUR)
+
+
+def test_a_dark_image_between_bright_ones_stays_dark():
+    depth, levels = BitDepth(), [4000, 160, 4000]
+    images = [image_of(raw(np.full((16, 16), level), "mono16"), depth) for level in levels]
+    assert [image[0, 0, 0] for image in images] == [250, 10, 250]
+
+
+def test_measurements_are_refused_by_name():
+    distances = SimpleNamespace(
+        encoding="32FC1", height=2, width=2, is_bigendian=0, data=np.zeros(16, np.uint8)
+    )
+    with pytest.raises(InputError, match='"32FC1"; use a topic of colour'):
+        image_of(distances)
 
 
 @pytest.mark.parametrize(("encoding", "chroma"), [("nv12", [U, V]), ("nv21", [V, U])])
