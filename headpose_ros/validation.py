@@ -28,7 +28,8 @@ def require_no_misspelling(model: type[BaseModel], data: dict[Any, Any], source:
 
 def validated(model: type[Model], data: Any, source: object) -> Model:
     if not isinstance(data, dict):
-        raise InputError(f"{source}: expected keys with values, found {data!r:.60}")
+        found = "nothing" if data is None else f"{data!r:.60}"
+        raise InputError(f'{source}: expected keys with values, found {found}; write "key: value"')
     require_distinct(map(str, data), "keys", source)
     data = {key: value for key, value in lower_case_keys(data).items() if value is not None}
     known = list(model.model_fields)

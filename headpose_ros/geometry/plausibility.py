@@ -107,8 +107,9 @@ def _is_anchor(camera: Camera, others: list[Camera]) -> bool:
     """Whether the calibration is in this camera's optical frame, raised by any origin_height_m."""
     is_on_axis = math.hypot(*camera.position[:2]) < ANCHOR_DRIFT_M
     # At a table's height and among upright cameras, it really lies there and looks up.
-    is_on_a_table = MIN_TABLE_HEIGHT_M < camera.position[2] <= CEILING_VIEW_HEIGHT_M and all(
-        other.rotation[1, 2] < -0.5 and abs(other.rotation[0, 2]) < LEVEL_SINE for other in others
+    upright = (o.rotation[1, 2] < -0.5 and abs(o.rotation[0, 2]) < LEVEL_SINE for o in others)
+    is_on_a_table = (
+        MIN_TABLE_HEIGHT_M < camera.position[2] <= CEILING_VIEW_HEIGHT_M and others and all(upright)
     )
     return is_on_axis and _turn(camera.rotation) < ANCHOR_DRIFT and not is_on_a_table
 

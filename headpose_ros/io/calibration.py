@@ -113,7 +113,7 @@ def read_feeds(path: Path) -> dict[str, Feed]:
     try:
         content = lower_case_keys(tables := tomli.loads(read_text(path)))
     except tomli.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from error
+        raise InputError(f"{path}: not valid TOML: {error}; correct that line") from error
     if isinstance(content.get("cameras"), dict):  # Caliscope, whose videos are cam_<id>.mp4
         tables = {f"cam_{number}": table for number, table in content["cameras"].items()}
     feeds = [

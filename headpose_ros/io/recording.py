@@ -146,7 +146,8 @@ def _open_bag(bag: Bag, room: Room | None, choice: Choice) -> Recording:
     if room is None:
         found, notes = cameras.feeds()
         if not found:
-            raise InputError(f"{bag.path}: has no camera's images; {_what_there_is(bag)}")
+            what = "its images are no camera's" if bag.image_topics() else "no images"
+            raise InputError(f"{bag.path}: {what}; {_what_there_is(bag)}")
         own = OwnRoom(bag.path, found, choice)
         feeds = own.feeds
         frame = ROOM_FRAME if own.has_poses else cameras.room_frame(feeds[0].topic)
@@ -172,11 +173,11 @@ def _open_bag(bag: Bag, room: Room | None, choice: Choice) -> Recording:
 def _what_there_is(bag: Bag) -> str:
     if images := ", ".join(bag.image_topics()):
         return (
-            f"there are images on {images}; give the camera's topic in the room file, "
+            f"the image topics are: {images}; give the camera's topic in the room file, "
             "raw or ending in /compressed"
         )
-    topics = ", ".join(topic for topic in bag.types if bag.counts[topic])
-    found = f"there are only {topics}" if topics else "nothing arrived at all"
+    topics = ", ".join(t if bag.counts[t] else f"{t} (silent)" for t in bag.types)
+    found = f"its topics are: {topics}" if topics else "it is empty"
     return f"{found}; start the cameras' drivers, and record their images too"
 
 

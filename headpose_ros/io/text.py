@@ -41,7 +41,13 @@ def yaml_of(text: str, source: object, as_typed: bool = False) -> Any:
     try:
         return reader.load(text)
     except (YAMLError, ValueError) as error:
-        raise InputError(f"{source}: not valid YAML: {' '.join(str(error).split())}") from error
+        mark = getattr(error, "problem_mark", None)
+        place = f"{source}, line {mark.line + 1}" if mark else source
+        problem = " ".join(str(getattr(error, "problem", None) or error).split())
+        raise InputError(
+            f"{place}: not valid YAML: {problem}; indent with plain spaces, put one after each "
+            "colon, and give each key once"
+        ) from error
 
 
 def write_yaml(path: Path, content: Any) -> None:

@@ -96,7 +96,6 @@ def test_odd_but_real_rooms_are_accepted():
         DESK,
         overhead,
         back_to_back,
-        [on_the_table],
         [on_the_table, *corner_cameras()],
     ):
         assert placement_fault(cameras) is None

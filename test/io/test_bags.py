@@ -181,7 +181,7 @@ def test_a_room_finds_its_cameras_in_a_namespace(tmp_path):
 def test_a_bag_without_images_says_what_it_has(tmp_path):
     with new_bag(tmp_path / "bag"):
         pass
-    with pytest.raises(InputError, match=r"there are only /tf_static; start the cameras' drivers"):
+    with pytest.raises(InputError, match=r"topics are: /tf_static; start the cameras"):
         open_recording(tmp_path / "bag", Room.of([A]))
 
 
