@@ -41,7 +41,7 @@ def evaluate(
         if results.frame_rate and not as_json:
             typer.echo(f"{poses} is scored at {results.frame_rate:.3g} frames a second", err=True)
         comparison = results.compared_with(reference)
-        names = labels_of(results.folder, labels)
+        names = labels_of(results.folder, labels, results.people)
         studies.append(Study.of(str(poses), comparison, results.cameras, names, partial_reference))
     whole, runs = (Study.pool(studies), studies) if len(studies) > 1 else (studies[0], [])
     if csv:
@@ -54,3 +54,5 @@ def evaluate(
         each_run = [(run.name, run.score.summary()) for run in runs]
         tables: list[Table] = [each_run, list(whole.score.figures().items()), *whole.tables()]
         typer.echo("\n\n".join("\n".join(aligned(table)) for table in tables if table))
+    if csv:
+        typer.echo(f"Wrote {csv}", err=True)

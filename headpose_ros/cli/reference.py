@@ -1,10 +1,16 @@
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from headpose_ros.errors import InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+
+    from headpose_ros.mocap.bodies import Body
+    from headpose_ros.mocap.reference import Reference
 
 CAVEAT = (
     "Fitted up to {:.1f} s, which the reference leaves out. The fit hides any constant bias of "
@@ -15,7 +21,9 @@ CAVEAT = (
 def reference(
     mocap: Annotated[
         Path,
-        typer.Argument(help="A bag, or a table of time_s,person,x_m,y_m,z_m,qx,qy,qz,qw."),
+        typer.Argument(
+            help="A bag, Motive's CSV, or a table of time_s,person,x_m,y_m,z_m,qx,qy,qz,qw."
+        ),
     ],
     poses: Annotated[
         Path | None, typer.Argument(help="The run to fit to. By default the same bag.")
@@ -34,11 +42,12 @@ def reference(
     ] = None,
 ) -> None:
     """Turn motion capture into a reference, on the cameras' clock and in the room's frame."""
+    from headpose_ros.evaluation.references import fit_file_of
     from headpose_ros.evaluation.stored import read_results
     from headpose_ros.io.bag import is_bag
     from headpose_ros.io.output import require_new, staged
     from headpose_ros.io.recording import REFERENCE_FILE
-    from headpose_ros.io.tables import POSITION_COLUMNS, write_rows
+    from headpose_ros.io.tables import FIT_COLUMNS, SCORED_COLUMNS, write_rows
     from headpose_ros.mocap.reading import read_bodies
     from headpose_ros.mocap.reference import Reference
     from headpose_ros.mocap.registration import Given, read_given
@@ -48,28 +57,43 @@ def reference(
         raise InputError(f"{mocap} holds no poses of the cameras; name the run after it")
     results = read_results(poses or mocap)
     out = out or results.folder / REFERENCE_FILE
-    fit_file = out.with_name(f"{out.stem}_fit.yaml")
+    fit_file = fit_file_of(out)
     require_new(out)
-    tracked = read_bodies(mocap, split_names(bodies))
+    tracked = read_bodies(mocap, split_names(bodies), results.frame)
     known = read_given(given, tracked) if given else Given()
-    if not known.whole(tracked):
+    if not known.whole([name for name, body in tracked.items() if body.moves]):
         require_new(fit_file)
     made = Reference.of(tracked, results, known, fit_s)
     rows = made.rows(results.end_s)
     if (first := next(rows, None)) is None:
         raise InputError(
-            f"{mocap}: has no poses between {made.fitted_until_s or 0:.1f} s and the run's end"
+            f"{mocap}: has no poses between {made.fitted_until_s or 0:.1f} s and the run's end; "
+            "lower --fit-s, or check the clock_offset_s of --given"
         )
     with staged(out.parent) as stage:
         write_rows(
-            stage / out.name, chain([first], rows), (*POSITION_COLUMNS, "yaw_deg", "tilt_deg")
+            stage / out.name, chain([first], rows), (*SCORED_COLUMNS, "tilt_deg", *FIT_COLUMNS)
         )
         if made.fitted_until_s is not None:
             (stage / fit_file.name).write_text(made.registration.text(), "utf-8")
     typer.echo(made.registration.text())
-    for name in made.left_out():
-        advice = "if it is one, raise --fit-s or give its mounting"
-        typer.echo(f'Left out "{name}", which followed no head during the fit; {advice}.')
+    for remark in _remarks(made, tracked):
+        typer.echo(remark)
     if made.fitted_until_s is not None:
         typer.echo(f"{CAVEAT.format(made.fitted_until_s)}\nWrote {fit_file}")
     typer.echo(f"Wrote {out}")
+
+
+def _remarks(made: "Reference", tracked: "Mapping[str, Body]") -> "Iterator[str]":
+    if made.residual_of_fit:
+        yield f"Median residual of the fit: {made.residual_of_fit}"
+    unmatched = "none, as no body is on a head; check that this is its run, and --given"
+    yield f"Median residual of the whole run: {made.residual or unmatched}"
+    for name, body in tracked.items():
+        if not body.moves:
+            yield f'Left out "{name}", which has no two poses that differ.'
+        elif name in made.left_out():
+            advice = "if it is one, raise --fit-s or give its mounting"
+            yield f'Left out "{name}", which followed no head during the fit; {advice}.'
+        elif body.flipped_poses:
+            yield f'Left out {body.flipped_poses} poses of "{name}", in which it was flipped.'

@@ -1,5 +1,4 @@
 from itertools import cycle
-from os.path import commonpath
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +19,9 @@ def report(
         list[Path] | None,
         typer.Option(help="Once for all runs or once for each. By default a run's reference.csv."),
     ] = None,
+    names: Annotated[
+        str | None, typer.Option(help="What to call the runs, with commas. By default numbers.")
+    ] = None,
     labels: Labels = None,
     partial_reference: PartialReference = False,
 ) -> None:
@@ -29,24 +31,29 @@ def report(
     from headpose_ros.io.recording import REFERENCE_FILE
     from headpose_ros.report.page import MAX_RUNS, Column, write_report
     from headpose_ros.results import REPORT_FILE
+    from headpose_ros.room import split_names
 
     if len(runs) > MAX_RUNS:
         raise InputError(f"{len(runs)} runs; a report holds {MAX_RUNS}, and `evaluate` pools more")
     if reference and len(reference) not in (1, len(runs)):
         raise InputError(f"{len(reference)} references for {len(runs)} runs; give one, or one each")
+    # A report gets passed on, and a folder is often named after a participant.
+    titles = split_names(names) or [f"Run {number + 1}" for number in range(len(runs))]
+    if len(titles) != len(runs):
+        raise InputError(f"{len(titles)} names for {len(runs)} runs; give --names one for each")
     folders = list(map(folder_of, runs))
     out = out or (folders[0] if len(runs) == 1 else Path()) / REPORT_FILE
     if out.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{out}: a report's name must end in .html")
+        raise InputError(f"{out}: a report's name must end in .html; change --out")
     own = [f / REFERENCE_FILE if (f / REFERENCE_FILE).exists() else None for f in folders]
     references = cycle(reference or own)
-    # A report gets passed on, so it shows no more of the paths than tells the runs apart.
-    paths = [run.resolve() for run in runs]
-    shared = commonpath([path.parent for path in paths])
     columns = [
-        Column.of(str(path.relative_to(shared)), run, next(references), labels, partial_reference)
-        for run, path in zip(runs, paths, strict=True)
+        Column.of(title, run, next(references), labels, partial_reference)
+        for title, run in zip(titles, runs, strict=True)
     ]
     with staged(out.parent) as stage:
         write_report(stage / out.name, columns)
+    if len(runs) > 1:
+        for title, run in zip(titles, runs, strict=True):
+            typer.echo(f"{title} is {run}")
     typer.echo(f"Wrote {out}")

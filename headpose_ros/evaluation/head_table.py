@@ -9,13 +9,15 @@ from headpose_ros.evaluation.matching import Comparison
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
-from headpose_ros.io.tables import PoseRow, column
+from headpose_ros.io.tables import MOUNTING, Fit, PoseRow, column
 
 OF_FOUND = ("distance_m", "yaw_error", "tilt_error", "yaw_std", "has_right_class", "views")
 """NaN for a head that was missed. Errors are signed, in radians."""
 FIELDS = np.dtype(
     [(name, float) for name in ("time_s", "head_px", *OF_FOUND)]
-    + [("is_found", bool), ("is_switch", bool), ("person", object), ("label", object)]
+    + [(name, float) for name in ("fitted_offset_deg", "fitted_clock_s")]
+    + [(name, bool) for name in ("is_found", "is_switch", "is_fitted", "hides_bias")]
+    + [("person", object), ("label", object)]
 )
 
 
@@ -30,6 +32,12 @@ def head_table(
     table["head_px"], table["label"] = _largest_px(_positions(everyone), cameras), ""
     for name in OF_FOUND:
         table[name] = np.nan
+    unfitted = Fit()
+    fits = [comparison.fits.get(row.person, unfitted) for row in everyone]
+    table["is_fitted"] = [bool(fit.parts) for fit in fits]
+    table["hides_bias"] = [MOUNTING in fit.parts for fit in fits]
+    table["fitted_offset_deg"] = np.array([fit.offset_deg for fit in fits], float)
+    table["fitted_clock_s"] = np.array([fit.clock_s for fit in fits], float)
 
     found = table[: len(founds)]
     yaws, true_yaws = column(founds, "yaw"), column(truths, "yaw")

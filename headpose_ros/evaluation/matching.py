@@ -1,15 +1,15 @@
 """Pairs the heads of a result with those of a reference."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from headpose_ros.arrays import Array
-from headpose_ros.io.tables import PoseRow
+from headpose_ros.io.tables import Fit, PoseRow, column
 from headpose_ros.trajectories import Trajectories
 
 MATCH_RADIUS_M = 0.25
@@ -21,10 +21,14 @@ DROPOUT_S, DROPOUT_RADIUS_M = 3.0, 0.5
 
 @dataclass(frozen=True)
 class Comparison:
+    """Says which heads of a result and of its reference belong together."""
+
     pairs: list[tuple[PoseRow, PoseRow]]
     """Reference first."""
     missed: list[PoseRow]
     false_heads: int
+    fits: Mapping[str, Fit] = field(default_factory=dict)
+    """Per person of a reference from motion capture."""
 
 
 def compare(
@@ -46,7 +50,8 @@ def compare(
         missed += [row for row in truth if row not in matches]
         dropouts = bridged.at(time_s, without={row.person for row in truth}) if spare else []
         false_heads += len(spare) - len(_match(dropouts, spare, DROPOUT_RADIUS_M))
-    return Comparison(pairs, missed, false_heads if reference else len(poses))
+    fits = {row.person: row.fit for row in reference if row.fit}
+    return Comparison(pairs, missed, false_heads if reference else len(poses), fits)
 
 
 def usual_interval(rows: Sequence[PoseRow]) -> float:
@@ -80,15 +85,26 @@ def _reference_instants(
         return
     # A faster reference is brought to the cameras' instants, also those at which nobody was found.
     trajectories = Trajectories(reference, GAP_INTERVALS * interval, hold_s=1e-4)
-    start, end = reference[0].time_s, reference[-1].time_s
-    anchor = output_times[0] if len(output_times) else start
-    time_s = anchor - period * np.floor((anchor - start) / period + 1e-3)
-    while time_s <= end + period / 2:
-        nearest = _nearest(output_times, time_s, 0.499 * period)
-        time_s = time_s if nearest is None else nearest
-        if truth := trajectories.at(time_s):
-            yield time_s, truth
-        time_s += period
+    for start, end in stretches(column(reference, "time_s"), GAP_INTERVALS * period):
+        closest = _nearest(output_times, start, math.inf)
+        anchor = reference[0].time_s if closest is None else closest
+        time_s = start + (anchor - start + 1e-3 * period) % period - 1e-3 * period
+        # Counted, since a period is lost in rounding beside a stamp in nanoseconds.
+        for _ in range(2 + math.ceil(2 * (end - start) / period)):
+            if time_s > end + period / 2:
+                break
+            nearest = _nearest(output_times, time_s, 0.499 * period)
+            time_s = time_s if nearest is None else nearest
+            if truth := trajectories.at(time_s):
+                yield time_s, truth
+            time_s += period
+
+
+def stretches(times_s: Array, longest_gap_s: float) -> list[tuple[float, float]]:
+    """Returns the start and end of each run of sorted times, so that gaps need not be walked."""
+    breaks = np.flatnonzero(np.diff(times_s) > longest_gap_s)
+    starts, ends = times_s[np.append(0, breaks + 1)], times_s[np.append(breaks, -1)]
+    return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
 def _nearest(times: Array, time_s: float, tolerance: float) -> float | None:

@@ -33,7 +33,7 @@ class Score:
     yaw_error_margin_deg: float | None
     yaw_median_error_deg: float | None
     yaw_bias_deg: float | None
-    """Positive if the result is counter-clockwise from the reference."""
+    """Positive if the result is counter-clockwise from the reference. None if a fit hides it."""
     yaw_bias_margin_deg: float | None
     eight_class_accuracy: float | None
     eight_class_margin: float | None
@@ -44,6 +44,11 @@ class Score:
     """Root mean squares. Above 1, the result is surer than it should be."""
     tilt_error_deg: float | None
     identity_switches: int
+    reference_fitted: bool = False
+    """Whether the reference was aligned to estimates, in its clock, frame or mountings."""
+    fitted_offset_deg: float | None = None
+    """The mean turn from a rigid body's nearest axis to its fitted face. It holds any bias."""
+    fitted_clock_s: float | None = None
 
     def figures(self) -> dict[str, str]:
         """As they are shown to people."""
@@ -51,12 +56,15 @@ class Score:
         intervals = [
             shown(s, "%") for s in (self.in_50_percent_interval, self.in_90_percent_interval)
         ]
-        return {
+        bias = shown(self.yaw_bias_deg, "°", self.yaw_bias_margin_deg)
+        if self.fitted_offset_deg is not None:
+            bias = "n/a, as the fit hides it"
+        return self._fit_figures() | {
             "Found": f"{shown(self.found, '%', self.found_margin)} of {self.reference_heads} heads",
             "False": "n/a" if self.output_heads is None else false,
             "Mean yaw error": shown(self.yaw_error_deg, "°", self.yaw_error_margin_deg),
             "Median yaw error": shown(self.yaw_median_error_deg, "°"),
-            "Yaw bias": shown(self.yaw_bias_deg, "°", self.yaw_bias_margin_deg),
+            "Yaw bias": bias,
             "8-class accuracy": shown(self.eight_class_accuracy, "%", self.eight_class_margin),
             "In 50%, 90% bounds": ", ".join(intervals),
             "Error over its std": shown(self.error_over_std, "×"),
@@ -67,7 +75,20 @@ class Score:
 
     def summary(self) -> str:
         error = shown(self.yaw_error_deg, "°", self.yaw_error_margin_deg)
-        return f"mean yaw error {error}, with {shown(self.found, '%')} of the heads found"
+        text = f"mean yaw error {error}, with {shown(self.found, '%')} of the heads found"
+        return f"{text}, against a fitted reference" if self.reference_fitted else text
+
+    def _fit_figures(self) -> dict[str, str]:
+        figures = {}
+        if self.reference_fitted:
+            figures["Reference"] = "fitted to estimates in its clock or frame, but not its faces"
+        if self.fitted_offset_deg is not None:
+            figures["Reference"] = "fitted to estimates, so the errors leave out any constant bias"
+            offset = shown(self.fitted_offset_deg, "°")
+            figures["Fitted offset"] = f"{offset} from the markers' axes: mounting, or bias"
+        if self.fitted_clock_s is not None:
+            figures["Fitted clock"] = f"{self.fitted_clock_s:.3f} s"
+        return figures
 
 
 def shown(value: float | None, unit: str, margin: float | None = None) -> str:
@@ -90,7 +111,8 @@ def score_table(heads: Array, false_heads: int | None = None) -> Score:
     outputs = None if false_heads is None else int(found.sum()) + false_heads
     signed = heads["yaw_error"]
     errors, known = np.abs(signed), ~np.isnan(signed)
-    bias = angles.mean(signed[known]) if known.any() else math.nan
+    has_bias = known.any() and not heads["hides_bias"].any()
+    bias = angles.mean(signed[known]) if has_bias else math.nan
     misses, stds = _claims(heads)
     return Score(
         reference_heads=len(heads),
@@ -102,7 +124,7 @@ def score_table(heads: Array, false_heads: int | None = None) -> Score:
         yaw_error_deg=_mean(np.degrees(errors)),
         yaw_error_margin_deg=margin(times, np.degrees(errors)),
         yaw_median_error_deg=math.degrees(np.median(errors[known])) if known.any() else None,
-        yaw_bias_deg=math.degrees(bias) if known.any() else None,
+        yaw_bias_deg=math.degrees(bias) if has_bias else None,
         yaw_bias_margin_deg=margin(times, np.degrees(angles.difference(signed, bias))),
         eight_class_accuracy=_mean(heads["has_right_class"]),
         eight_class_margin=margin(times, heads["has_right_class"]),
@@ -111,6 +133,9 @@ def score_table(heads: Array, false_heads: int | None = None) -> Score:
         error_over_std=math.sqrt((misses @ misses) / (stds @ stds)) if len(stds) else None,
         tilt_error_deg=_mean(np.degrees(np.abs(heads["tilt_error"]))),
         identity_switches=int(heads["is_switch"].sum()),
+        reference_fitted=bool(heads["is_fitted"].any()),
+        fitted_offset_deg=_mean(heads["fitted_offset_deg"]),
+        fitted_clock_s=_mean(heads["fitted_clock_s"]),
     )
 
 

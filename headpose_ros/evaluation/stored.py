@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,19 +13,22 @@ from pydantic import BaseModel, Field
 
 from headpose_ros.errors import InputError
 from headpose_ros.evaluation.matching import Comparison, compare, usual_interval
+from headpose_ros.evaluation.references import read_reference as read_reference
+from headpose_ros.evaluation.references import require_same_clock
 from headpose_ros.frame_rates import FrameRates
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.io.bag import Bag, is_bag
 from headpose_ros.io.calibration import lens_from_table, placement_from_table
 from headpose_ros.io.episodes import episodes_of, read_episodes
 from headpose_ros.io.own_messages import event_of, poses_of
-from headpose_ros.io.recording import REFERENCE_FILE, open_unchecked
+from headpose_ros.io.recording import open_unchecked
 from headpose_ros.io.ros_fields import stamp_of
 from headpose_ros.io.tables import PoseRow, read_rows
 from headpose_ros.io.target_entries import targets_of
 from headpose_ros.io.text import read_json
 from headpose_ros.observations import SECOND, Episode
 from headpose_ros.results import ATTENTION_FILE, POSES_FILE, RUN_FILE, pose_rows
+from headpose_ros.room import ROOM_FRAME
 from headpose_ros.targets import Target
 from headpose_ros.validation import validated
 
@@ -40,6 +44,7 @@ class _Description(BaseModel):
     settings: dict[str, Any] = {}
     last_stamp_ns: int | None = None
     partial: str = ""
+    frame: str = ROOM_FRAME
 
 
 @dataclass(frozen=True)
@@ -57,22 +62,28 @@ class Results:
     cut_short: str = ""
     end_s: float = math.inf
     """That of the last instant, also if nobody was there, where it is known."""
+    frame: str = ROOM_FRAME
 
     @property
     def folder(self) -> Path:
         return folder_of(self.path)
 
-    @property
+    @cached_property
     def frame_s(self) -> float:
         return 1 / self.frame_rate if self.frame_rate else usual_interval(self.rows)
 
+    @cached_property
+    def people(self) -> set[str]:
+        return {row.person for row in self.rows}
+
     def compared_with(self, reference: Path) -> Comparison:
-        return compare(self.rows, read_reference(reference), self.frame_rate)
-
-
-def read_reference(path: Path) -> list[PoseRow]:
-    """A table, or the folder that holds it."""
-    return read_rows(path / REFERENCE_FILE if path.is_dir() else path)
+        truth = read_reference(reference, self.folder, self.frame_s)
+        if self.rows and truth:
+            start_s, end_s = self.rows[0].time_s, self.rows[-1].time_s
+            if end_s <= self.end_s < math.inf:
+                start_s, end_s = min(0, start_s), self.end_s
+            require_same_clock(reference, truth, (start_s, end_s), self.frame_s)
+        return compare(self.rows, truth, self.frame_rate)
 
 
 def folder_of(run: Path) -> Path:
@@ -81,17 +92,21 @@ def folder_of(run: Path) -> Path:
 
 def read_results(path: Path) -> Results:
     if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
+        raise InputError(f"{path}: no such file or folder; name the folder of a run")
     results = _described(Results(path))
     table = path / POSES_FILE if path.is_dir() else path
     if is_bag(path) and not (path / POSES_FILE).exists():
         return _with_bag(results, Bag(path))
-    rows, episodes = read_rows(table), table.with_name(ATTENTION_FILE)
+    # A stray estimate may be anywhere, and is then scored as false.
+    rows, attention = read_rows(table, max_height_m=math.inf), table.with_name(ATTENTION_FILE)
     if without_yaw := next((row for row in rows if np.isnan(row.yaw)), None):
-        raise InputError(f"{table}: no yaw_deg at {without_yaw.time_s} s; is this the reference?")
-    return replace(
-        results, rows=rows, episodes=read_episodes(episodes) if episodes.exists() else []
-    )
+        raise InputError(
+            f"{table}: no yaw_deg at {without_yaw.time_s} s; is this the reference? "
+            "Name the poses first"
+        )
+    targets = [target.name for target in results.targets]
+    episodes = read_episodes(attention, targets) if attention.exists() else []
+    return replace(results, rows=rows, episodes=episodes)
 
 
 def _described(results: Results) -> Results:
@@ -113,6 +128,7 @@ def _described(results: Results) -> Results:
         targets=targets_of(run.targets, file),
         settings=run.settings,
         cut_short=run.partial,
+        frame=run.frame,
         end_s=((run.last_stamp_ns or math.inf) - run.first_stamp_ns) / SECOND,
     )
 
@@ -122,7 +138,10 @@ def _with_bag(results: Results, bag: Bag) -> Results:
     topics = bag.topics_of(POSES_TYPE)
     if len(topics) != 1:
         found = ", ".join(topics or (t for t in bag.types if bag.counts[t])) or "no message"
-        raise InputError(f"{bag.path}: needs one topic of HeadPoses, and has: {found}")
+        raise InputError(
+            f"{bag.path}: needs one topic of HeadPoses, and has: {found}; "
+            "name the folder that `headpose run` has written"
+        )
     rates, first_ns = FrameRates(), None
     with suppress(InputError):  # the poses are good even if the images are not
         for frame in islice(open_unchecked(bag.path).frames(), RATE_IMAGES):
@@ -136,7 +155,10 @@ def _with_bag(results: Results, bag: Bag) -> Results:
         first_ns = stamps[0] if first_ns is None else first_ns
         rows += pose_rows(poses_of(message.content), first_ns)
     if len(set(stamps)) < len(stamps):
-        raise InputError(f"{bag.path}: its stamps repeat, as when a recording is played twice")
+        raise InputError(
+            f"{bag.path}: its stamps repeat, as when a recording is played twice; "
+            "record each replay by itself"
+        )
     events = (event_of(message.content) for message in bag.messages(bag.topics_of(EVENT_TYPE)))
     return replace(
         results,

@@ -15,15 +15,19 @@ from headpose_ros.evaluation.head_table import head_table, pooled
 from headpose_ros.evaluation.matching import Comparison
 from headpose_ros.evaluation.metrics import Score, score_table, shown
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.io.names import Names
 from headpose_ros.io.records import write_table
 
 SIZES_PX = (0, 15, 20, 30, 45, 65, np.inf)
 GROUPINGS = {"person": "Reference person", "views": "Views", "head_px": "Head size"}
 """Their keys in files, and their headings."""
+HEADINGS = ("Heads", "Found", "Mean yaw error", "Median", "Bias", "8-class")
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """Holds the compared heads of one run or of several, and scores them by group."""
+
     name: str
     heads: Array
     false_heads: int | None
@@ -53,7 +57,9 @@ class Study:
     def pool(cls, studies: Sequence["Study"]) -> "Study":
         """Only a label says that two runs show the same person."""
         tables = [study.heads.copy() for study in studies]
+        labels = Names()
         for study, table in zip(studies, tables, strict=True):
+            table["label"] = [labels.spelling(label) for label in table["label"]]
             table["person"] = f"{study.name}: " + table["person"]
         counts = [study.false_heads for study in studies if study.false_heads is not None]
         return cls("pooled", pooled(tables), sum(counts) if len(counts) == len(studies) else None)
@@ -92,18 +98,30 @@ class Study:
 
     def tables(self) -> list[list[list[str]]]:
         """One per grouping, each with its header."""
-        return [
-            [[GROUPINGS[grouping], "Heads", "Found", "Mean yaw error", "Median", "Bias", "8-class"]]
-            + [[name + " px" * (grouping == "head_px"), *_cells(s)] for name, s in groups.items()]
-            for grouping, groups in self.groups.items()
-            if groups
-        ]
+        is_fitted = self.score.fitted_offset_deg is not None
+        tables = []
+        for grouping, groups in self.groups.items():
+            unit = " px" if grouping == "head_px" else ""
+            lines = [[GROUPINGS[grouping], *HEADINGS]]
+            lines += [[name + unit, *_cells(score)] for name, score in groups.items()]
+            if is_fitted and grouping == "person":
+                offsets = [shown(score.fitted_offset_deg, "°") for score in groups.values()]
+                for line, cell in zip(lines, ["Fitted offset", *offsets], strict=True):
+                    line.append(cell)
+            if groups:
+                tables.append(lines)
+        return tables
 
 
 def write_scores(path: Path, studies: Sequence[Study]) -> None:
     """A row per run and group."""
     lines = (
-        [study.name, grouping, name, *(round(v, 4) if v else v for v in astuple(score))]
+        [
+            study.name,
+            grouping,
+            name,
+            *(round(v, 4) if isinstance(v, float) else v for v in astuple(score)),
+        ]
         for study in studies
         for grouping, groups in ({"all": {"": study.score}} | study.groups).items()
         for name, score in groups.items()

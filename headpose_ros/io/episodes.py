@@ -3,19 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
-from pydantic import BaseModel
-
+from headpose_ros.io.cells import Record
+from headpose_ros.io.names import Names, tidied
 from headpose_ros.io.records import read_records, write_table
 from headpose_ros.observations import SECOND, Episode, EpisodeKind
-from headpose_ros.validation import validated
+from headpose_ros.targets import person_of
 
 COLUMNS = ("start_s", "end_s", "kind", "people", "target")
-
-
-class _Row(BaseModel):
-    kind: EpisodeKind
-    people: tuple[int, ...]
+KINDS: dict[str, EpisodeKind] = {kind: kind for kind in get_args(EpisodeKind)}
 
 
 def episodes_of(events: Iterable[Episode], first_ns: int, last_ns: int) -> list[Episode]:
@@ -36,13 +33,25 @@ def write_episodes(path: Path, episodes: Iterable[Episode]) -> None:
     write_table(path, COLUMNS, lines)
 
 
-def read_episodes(path: Path) -> list[Episode]:
-    episodes = []
-    for record in read_records(path, COLUMNS):
-        cells = {"kind": record.text("kind").lower(), "people": record.label("people").split()}
-        row = validated(_Row, cells, record.place)
-        start_ns, end_ns = (round(record.number(column) * SECOND) for column in COLUMNS[:2])
-        episodes.append(
-            Episode(row.kind, row.people, record.cells.get("target", ""), start_ns, end_ns)
+def read_episodes(path: Path, targets: Iterable[str] = ()) -> list[Episode]:
+    """Spells each target as `targets` does, if it is among them."""
+    names = Names(targets)
+    return [_episode(record, names) for record in read_records(path, COLUMNS)]
+
+
+def _episode(record: Record, targets: Names) -> Episode:
+    start_s, end_s = record.number("start_s"), record.number("end_s")
+    if end_s < start_s:
+        raise record.refusal("the episode ends before it starts", "correct start_s or end_s")
+    if not (kind := KINDS.get(tidied(record.text("kind")).lower())):
+        raise record.refusal(f"kind is {record.text('kind')!r}", f"write {' or '.join(KINDS)}")
+    people = tidied(record.text("people")).split()
+    if not people or not all(person.isdecimal() for person in people):
+        raise record.refusal(
+            f"people is {record.text('people')!r}", "write their numbers, with spaces between"
         )
-    return episodes
+    target = targets.spelling(record.cells["target"])
+    if person_of(target.lower()) is not None:
+        target = target.lower()
+    start_ns, end_ns = round(start_s * SECOND), round(end_s * SECOND)
+    return Episode(kind, tuple(map(int, people)), target, start_ns, end_ns)

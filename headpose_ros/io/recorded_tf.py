@@ -5,12 +5,15 @@ from typing import Any
 
 from headpose_ros.arrays import Array
 from headpose_ros.io.bag import Bag, is_bag
+from headpose_ros.io.foreign_tf import foreign_links
 from headpose_ros.io.recording import Recording
 from headpose_ros.io.ros_fields import stamp_of
-from headpose_ros.io.tf_tree import MOVING_TOPIC, STATIC_TOPIC, TfTree
+from headpose_ros.io.tf_tree import STATIC_TOPIC, TfTree
 
 
 class RecordedTf:
+    """Plays a bag's TF forward, in step with its images."""
+
     def __init__(self, recording: Recording) -> None:
         self._room, self._tree = recording.room, TfTree()
         self._frames = [target.frame for target in recording.room.targets if target.frame]
@@ -19,8 +22,7 @@ class RecordedTf:
             bag = Bag(recording.path)
             for message in bag.messages([STATIC_TOPIC]):
                 self._tree.add(message.content)
-            moving = (message.content.transforms for message in bag.messages([MOVING_TOPIC]))
-            self._links = (link for links in moving for link in links)
+            self._links = (link for _, link in foreign_links(bag))
         self._next = next(self._links, None)
 
     def at(self, stamp_ns: int) -> dict[str, Array]:

@@ -2,94 +2,118 @@
 
 import csv
 import io
-import math
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 from headpose_ros.errors import InputError
+from headpose_ros.io.cells import Record, Table, decimal_mark
 from headpose_ros.io.text import read_text
 
+SEPARATORS = ",;\t|"
+MAX_TITLE_LINES, SAMPLE_LINES = 50, 200
 COMMENT = re.compile(r"#(?![A-Z0/]+[!?]?$)")
 """But not a spreadsheet's #N/A or #DIV/0!, whose row must not vanish."""
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-UNKNOWN = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
-
-
-@dataclass(frozen=True)
-class Record:
-    """One line of a table."""
-
-    place: str
-    cells: dict[str, str]
-
-    def text(self, column: str) -> str:
-        if not self.cells.get(column):
-            raise InputError(f"{self.place}: {column} is empty")
-        return self.cells[column]
-
-    def label(self, column: str) -> str:
-        """Spreadsheets write the label 3 as 3.0, and spaces that only look like spaces."""
-        return re.sub(r"^(\d+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", self.text(column)))
-
-    def number(self, column: str, default: float | None = None) -> float:
-        if default is not None and self.cells.get(column, "").lower() in UNKNOWN:
-            return default
-        text = self.text(column)
-        try:
-            value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value):
-            raise InputError(f"{self.place}: {column} is {text!r}, not a number")
-        return value
-
-    def angle(self, column: str) -> float:
-        return math.radians(self.number(column, default=math.nan))
+Line = tuple[int, list[str]]
+"""Its number in the file, and its cells."""
 
 
 def read_records(path: Path, required: Sequence[str]) -> Iterator[Record]:
-    """The lines below the header, whatever the separator and whatever stands above it."""
+    """Yields the lines below the header, whatever the separator and whatever stands above it."""
     text = read_text(path)
+    separator, header_line, header = _find_header(path, text, required)
+    lines = split_lines(path, text, separator, header_line)
+    return records_of(path, lines, header, required)
+
+
+def split_lines(path: Path, text: str, separator: str, after: int = 0) -> Iterator[Line]:
+    """Yields those lines that hold anything, below line number `after`."""
+    source = io.StringIO(text)
+    for _ in range(after):
+        source.readline()
+    reader, number = csv.reader(source, delimiter=separator, skipinitialspace=True), after + 1
     try:
-        separator, header_line, header = _find_header(path, text, required)
-        lines = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        for line in lines:
+        for line in reader:
+            last = after + reader.line_num
+            if last > number and _swallows_rows(line, separator):
+                raise InputError(f'{path}, line {number}: a " is not closed; close or remove it')
             cells = [cell.strip() for cell in line]
-            if lines.line_num <= header_line or not any(cells) or COMMENT.match(cells[0]):
-                continue
-            place = f"{path}, line {lines.line_num}"
-            if any(cells[len(header) :]):
-                raise InputError(f"{place}: {len(cells)} values under {len(header)} columns")
-            if cells[0][:1].isdigit() or _column_names(cells) != header:
-                yield Record(place, dict(zip(header, map(_unguarded, cells), strict=False)))
+            if any(cells):
+                yield number, cells
+            number = last + 1
     except csv.Error as error:
-        raise InputError(f"{path}: not a CSV table ({error})") from error
+        raise InputError(f"{path}, line {number}: {error}; save it as CSV again") from error
+
+
+def records_of(
+    path: Path, lines: Iterator[Line], header: Sequence[str], required: Sequence[str]
+) -> Iterator[Record]:
+    """Puts the lines under the header, without comments and repetitions of the header."""
+    sample = list(islice(lines, SAMPLE_LINES))
+    is_comma = decimal_mark(cell for _, cells in sample for cell in cells) == ","
+    table = Table(path, thousands_mark="." if is_comma else ",")
+    least, most = 1 + max(map(header.index, required)), len(header)
+    for number, cells in chain(sample, lines):
+        record = Record(table, number, dict(zip(header, map(_unguarded, cells), strict=False)))
+        if not cells[0][:1].isdigit() and _is_no_data(record, cells, header):
+            continue
+        if len(cells) < least or any(cells[most:]):
+            raise record.refusal(
+                f"{len(cells)} values under {most} columns",
+                "give each column one value or an empty cell, and write fractions as 1.5",
+            )
+        yield record
+
+
+def column_names(cells: Iterable[str]) -> list[str]:
+    """Returns `time_s` for "Time (s)"."""
+    return [re.sub(r"\W+", "_", cell.lower()).strip("_") for cell in cells]
+
+
+def _swallows_rows(line: list[str], separator: str) -> bool:
+    further = (part for cell in line for part in cell.split("\n")[1:])
+    return any(part.count(separator) >= max(1, len(line) - 1) for part in further)
+
+
+def _is_no_data(record: Record, cells: list[str], header: Sequence[str]) -> bool:
+    if re.fullmatch(r"#\d+", cells[0]) and len(cells) > 1 and not header[0].endswith(("_s", "_m")):
+        raise record.refusal(
+            f'"{cells[0]}" may be a name or a comment', "remove the #, or put a space after it"
+        )
+    if COMMENT.match(cells[0]):
+        return True
+    return column_names(cells[:1]) == header[:1] and column_names(cells) == header
 
 
 def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and cell_text(cell[1:]) == cell else cell
 
 
-def _column_names(cells: list[str]) -> list[str]:
-    return [re.sub(r"\W+", "_", cell.lower()).strip("_") for cell in cells]
+def top_lines(path: Path, text: str) -> Iterator[tuple[str, int, list[str]]]:
+    """Yields each line that may be a header, split by each separator, with that and its number."""
+    for number, line in enumerate(islice(io.StringIO(text), MAX_TITLE_LINES), start=1):
+        for separator in SEPARATORS:
+            for _, cells in split_lines(path, line.rstrip("\n"), separator):
+                yield separator, number, cells
 
 
 def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
     missing = list(required)
-    for number, line in enumerate(text.split("\n", 50)[:50], start=1):
-        for separator in ",;\t|":
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            names = _column_names(cells)
-            absent = [column for column in required if column not in names]
-            if not absent:
-                if twice := [name for name in names if name and names.count(name) > 1]:
-                    raise InputError(f"{path}, line {number}: two columns are called {twice[0]}")
-                return separator, number, names
-            missing = min(missing, absent, key=len)
-    raise InputError(f"{path}: no column {', '.join(missing)}; it needs {', '.join(required)}")
+    for separator, number, cells in top_lines(path, text):
+        names = column_names(cells)
+        absent = [column for column in required if column not in names]
+        if not absent:
+            if twice := [name for name in names if name and names.count(name) > 1]:
+                raise InputError(
+                    f"{path}, line {number}: two columns are called {twice[0]}; rename one"
+                )
+            return separator, number, names
+        missing = min(missing, absent, key=len)
+    raise InputError(
+        f"{path}: no column {', '.join(missing)}; give it a header with {', '.join(required)}"
+    )
 
 
 def drop_torn_row(path: Path) -> None:

@@ -12,6 +12,8 @@ from headpose_ros.errors import InputError
 from headpose_ros.geometry.camera import Placement
 
 STATIC_TOPIC, MOVING_TOPIC = "/tf_static", "/tf"
+MAX_HEAD_FRAMES = 1000
+"""The package's own heads take ever new names, of which a week has thousands."""
 
 
 def head_frame(person: int) -> str:
@@ -23,26 +25,40 @@ def is_head_frame(frame: str) -> bool:
 
 
 class TfTree:
+    """Keeps the latest transform of each frame, but forgets old heads that nobody asks for."""
+
     def __init__(self) -> None:
         self._links: dict[str, tuple[str, Array]] = {}
         """Per frame, its parent and its 4 × 4 pose there."""
+        self._recent_heads: dict[str, None] = {}
+        """Those heard of longest ago come first."""
+        self._asked: set[str] = set()
 
     def add(self, message: Any) -> None:
         for link in message.transforms:
             self.add_link(link)
 
     def add_link(self, link: Any) -> bool:
-        """Ignores what tf2 ignores, and the package's own heads, of which a week has thousands."""
+        """Returns False for a link that tf2 would ignore, too."""
         turn, shift = link.transform.rotation, link.transform.translation
         numbers = np.array([turn.x, turn.y, turn.z, turn.w, shift.x, shift.y, shift.z])
-        if is_head_frame(link.child_frame_id) or not (
-            np.isfinite(numbers).all() and numbers[:4].any()
-        ):
+        if not (np.isfinite(numbers).all() and numbers[:4].any()):
             return False
-        pose = np.eye(4)
+        frame, pose = link.child_frame_id.lstrip("/"), np.eye(4)
         pose[:3, :3], pose[:3, 3] = Rotation.from_quat(numbers[:4]).as_matrix(), numbers[4:]
-        self._links[link.child_frame_id.lstrip("/")] = (link.header.frame_id.lstrip("/"), pose)
+        self._links[frame] = (link.header.frame_id.lstrip("/"), pose)
+        if is_head_frame(frame):
+            self._note_head(frame)
         return True
+
+    def _note_head(self, frame: str) -> None:
+        self._recent_heads.pop(frame, None)
+        self._recent_heads[frame] = None
+        if len(self._recent_heads) > MAX_HEAD_FRAMES:
+            oldest = next(iter(self._recent_heads))
+            del self._recent_heads[oldest]
+            if oldest not in self._asked:
+                del self._links[oldest]
 
     def root(self, frame: str) -> str:
         return self.in_root(frame)[0]
@@ -69,6 +85,7 @@ class TfTree:
         for _ in self._links:  # bounded, in case the links form a ring
             if frame not in self._links:
                 break
+            self._asked.add(frame)
             frame, link = self._links[frame]
             pose = link @ pose
         return frame, pose

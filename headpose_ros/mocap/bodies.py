@@ -8,28 +8,49 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.evaluation.matching import GAP_INTERVALS
+from headpose_ros.mocap.flips import flipped
 
-SHORTEST_GAP_S = 0.05
+SHORTEST_GAP_S, LONGEST_STEP_S = 0.05, 3.0
+"""Between these, a body's own rate decides whether a step from pose to pose is a gap."""
 
 
 @dataclass(frozen=True, eq=False)
 class Body:
+    """Holds the poses of one rigid body that can be believed, in order of time."""
+
     times_s: Array
     positions: Array
     quaternions: Array
     """x, y, z, w. Neighbours have the same sign, so that they can be interpolated."""
+    flipped_poses: int = 0
+    """How many were left out as flips."""
 
     @classmethod
     def of(cls, samples: Array) -> "Body":
-        """From N × 8 times, positions and quaternions, without what trackers send in a dropout."""
+        """Takes N × 8 times, positions and quaternions, and leaves out dropouts and flips."""
         samples = samples[np.isfinite(samples).all(axis=1)]
         samples = samples[samples[:, 1:4].any(axis=1) & samples[:, 4:].any(axis=1)]
         samples = samples[np.unique(samples[:, 0], return_index=True)[1]]
         samples = samples[np.diff(samples[:, 1:], axis=0, prepend=np.nan).any(axis=1)]
         quaternions = samples[:, 4:] / np.linalg.norm(samples[:, 4:], axis=1, keepdims=True)
+        raw = cls(samples[:, 0], samples[:, 1:4], quaternions)
+        if not raw.moves:
+            return raw
+        kept = ~flipped(raw.times_s, quaternions, raw.interval_s, raw.longest_step_s)
+        quaternions = quaternions[kept]
         agree = (quaternions * np.roll(quaternions, 1, axis=0)).sum(axis=1) >= 0
         signs = np.cumprod(np.where(agree, 1, -1))
-        return cls(samples[:, 0], samples[:, 1:4], quaternions * signs[:, None])
+        return cls(
+            raw.times_s[kept], raw.positions[kept], quaternions * signs[:, None], int((~kept).sum())
+        )
+
+    @property
+    def moves(self) -> bool:
+        return len(self.times_s) > 1
+
+    @property
+    def longest_step_s(self) -> float:
+        return float(np.clip(GAP_INTERVALS * self.interval_s, SHORTEST_GAP_S, LONGEST_STEP_S))
 
     @cached_property
     def interval_s(self) -> float:
@@ -42,8 +63,8 @@ class Body:
     def is_known(self, times_s: Array) -> Array:
         after = np.searchsorted(self.times_s, times_s).clip(1, len(self.times_s) - 1)
         start, end = self.times_s[after - 1], self.times_s[after]
-        longest = max(SHORTEST_GAP_S, GAP_INTERVALS * self.interval_s)
-        return np.asarray((start <= times_s) & (times_s <= end) & (end - start <= longest))
+        is_inside = (start <= times_s) & (times_s <= end)
+        return np.asarray(is_inside & (end - start <= self.longest_step_s))
 
     def at(self, times_s: Array) -> tuple[Array, Rotation]:
         """Also across gaps, so that a fit sees no steps. `is_known` says where to believe it."""

@@ -9,54 +9,45 @@ from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
-from headpose_ros.errors import InputError
-from headpose_ros.geometry import angles
 from headpose_ros.mocap.bodies import Body
 from headpose_ros.mocap.registration import Given, Mounting, Registration, Transform
-from headpose_ros.mocap.search import MIN_INSTANTS, search
+from headpose_ros.mocap.residual import Matches, match, misses
+from headpose_ros.mocap.search import search
 from headpose_ros.mocap.segment import Segment
 
 POSITION_SIGMA_M, YAW_SIGMA, TILT_SIGMA = 0.015, math.radians(3), math.radians(4)
 LEVEL_SIGMA = math.radians(20)
 """Where no tilt is estimated, heads are taken to be level on average."""
 EARS_SIGMA_M = 0.1
-ROUNDS, MAX_INSTANTS = 3, 600
-MIN_SHARE_ON_HEADS, MAX_MISS_M, MAX_YAW_MISS = 0.4, 0.12, math.radians(40)
+ROUNDS = 3
 MIN_SPREAD_M = 0.2
 """Across the main direction of the paths. Along one line, the rotation about it is unknown."""
 MIN_MOTION = 100
 """In standard deviations a second: below this, time could be shifted with nobody noticing."""
-Matches = dict[str, tuple[Array, Array]]
-"""Per body, the tracks and instants of the segment at which it is on a head."""
 
 
 class Fitter:
+    """Aligns rigid bodies to the heads of a segment, and keeps the parts that are given."""
+
     def __init__(self, bodies: Mapping[str, Body], segment: Segment, given: Given) -> None:
         self._bodies, self._segment, self._given = bodies, segment, given
 
-    def fit(self) -> Registration:
-        """Without the mountings of bodies that were on no head."""
-        guess = search(list(self._bodies.values()), self._segment, self._given)
-        if guess is None:
-            raise self._mismatch("no body follows a head")
-        fit = Registration(*guess, self._given.mountings)
-        for _ in range(ROUNDS):
-            if not (matches := self._match(fit)):
-                raise self._mismatch("no body follows a head")
-            fit = self._refine(self._with_mountings(fit, matches), matches)
-        self._require_convincing(fit, matches)
-        return fit
+    def fit(self, near_offset_s: float | None = None, rounds: int = ROUNDS) -> Registration | None:
+        """Returns None if no body follows a head, and no mounting for a body that follows none.
 
-    def _match(self, fit: Registration) -> Matches:
-        matches, times_s = {}, self._segment.times_s
-        for name, body in self._bodies.items():
-            ears, _ = fit.heads(name, body, times_s)
-            is_known = body.is_known(times_s + fit.clock_offset_s)
-            tracks, instants = self._segment.nearest(ears, is_known)
-            if len(instants) >= max(MIN_INSTANTS, MIN_SHARE_ON_HEADS * is_known.sum()):
-                step = math.ceil(len(instants) / MAX_INSTANTS)
-                matches[name] = (tracks[::step], instants[::step])
-        return matches
+        A clock offset that is roughly known saves the search for it.
+        """
+        known = self._given
+        if near_offset_s is not None:
+            known = replace(known, clock_offset_s=near_offset_s)
+        if not (guess := search(list(self._bodies.values()), self._segment, known)):
+            return None
+        fit = Registration(*guess, self._given.mountings)
+        for _ in range(rounds):
+            if not (matches := match(self._bodies, self._segment, fit)):
+                return None
+            fit = self._refine(self._with_mountings(fit, matches), matches)
+        return fit
 
     def _with_mountings(self, fit: Registration, matches: Matches) -> Registration:
         """A first guess for each body that lacks one."""
@@ -101,39 +92,25 @@ class Fitter:
         return changed(best.x)
 
     def _misses(self, fit: Registration, matches: Matches) -> Array:
-        """5 × N: in x, y, z, yaw and tilt, in standard deviations."""
-        misses, segment = [], self._segment
-        for name, seen in matches.items():
-            ears, faces = fit.heads(name, self._bodies[name], segment.times_s[seen[1]])
-            yaws, tilts = angles.of_directions(faces)
-            tilt_sigmas = np.where(np.isnan(segment.tilts[seen]), LEVEL_SIGMA, TILT_SIGMA)
-            of_position = (ears - segment.positions[seen]).T / POSITION_SIGMA_M
-            of_yaw = angles.difference(yaws, segment.yaws[seen]) / YAW_SIGMA
-            of_tilt = angles.difference(tilts, np.nan_to_num(segment.tilts[seen])) / tilt_sigmas
-            misses.append(np.vstack([of_position, of_yaw, of_tilt]))
-        return np.hstack(misses)
-
-    def _require_convincing(self, fit: Registration, matches: Matches) -> None:
-        places = np.vstack([self._segment.positions[seen] for seen in matches.values()])
-        spread_m = math.sqrt(max(0, np.linalg.eigvalsh(np.cov(places.T))[1]))
-        travel_m = max(self._segment.positions[seen].std(axis=0).max() for seen in matches.values())
-        if self._given.transform is None and min(spread_m, travel_m) < MIN_SPREAD_M:
-            raise self._mismatch("the heads keep to one place or line, so give the transform")
-        misses = self._misses(fit, matches)
-        miss_m = POSITION_SIGMA_M * float(np.median(np.linalg.norm(misses[:3], axis=0)))
-        yaw_miss = YAW_SIGMA * float(np.median(np.abs(misses[3])))
-        if miss_m > MAX_MISS_M or yaw_miss > MAX_YAW_MISS:
-            raise self._mismatch(
-                f"the best fit is {miss_m:.2f} m and {math.degrees(yaw_miss):.0f}° off"
-            )
-        later = replace(fit, clock_offset_s=fit.clock_offset_s + 0.2)
-        motion = np.linalg.norm(self._misses(later, matches) - misses) / 0.2
-        if self._given.clock_offset_s is None and motion < MIN_MOTION:
-            raise self._mismatch("the heads hardly move, so give the clock offset")
-
-    def _mismatch(self, cause: str) -> InputError:
-        start_s, end_s = self._segment.times_s[[0, -1]]
-        return InputError(
-            f"cannot fit the motion capture from {start_s:.1f} to {end_s:.1f} s: {cause}. People "
-            "have to walk and look about in that time (--fit-s), and its frame must be right-handed"
+        """Returns 5 × N: in x, y, z, yaw and tilt, in standard deviations."""
+        missed = misses(self._bodies, self._segment, fit, matches)
+        tilts = np.concatenate([self._segment.tilts[seen] for seen in matches.values()])
+        tilt_sigmas = np.where(np.isnan(tilts), LEVEL_SIGMA, TILT_SIGMA)
+        return np.vstack(
+            [missed[:3] / POSITION_SIGMA_M, missed[3] / YAW_SIGMA, missed[4] / tilt_sigmas]
         )
+
+    def undetermined(self, fit: Registration) -> str | None:
+        """Says which part the people's movements leave open, if any."""
+        mounted = {name: self._bodies[name] for name in fit.mountings}
+        matches = match(mounted, self._segment, fit)
+        paths = [self._segment.positions[seen] for seen in matches.values()]
+        spread_m = math.sqrt(max(0, np.linalg.eigvalsh(np.cov(np.vstack(paths).T))[1]))
+        travel_m = max(path.std(axis=0).max() for path in paths)
+        if self._given.transform is None and min(spread_m, travel_m) < MIN_SPREAD_M:
+            return "the heads keep to one place or line, so give the transform"
+        later = replace(fit, clock_offset_s=fit.clock_offset_s + 0.2)
+        motion = np.linalg.norm(self._misses(later, matches) - self._misses(fit, matches)) / 0.2
+        if self._given.clock_offset_s is None and motion < MIN_MOTION:
+            return "the heads hardly move, so give the clock offset"
+        return None

@@ -7,72 +7,102 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
+from headpose_ros.evaluation.matching import stretches
+from headpose_ros.evaluation.references import ROWS_PER_FRAME, nearest_axis
 from headpose_ros.evaluation.stored import Results
 from headpose_ros.geometry import angles
-from headpose_ros.io.tables import PoseRow
+from headpose_ros.io.tables import CLOCK, MOUNTING, TRANSFORM, Fit, PoseRow
 from headpose_ros.mocap.bodies import Body
-from headpose_ros.mocap.fitting import Fitter
+from headpose_ros.mocap.judgement import Judge
 from headpose_ros.mocap.registration import Given, Registration
+from headpose_ros.mocap.residual import Residual
 from headpose_ros.mocap.segment import Segment
 from headpose_ros.observations import SECOND
 
-ROWS_PER_FRAME = 3
-"""Enough to be interpolated to the instants of any run of these cameras."""
-USUAL_FRAME_S = 1 / 15
+USUAL_FRAME_S, SHORTEST_FRAME_S = 1 / 15, 0.001
 
 
 @dataclass(frozen=True)
 class Reference:
+    """Holds motion capture with its registration, and gives the true heads."""
+
     bodies: Mapping[str, Body]
+    given: Given
     registration: Registration
     frame_s: float
-    fitted_until_s: float | None
+    fitted_until_s: float | None = None
     """None if everything was given."""
+    residual: Residual | None = None
+    """Over the whole run. None where no body is on a head."""
+    residual_of_fit: Residual | None = None
 
     @classmethod
     def of(
         cls, bodies: Mapping[str, Body], results: Results, given: Given, fit_s: float
     ) -> "Reference":
         """The fit takes the first `fit_s` seconds in which the cameras saw someone."""
-        # Times that look like stamps are compared with stamps, and others with time_s.
-        start_s, stamp_s = (
-            min(b.times_s[0] for b in bodies.values()),
-            results.first_stamp_ns / SECOND,
-        )
-        if abs(start_s - stamp_s) < abs(start_s):
-            bodies = {name: body.counted_from(stamp_s) for name, body in bodies.items()}
-        frame_s = results.frame_s or USUAL_FRAME_S
-        if registration := given.whole(bodies):
-            return cls(bodies, registration, frame_s, None)
+        bodies = _on_the_runs_clock({n: b for n, b in bodies.items() if b.moves}, results)
+        frame_s = max(results.frame_s or USUAL_FRAME_S, SHORTEST_FRAME_S)
+        known = given.whole(bodies)
         if not results.rows:
-            raise InputError(f"{results.path}: nobody was found, so there is nothing to fit to")
+            if known:
+                return cls(bodies, given, known, frame_s)
+            raise InputError(
+                f"{results.path}: nobody was found, so there is nothing to fit to; "
+                "name another run, or give every part with --given"
+            )
         until_s, end_s = results.rows[0].time_s + fit_s, results.rows[-1].time_s
+        leading = Segment.of([row for row in results.rows if row.time_s < until_s])
+        judge = Judge(bodies, given, leading, Segment.across(results.rows))
+        if known:
+            judge.require_best_reading(known)
+            return cls(bodies, given, known, frame_s, None, Residual.of(bodies, judge.whole, known))
         if until_s >= end_s:
             raise InputError(f"the fit takes until {until_s:.1f} of {end_s:.1f} s; lower --fit-s")
-        segment = Segment.of([row for row in results.rows if row.time_s < until_s])
-        return cls(bodies, Fitter(bodies, segment, given).fit(), frame_s, until_s)
+        fit = judge.fitted()
+        residuals = (Residual.of(bodies, segment, fit) for segment in (judge.whole, leading))
+        return cls(bodies, given, fit, frame_s, until_s, *residuals)
 
     def left_out(self) -> list[str]:
         return [name for name in self.bodies if name not in self.registration.mountings]
 
     def rows(self, end_s: float) -> Iterator[PoseRow]:
         """From the end of the fit, at times that all bodies share, whatever their own were."""
-        offset_s = self.registration.clock_offset_s
-        bodies = {name: self.bodies[name] for name in self.registration.mountings}
-        starts, ends = np.array([body.times_s[[0, -1]] - offset_s for body in bodies.values()]).T
-        step_s = self.frame_s / ROWS_PER_FRAME
-        first = math.ceil(max(self.fitted_until_s or 0, starts.min()) / step_s)
-        times_s = np.arange(first * step_s, min(end_s, ends.max()) + 1e-6, step_s)
-        paths = [
-            self._path(n, times_s[body.is_known(times_s + offset_s)]) for n, body in bodies.items()
-        ]
+        names = (name for name in self.registration.mountings if name in self.bodies)
+        paths = [self._path(name, end_s) for name in names]
         return iter(heapq.merge(*paths, key=lambda row: row.time_s))
 
-    def _path(self, name: str, times_s: Array) -> Iterator[PoseRow]:
-        if len(times_s):
-            ears, faces = self.registration.heads(name, self.bodies[name], times_s)
-            yaws, tilts = angles.of_directions(faces)
-            for time_s, place, yaw, tilt in zip(times_s, ears, yaws, tilts, strict=True):
-                yield PoseRow(time_s, name, place, yaw, tilt=tilt)
+    def _path(self, name: str, end_s: float) -> Iterator[PoseRow]:
+        body, fit, step_s = self.bodies[name], self._fit_of(name), self.frame_s / ROWS_PER_FRAME
+        own_times_s = body.times_s - self.registration.clock_offset_s
+        for first_s, last_s in stretches(own_times_s, body.longest_step_s):
+            first = math.ceil(max(self.fitted_until_s or 0, first_s) / step_s)
+            last = math.floor((min(end_s, last_s) + 1e-6) / step_s)
+            if first <= last:
+                times_s = step_s * np.arange(first, last + 1)
+                ears, faces = self.registration.heads(name, body, times_s)
+                yaws, tilts = angles.of_directions(faces)
+                for time_s, place, yaw, tilt in zip(times_s, ears, yaws, tilts, strict=True):
+                    yield PoseRow(time_s, name, place, yaw, tilt=tilt, fit=fit)
+
+    def _fit_of(self, name: str) -> Fit:
+        parts, offset_deg, clock_s = [], None, None
+        if self.given.clock_offset_s is None:
+            parts.append(CLOCK)
+            clock_s = self.registration.clock_offset_s
+        if self.given.transform is None:
+            parts.append(TRANSFORM)
+        if name not in self.given.mountings:
+            parts.append(MOUNTING)
+            _, offset_deg = nearest_axis(self.registration.mountings[name].forward)
+        return Fit(tuple(parts), offset_deg, clock_s)
+
+
+def _on_the_runs_clock(bodies: Mapping[str, Body], results: Results) -> Mapping[str, Body]:
+    """Times that look like stamps are compared with stamps, and others with `time_s`."""
+    start_s = min(body.times_s[0] for body in bodies.values())
+    stamp_s = results.first_stamp_ns / SECOND
+    if abs(start_s - stamp_s) < abs(start_s):
+        return {name: body.counted_from(stamp_s) for name, body in bodies.items()}
+    return bodies

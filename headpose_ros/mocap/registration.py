@@ -13,10 +13,16 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
+from headpose_ros.evaluation.references import nearest_axis
+from headpose_ros.geometry.plausibility import MAX_SPAN_M
 from headpose_ros.io.calibration import Triple
+from headpose_ros.io.names import Names
 from headpose_ros.io.text import named_entries, read_yaml
 from headpose_ros.mocap.bodies import Body
 from headpose_ros.validation import validated
+
+MAX_EARS_M = 1.0
+"""From a rigid body's origin. More is a length in another unit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +47,8 @@ class Mounting:
 
 @dataclass(frozen=True)
 class Registration:
+    """Places the poses of motion capture on the cameras' clock and in the room."""
+
     clock_offset_s: float
     """How much later than the cameras the motion capture stamps one moment."""
     transform: Transform
@@ -63,9 +71,7 @@ class Registration:
         ]
         lines.append("mountings:  # in each rigid body's frame")
         for name, mounting in self.mountings.items():
-            axis = int(np.abs(mounting.forward).argmax())
-            off_deg = math.degrees(math.acos(min(1, abs(mounting.forward[axis]))))
-            nearest = f"{'+' if mounting.forward[axis] > 0 else '-'}{'xyz'[axis]}"
+            nearest, off_deg = nearest_axis(mounting.forward)
             lines += [
                 f"  {json.dumps(name)}:",
                 f"    forward: {_listed(mounting.forward, 5)}  # {off_deg:.1f}° from {nearest}",
@@ -109,24 +115,42 @@ class _MountingEntry(_Entry):
 
 
 def read_given(path: Path, bodies: Collection[str]) -> Given:
-    file, transform, mountings = validated(_File, read_yaml(path), path), None, {}
-    if file.transform is not None:
-        entry = validated(_TransformEntry, file.transform, f"{path}, transform")
-        rotation = Rotation.from_quat(_unit(entry.quaternion, f"{path}: quaternion"))
-        transform = Transform(rotation, np.array(entry.translation_m, float))
-    for name, content in named_entries(file.mountings):
-        source = f'{path}, mounting "{name}"'
-        if name.strip("/") not in bodies:
-            raise InputError(f"{source}: no such body; there are: {', '.join(bodies)}")
-        mounting = validated(_MountingEntry, content, source)
-        forward = _unit(mounting.forward, f"{source}: forward")
-        mountings[name.strip("/")] = Mounting(forward, np.array(mounting.ears_m, float))
+    file, names = validated(_File, read_yaml(path), path), Names(bodies)
+    mountings = {}
+    for typed, content in named_entries(file.mountings):
+        source = f'{path}, mounting "{typed}"'
+        if not (name := names.find(typed.strip("/"))):
+            raise InputError(f"{source}: no such body; name one of: {', '.join(bodies)}")
+        if name in mountings:
+            raise InputError(f'{source}: "{name}" has a mounting already; keep one')
+        mountings[name] = _mounting(content, source)
+    transform = None if file.transform is None else _transform(file.transform, f"{path}, transform")
     return Given(file.clock_offset_s, transform, mountings)
+
+
+def _transform(content: Any, source: str) -> Transform:
+    entry = validated(_TransformEntry, content, source)
+    if max(map(abs, entry.quaternion)) > 1:
+        raise InputError(f"{source}: quaternion has a value above 1; write fractions as 0.7")
+    rotation = Rotation.from_quat(_unit(entry.quaternion, f"{source}: quaternion"))
+    return Transform(rotation, _metres(entry.translation_m, MAX_SPAN_M, f"{source}: translation_m"))
+
+
+def _mounting(content: Any, source: str) -> Mounting:
+    entry = validated(_MountingEntry, content, source)
+    forward = _unit(entry.forward, f"{source}: forward")
+    return Mounting(forward, _metres(entry.ears_m, MAX_EARS_M, f"{source}: ears_m"))
+
+
+def _metres(values: tuple[float, ...], longest_m: float, source: str) -> Array:
+    if (length_m := math.hypot(*values)) > longest_m:
+        raise InputError(f"{source} is {length_m:g} m long; give it in metres")
+    return np.array(values, float)
 
 
 def _unit(values: tuple[float, ...], source: str) -> Array:
     if not any(values):
-        raise InputError(f"{source} is all zeros")
+        raise InputError(f"{source} is all zeros; give it a direction")
     return np.asarray(np.divide(values, math.hypot(*values)))
 
 

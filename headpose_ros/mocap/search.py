@@ -7,6 +7,7 @@ from scipy.signal import correlate, find_peaks
 from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
+from headpose_ros.evaluation.matching import stretches
 from headpose_ros.mocap.bodies import Body
 from headpose_ros.mocap.registration import Given, Transform
 from headpose_ros.mocap.segment import REACH_M, Segment
@@ -41,11 +42,13 @@ def search(
 
 def _offsets(bodies: Sequence[Body], segment: Segment) -> list[float]:
     """The likeliest first. How fast a head moves and turns is the same in every frame."""
-    start_s = min(body.times_s[0] for body in bodies)
-    grid_s = np.arange(start_s, max(body.times_s[-1] for body in bodies) + STEP_S, STEP_S)
     own_grid_s = np.arange(segment.times_s[0], segment.times_s[-1], STEP_S)
-    if min(len(grid_s), len(own_grid_s)) <= WINDOW_STEPS:
+    if len(own_grid_s) <= WINDOW_STEPS:
         return []
+    # Long gaps are cut down to the segment's length, which keeps their two sides apart.
+    length_s = STEP_S * (len(own_grid_s) + WINDOW_STEPS)
+    spans = stretches(np.sort(np.concatenate([body.times_s for body in bodies])), length_s)
+    grid_s = np.concatenate([np.arange(start, end + length_s, STEP_S) for start, end in spans])
     instants = np.searchsorted(segment.times_s, own_grid_s)
     tracks = [
         _activity(positions[instants], faces[instants])
@@ -57,10 +60,11 @@ def _offsets(bodies: Sequence[Body], segment: Segment) -> list[float]:
         positions[~body.is_known(grid_s)] = np.nan
         activity = _activity(positions, rotations.as_matrix().reshape(-1, 9))
         total += np.max([sum(map(correlate, activity, track)) for track in tracks], axis=0)
-    scores = np.pad(total, 1, constant_values=-np.inf)
+    # Each score is that of the segment's last window, laid on this step of the grid.
+    scores = np.pad(np.asarray(total)[: len(grid_s)], 1, constant_values=-np.inf)
     peaks = find_peaks(scores, distance=5)[0]
-    lags = peaks[np.argsort(-scores[peaks])][:CANDIDATES] - tracks[0].shape[1]
-    return list(start_s - own_grid_s[0] + STEP_S * lags)
+    steps = peaks[np.argsort(-scores[peaks])][:CANDIDATES] - 1
+    return list(grid_s[steps] - own_grid_s[-1 - WINDOW_STEPS])
 
 
 def _activity(positions: Array, directions: Array) -> Array:

@@ -1,7 +1,8 @@
 """The heads that the cameras saw in the leading segment, against which motion capture is fitted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles
 from headpose_ros.io.tables import PoseRow
 
-MAX_TRACKS = 24
+MAX_TRACKS, MAX_SPREAD_INSTANTS = 24, 3000
 REACH_M = 0.3
 """How far from a head its markers may seem to be, before their mounting is known."""
 
@@ -36,6 +37,13 @@ class Segment:
             if rank < MAX_TRACKS:
                 values[rank, instant] = *row.position, row.yaw, row.tilt
         return cls(times_s, values[..., :3], values[..., 3], values[..., 4])
+
+    @classmethod
+    def across(cls, rows: Sequence[PoseRow]) -> "Segment":
+        """Takes every head at instants spread over a whole run. Its tracks are not people."""
+        instants = [list(heads) for _, heads in groupby(rows, key=lambda row: row.time_s)]
+        chosen = instants[:: 1 + len(instants) // MAX_SPREAD_INSTANTS]
+        return cls.of([replace(r, person=str(n)) for heads in chosen for n, r in enumerate(heads)])
 
     @property
     def faces(self) -> Array:

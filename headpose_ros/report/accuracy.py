@@ -24,8 +24,10 @@ def _errors(study: Study) -> Html:
     errors = errors[~np.isnan(errors)]
     reach = max(5.0, float(np.percentile(np.abs(errors), 99)))
     spread.hist(errors.clip(-reach, reach), 41, range=(-reach, reach), color=BLUE)
-    spread.axvline(study.score.yaw_bias_deg or 0, color="k", lw=1)
-    spread.set(title="Yaw error, and its bias", xlabel="Result − reference (°)", ylabel="Heads")
+    spread.set(title="Yaw error", xlabel="Result − reference (°)", ylabel="Heads")
+    if study.score.yaw_bias_deg is not None:
+        spread.axvline(study.score.yaw_bias_deg, color="k", lw=1)
+        spread.set_title("Yaw error, and its bias")
 
     levels = np.linspace(0.05, 0.95, 19)
     held = np.array([share_within(study.heads, level) for level in levels], float)
@@ -42,7 +44,8 @@ def _groups(study: Study) -> Html:
     figure, all_axes = new_figure(height, columns=len(groupings), sharex=True)
     for axes, (key, groups) in zip(all_axes, groupings.items(), strict=True):
         _bars(axes, dict(list(groups.items())[:MAX_PEOPLE]))
-        axes.set(title=GROUPINGS[key] + " (px)" * (key == "head_px"), xlabel="Mean yaw error (°)")
+        unit = " (px)" if key == "head_px" else ""
+        axes.set(title=GROUPINGS[key] + unit, xlabel="Mean yaw error (°)")
     return picture(figure, "With 95% confidence intervals. The tables give the shares found.")
 
 

@@ -36,7 +36,7 @@ def attention(cast: Cast) -> list[Html]:
     watched = {span.target for span in spans["attention"]}
     colours = {name: colour for name, colour in colours.items() if name in watched}
     parts = [_timeline(cast, spans, colours), _totals(cast, spans["attention"], colours)]
-    return parts + [_pairs(spans["mutual"])] * bool(spans["mutual"])
+    return [*parts, _pairs(spans["mutual"])] if spans["mutual"] else parts
 
 
 def _colours(cast: Cast) -> dict[str, Colour]:

@@ -24,6 +24,8 @@ HEAD = Html(
     '<meta http-equiv="Content-Security-Policy" '
     "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">"
 )
+CAUSES = ("interrupted", "the bag is cut short", "no space left on device")
+"""Why a run ends early. The stored text itself may hold paths, in any form."""
 SECTIONS = ("Floor plan", "Attention", "Yaw over time", "Camera coverage", "Accuracy")
 FOOTER = (
     f"Made by headpose_ros {__version__}. Attention is inferred from the head's direction, which "
@@ -33,7 +35,7 @@ FOOTER = (
 
 @dataclass(frozen=True)
 class Column:
-    """All that the page says about one run."""
+    """Holds all that the page says about one run. A page gets passed on, so it names no folder."""
 
     name: str
     facts: dict[str, str]
@@ -49,7 +51,7 @@ class Column:
         partial_reference: bool = False,
     ) -> "Column":
         results = read_results(run)
-        cast = Cast(results, labels_of(results.folder, labels))
+        cast = Cast(results, labels_of(results.folder, labels, results.people))
         facts, pairs = _facts(cast), []
         sections: dict[str, list[Html]] = defaultdict(list)
         with matplotlib.rc_context(STYLE):
@@ -70,15 +72,10 @@ def write_report(path: Path, columns: Sequence[Column]) -> None:
     title = f"Head poses: {', '.join(column.name for column in columns)}"
     facts = dict.fromkeys(fact for column in columns for fact in column.facts)
     lines = [[fact, *(column.facts.get(fact, "") for column in columns)] for fact in facts]
-    parts = [tag("h1", "Head poses"), table([["Run", *(c.name for c in columns)], *lines])]
+    parts = [tag("h1", "Head poses"), table([["", *(c.name for c in columns)], *lines])]
     for section in SECTIONS:
         if any(column.sections[section] for column in columns):
-            cells = [
-                tag(
-                    "div", *[tag("h3", column.name)] * (len(columns) > 1), *column.sections[section]
-                )
-                for column in columns
-            ]
+            cells = [_cell(column, section, is_named=len(columns) > 1) for column in columns]
             parts += [tag("h2", section), tag("div", *cells, kind="runs")]
     style = tag("style", Html(Path(__file__).with_name("report.css").read_text("utf-8")))
     head = tag("head", HEAD, tag("title", title), style)
@@ -86,18 +83,29 @@ def write_report(path: Path, columns: Sequence[Column]) -> None:
     path.write_text(f'<!doctype html>\n<html lang="en">{head}{body}</html>\n', "utf-8")
 
 
+def _cell(column: Column, section: str, is_named: bool) -> Html:
+    heading = [tag("h3", column.name)] if is_named else []
+    return tag("div", *heading, *column.sections[section])
+
+
+def _early_end(stored: str) -> str:
+    causes = (cause for cause in CAUSES if cause in stored.lower())
+    return next(causes, "yes; its run.json gives the cause") if stored else ""
+
+
 def _facts(cast: Cast) -> dict[str, str]:
     results, people, shown = cast.results, len(cast.everyone), len(cast.shown)
     chosen = [
         str(results.settings.get(k, "")) for k in ("estimator", "rule", "alignment", "smoothing")
     ]
+    drawn = f"; the {shown} who stayed longest are drawn" if shown < people else ""
     facts = {
         "Length": f"{results.rows[-1].time_s:.1f} s" if results.rows else "",
-        "Ends early": results.cut_short,
-        "People": f"{people}" + f"; the {shown} who stayed longest are drawn" * (shown < people),
+        "Ends early": _early_end(results.cut_short),
+        "People": f"{people}{drawn}",
         "Cameras": ", ".join(camera.name for camera in results.cameras),
         "Frame rate": f"{results.frame_rate:.1f} per second" if results.frame_rate else "",
         "Settings": ", ".join(filter(None, chosen)),
-        "Models": Path(str(results.settings.get("models", ""))).name,
+        "Models": "not the shipped ones" if results.settings.get("models") else "",
     }
     return {name: text for name, text in facts.items() if text}

@@ -26,7 +26,8 @@ def yaw_over_time(cast: Cast, pairs: Sequence[tuple[PoseRow, PoseRow]]) -> Html:
         axes.set_ylabel(short(name), rotation=0, ha="right", va="center")
     rows_of_axes[-1].set_xlabel("Time (s)")
     caption = "Yaw in degrees, with one standard deviation to either side."
-    caption += " The reference is black." * bool(pairs)
+    if pairs:
+        caption += " The reference is black."
     if any(len(rows) > MAX_POINTS for rows in cast.shown.values()):
         caption += f" Up to {MAX_POINTS} poses, spread evenly, are drawn per person."
     return picture(figure, caption)

@@ -2,6 +2,7 @@
 
 import shutil
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
@@ -16,6 +17,7 @@ from headpose_ros.feeds import Feed
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.geometry.plausibility import require_plausible
 from headpose_ros.io.calibration import read_calibration, write_calibration
+from headpose_ros.io.names import Names
 from headpose_ros.io.output import staged
 from headpose_ros.io.recording import Recording
 from headpose_ros.io.records import read_records
@@ -44,10 +46,18 @@ def marker_landmarks(recording: Recording, side_m: float) -> dict[str, Landmarks
     return {c: Landmarks(side_m * MARKER_CORNERS, np.median(s, axis=0)) for c, s in seen.items()}
 
 
-def read_landmarks(path: Path) -> dict[str, Landmarks]:
+def read_landmarks(path: Path, cameras: Collection[str] = ()) -> dict[str, Landmarks]:
+    """Returns the points per camera. With the room's `cameras`, any other name is refused."""
     columns, rows = ("x_m", "y_m", "z_m", "u_px", "v_px"), defaultdict(list)
+    known = Names(cameras)
     for record in read_records(path, ("camera", *columns)):
-        rows[record.label("camera")].append([record.number(column) for column in columns])
+        name = known.find(record.text("camera")) if cameras else record.label("camera")
+        if name is None:
+            raise record.refusal(
+                f'the room has no camera "{record.text("camera")}"',
+                f"delete the row, or name one of: {', '.join(cameras)}",
+            )
+        rows[name].append([record.number(column) for column in columns])
     return {name: Landmarks(*np.hsplit(np.array(table), [3])) for name, table in rows.items()}
 
 
@@ -57,15 +67,25 @@ def fit_camera(feed: Feed, landmarks: Landmarks | None) -> tuple[Camera, float]:
     if feed.lens is None:
         raise InputError(f"{who} has no lens; give it a lens or a fov_deg in the room file")
     if landmarks is None or len(landmarks.points) < MIN_POINTS:
-        raise InputError(f"{who} needs at least {MIN_POINTS} points")
+        listed = len(landmarks.points) if landmarks else 0
+        raise InputError(
+            f"{who} has {listed} points, and needs at least {MIN_POINTS}; "
+            "add rows for it, or choose the other cameras with --cameras"
+        )
     points, ideal = landmarks.points.astype(float), (np.eye(3), np.zeros(5))
     if np.linalg.matrix_rank(points - points[0], tol=0.02) < 2:
-        raise InputError(f"{who}: its points lie on one line")
+        raise InputError(f"{who}: its points lie on one line; add some to either side of it")
+    for u, v in landmarks.pixels:
+        if not (-1 <= u <= feed.lens.size[0] and -1 <= v <= feed.lens.size[1]):
+            raise InputError(
+                f"{who}: the pixel ({u:g}, {v:g}) is outside its image of {feed.lens.size[0]} × "
+                f"{feed.lens.size[1]}; look the points up in an image of that size"
+            )
     rays = feed.lens.undistort(landmarks.pixels)
     try:
         _, turn, shift = cv2.solvePnP(points, rays, *ideal, flags=cv2.SOLVEPNP_SQPNP)
     except cv2.error as cause:
-        raise InputError(f"{who}: its points are too close together") from cause
+        raise InputError(f"{who}: its points are too close together; spread them out") from cause
     turn, shift = cv2.solvePnPRefineLM(points, rays, *ideal, turn, shift)
     placement = Placement(Rotation.from_rotvec(turn.ravel()).as_matrix(), shift.ravel())
     camera = Camera(feed.name, feed.lens, placement)

@@ -11,6 +11,7 @@ from headpose_ros.arrays import Array, Image
 from headpose_ros.errors import InputError
 from headpose_ros.estimation.ferns.ensemble import LABELS
 from headpose_ros.estimation.interface import loose_crop
+from headpose_ros.io.cells import Record
 from headpose_ros.io.output import staged
 from headpose_ros.io.pictures import read_picture
 from headpose_ros.io.records import read_records
@@ -34,15 +35,24 @@ class MaskedHead:
 
 def read_masked_heads(table: Path) -> Iterator[MaskedHead]:
     for record in read_records(table, ["file", "mask", "pan_deg"]):
-        image, mask = (read_picture(table.parent / record.text(c)) for c in ("file", "mask"))
+        image, mask = _picture(record, "file"), _picture(record, "mask")
         if mask.shape != image.shape:
-            raise InputError(f"{record.place}: the mask and its image differ in size")
+            raise record.refusal("the mask and its image differ in size", "cut both alike")
         if mask.max() >= LABELS:
-            raise InputError(
-                f"{record.place}: the mask holds {mask.max()}; "
-                "its grey levels must be 0 for background, 1 for hair and 2 for skin"
+            raise record.refusal(
+                f"the mask holds {mask.max()}",
+                "its grey levels must be 0 for background, 1 for hair and 2 for skin",
             )
-        yield MaskedHead(image, mask[..., 0], np.radians(record.number("pan_deg")))
+        if abs(pan_deg := record.number("pan_deg")) > 360:
+            raise record.refusal(f"pan_deg is {pan_deg:g}", "give degrees from -180 to 180")
+        yield MaskedHead(image, mask[..., 0], np.radians(pan_deg))
+
+
+def _picture(record: Record, column: str) -> Image:
+    path = record.table.path.parent / record.text(column).replace("\\", "/")
+    if not path.is_file():
+        raise record.refusal(f"there is no file {path}", "give its path from the table's folder")
+    return read_picture(path)
 
 
 def train_from_masks(table: Path, seed: int, out: Path) -> None:
@@ -53,7 +63,7 @@ def train_from_masks(table: Path, seed: int, out: Path) -> None:
         for index in range(VARIANTS)
     ]
     if not heads:
-        raise InputError(f"{table}: lists no heads")
+        raise InputError(f"{table}: lists no heads; add a row for each picture")
     with staged(out) as stage:
         save_ferns(heads, seed, stage / "ferns.npz")
         write_card(stage / "ferns.npz", data=table.name, heads=len(heads) // VARIANTS, seed=seed)

@@ -1,0 +1,35 @@
+"""Names as people type them, in which letter case and invisible characters mean nothing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff]")
+
+
+def tidied(text: str) -> str:
+    """Undoes what spreadsheets do to a name: 3.0 for 3, and spaces that only look like spaces."""
+    words = unicodedata.normalize("NFKC", INVISIBLE.sub("", text)).split()
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(words))
+
+
+def name_key(text: str) -> str:
+    """Returns what all spellings of a name share. Spreadsheets also drop the zero of 08."""
+    return re.sub(r"^0+(\d+)$", r"\1", tidied(text).casefold())
+
+
+class Names:
+    """Gives each name one spelling: the known one, or else the first that was met."""
+
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        self._by_text = {name: name for name in known}
+        self._by_key = {name_key(name): name for name in self._by_text}
+
+    def find(self, text: str) -> str | None:
+        """Returns None for a new name. An exact match wins, as two known names may be alike."""
+        return self._by_text.get(text) or self._by_key.get(name_key(text))
+
+    def spelling(self, text: str) -> str:
+        if text not in self._by_text:
+            self._by_text[text] = self._by_key.setdefault(name_key(text), tidied(text))
+        return self._by_text[text]
