@@ -89,15 +89,13 @@ def _reference_instants(
         closest = _nearest(output_times, start, math.inf)
         anchor = reference[0].time_s if closest is None else closest
         time_s = start + (anchor - start + 1e-3 * period) % period - 1e-3 * period
-        # Counted, since a period is lost in rounding beside a stamp in nanoseconds.
-        for _ in range(2 + math.ceil(2 * (end - start) / period)):
-            if time_s > end + period / 2:
-                break
+        while time_s <= end + period / 2:
             nearest = _nearest(output_times, time_s, 0.499 * period)
             time_s = time_s if nearest is None else nearest
             if truth := trajectories.at(time_s):
                 yield time_s, truth
-            time_s += period
+            # Beside a stamp in nanoseconds, a period is lost in rounding.
+            time_s = max(time_s + period, math.nextafter(time_s, math.inf))
 
 
 def stretches(times_s: Array, longest_gap_s: float) -> list[tuple[float, float]]:

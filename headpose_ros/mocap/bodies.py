@@ -12,6 +12,7 @@ from headpose_ros.mocap.flips import flipped
 
 SHORTEST_GAP_S, LONGEST_STEP_S = 0.05, 3.0
 """Between these, a body's own rate decides whether a step from pose to pose is a gap."""
+STILL_M = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Body:
         samples = samples[np.isfinite(samples).all(axis=1)]
         samples = samples[samples[:, 1:4].any(axis=1) & samples[:, 4:].any(axis=1)]
         samples = samples[np.unique(samples[:, 0], return_index=True)[1]]
-        samples = samples[np.diff(samples[:, 1:], axis=0, prepend=np.nan).any(axis=1)]
+        samples = samples[~_held(samples[:, 1:])]
         quaternions = samples[:, 4:] / np.linalg.norm(samples[:, 4:], axis=1, keepdims=True)
         raw = cls(samples[:, 0], samples[:, 1:4], quaternions)
         if not raw.moves:
@@ -76,3 +77,10 @@ class Body:
             for values in (self.positions, self.quaternions)
         )
         return positions, Rotation.from_quat(quaternions)
+
+
+def _held(poses: Array) -> Array:
+    """Finds the repeats that a tracker sends in a dropout, after which the body is elsewhere."""
+    is_new = np.diff(poses, axis=0, prepend=np.nan).any(axis=1)
+    steps_m = np.linalg.norm(np.diff(poses[is_new, :3], axis=0, append=np.inf), axis=1)
+    return np.asarray(~is_new & (steps_m[np.cumsum(is_new) - 1] > STILL_M))

@@ -49,10 +49,12 @@ def _in_the_minority(quaternions: Array, is_jump: Array) -> Array:
     for number, (start, end) in enumerate(zip(starts, ends, strict=True)):
         if number:
             before, after = Rotation.from_quat(quaternions[[ends[number - 1], start]])
-            reached = (Rotation.from_quat(ways[way]) * before.inv() * after).as_quat()
+            jump = before.inv() * after
+            reached = (Rotation.from_quat(ways[way]) * jump).as_quat()
             likeness = np.abs(np.array(ways) @ reached)
             way = int(likeness.argmax())
-            if likeness[way] < math.cos(SAME_WAY / 2):
+            # The head turned as well, so jumps cancel only roughly.
+            if likeness[way] < math.cos(max(SAME_WAY, jump.magnitude() / 2) / 2):
                 way = len(ways)
                 ways.append(reached)
         way_of[start : end + 1] = way

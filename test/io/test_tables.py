@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from headpose_ros.errors import InputError
+from headpose_ros.io.episodes import read_episodes
 from headpose_ros.io.tables import POSE_COLUMNS, PoseRow, read_rows, write_rows
 
 CLEAN = "time_s,person,x_m,y_m,z_m,yaw_deg\n0.5,3,1.25,-2,1.6,90\n1.5,3,1,2,1.6,\n"
@@ -38,6 +39,19 @@ def test_tables_as_people_save_them(tmp_path, text):
         (CLEAN.replace("1.25", "1,25"), "line 2: 7 values under 6 columns"),
         (CLEAN.replace("1.5,", "0.5,"), "person 3 is at 0.5 s twice"),
         ("", "no column time_s"),
+        (CLEAN.replace("1.25,", ""), "line 2: 5 values under 6 columns"),
+        (CLEAN[:-4], "line 3: 5 values under 6 columns"),
+        (CLEAN + "Total,,2.25,0,3.2,90", "line 4: time_s is 'Total'.*sums up the others"),
+        (CLEAN + "2,Grand Total,2.25,0,3.2,90", "line 4: .*sums up the others"),
+        (CLEAN + "1,Average,1.1,0,1.6,90", "line 4: .*sums up the others"),
+        (CLEAN.replace("1.5,", '"1,500",'), "line 3: .*thousands separator; write 1500"),
+        (CLEAN.replace(",", ";").replace(".", ",") + "1.500;3;1;2;1,6;", "line 4: .*write 1500"),
+        (CLEAN.replace("1.6", "1600"), "line 2: a head is 1600 m high; give it in metres"),
+        (
+            CLEAN.replace("deg", "deg,note").replace(",90", ',90,"tall').replace("6,\n", "6,,\n"),
+            'line 2: a " is not closed',
+        ),
+        ("person,time_s,x_m,y_m,z_m,yaw_deg\n#1,0,0,0,1,0", "line 2: .* a name or a comment"),
     ],
 )
 def test_a_bad_table_says_where(tmp_path, text, message):
@@ -59,3 +73,42 @@ def test_a_spreadsheets_error_is_no_comment(tmp_path):
     (tmp_path / "table.csv").write_text(text)
     with pytest.raises(InputError, match="line 3: time_s is '#REF!'"):
         read_rows(tmp_path / "table.csv")
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["Ann Lee", "ann lee", "ANN\u00a0 LEE\u200b"],
+        ["Zo\u00eb", "zoe\u0308"],
+        ["07", "7", "7.0"],
+    ],
+)
+def test_a_name_is_one_person_however_it_is_typed(tmp_path, spellings):
+    lines = [f"{time_s},{name},0,0,1.6,0" for time_s, name in enumerate(spellings)]
+    rows = read(tmp_path, "\n".join([CLEAN.splitlines()[0], *lines]))
+    assert [row.person for row in rows] == spellings[:1] * len(spellings)
+
+
+def test_three_decimals_are_a_fraction_where_the_table_shows_its_mark(tmp_path):
+    text = CLEAN.replace("1.25", "1.250")
+    for form in (text, text.replace(",", ";").replace(".", ",")):
+        assert read(tmp_path, form)[0].position[0] == 1.25
+
+
+def test_episodes_as_people_correct_them(tmp_path):
+    table, header = tmp_path / "attention.csv", "start_s,end_s,kind,people,target\n"
+    table.write_text(header + "0,1,Attention,1.0,DOOR\n1,2,attention,1,Person_2\n1,2,mutual,1 2,")
+    read_back = [(e.kind, e.people, e.target) for e in read_episodes(table, ["door"])]
+    assert read_back == [
+        ("attention", (1,), "door"),
+        ("attention", (1,), "person_2"),
+        ("mutual", (1, 2), ""),
+    ]
+    for line, message in {
+        "2,1,attention,1,door": "ends before it starts",
+        "1,2,mutual,1 and 2,": "write their numbers",
+        "3,5,Total,,": "sums up the others",
+    }.items():
+        table.write_text(header + line)
+        with pytest.raises(InputError, match=f"line 2: .*{message}"):
+            read_episodes(table)

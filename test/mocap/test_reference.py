@@ -41,8 +41,8 @@ def results(truth, tmp_path):
 def assert_recovered(registration, late_s=0.0):
     errors = errors_of(replace(registration, clock_offset_s=registration.clock_offset_s - late_s))
     assert len(registration.mountings) == 4
-    assert errors.pop("clock_ms") < 20
-    assert max(errors.values()) < 2, errors
+    assert errors.pop("clock_ms") < 4
+    assert max(errors.values()) < 1, errors
 
 
 def test_a_bag_of_markers_gives_the_score_of_the_exact_truth(truth, tmp_path):
@@ -52,26 +52,28 @@ def test_a_bag_of_markers_gives_the_score_of_the_exact_truth(truth, tmp_path):
         Markers(truth).write(writer, 0)
     printed = headpose("reference", bag, run, "--fit-s", FIT_S).stdout
     assert "hides any constant bias" in printed
+    assert "Median residual of the fit: 0.00" in printed
     assert read_reference(run)[0].time_s >= FIT_S
 
     bodies = read_bodies(bag, None)
     errors = errors_of(read_given(run / "reference_fit.yaml", bodies).whole(bodies))
-    assert errors["clock_ms"] < 40
-    assert errors["mounting_yaw_deg"] < 4
+    assert errors["clock_ms"] < 20
+    assert errors["mounting_yaw_deg"] < 1.5
     later = [row for row in truth if row.time_s >= FIT_S]
     made, exact = scored(run, run), score(compare(read_rows(run / "poses.csv"), later, 15))
-    assert made.yaw_error_deg == pytest.approx(exact.yaw_error_deg, abs=1)
-    assert made.found > 0.95
+    assert made.yaw_error_deg == pytest.approx(exact.yaw_error_deg, abs=0.4)
+    assert made.found > 0.98
     assert made.false < 0.05  # a tenth drops out; only at the ends does that make a head false
 
     assert "exists already" in headpose("reference", bag, run, succeeds=False).stderr
     whole = tmp_path / "whole.csv"
     again = headpose("reference", bag, run, "--given", run / "reference_fit.yaml", "--out", whole)
     assert "bias" not in again.stdout
+    assert "Median residual of the whole run: 0.00" in again.stdout
     assert read_rows(whole)[0].time_s < 0.1
 
 
-def test_tf_is_read_without_our_own_heads_and_a_stray_body_is_left_out(truth, results, tmp_path):
+def test_tf_is_read_and_stray_bodies_are_left_out(truth, results, tmp_path):
     with closing(BagWriter(tmp_path / "bag")) as bag:
         Markers(truth, rate=50).write(bag, FIRST_NS, as_tf=True)
         for index in range(150):
@@ -82,7 +84,7 @@ def test_tf_is_read_without_our_own_heads_and_a_stray_body_is_left_out(truth, re
             bag.write_message("/tf", stamp_ns, bag.new("tf2_msgs/TFMessage", links))
     made = Reference.of(read_bodies(tmp_path / "bag", None), results, Given(), FIT_S)
     assert_recovered(made.registration)
-    assert made.left_out() == ["cart"]
+    assert made.left_out() == ["cart", "head_3"]
 
 
 @pytest.mark.parametrize("late_s", [-3.0, 4321.5])
@@ -150,9 +152,9 @@ def test_uneven_stamps_cost_no_heads(truth, results, tmp_path, stamping):
     given = Given(LATE_S, Y_UP, dict.fromkeys(bodies, MOUNTING))
     rows = list(Reference.of(bodies, results, given, FIT_S).rows(results.end_s))
     result = score(compare(results.rows, rows, 15))
-    assert result.reference_heads > 0.8 * len(truth)
-    assert result.false < 0.03
-    assert result.yaw_error_deg < 2.5
+    assert result.reference_heads > 0.85 * len(truth)
+    assert result.false < 0.025
+    assert result.yaw_error_deg < 2
 
 
 def test_several_bodies_under_one_name_are_refused(samples, tmp_path):

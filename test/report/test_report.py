@@ -1,9 +1,12 @@
+import json
 import shutil
 from dataclasses import replace
 from html.parser import HTMLParser
 
+import pytest
 from support import WALKERS, headpose, noisy_run
 
+from headpose_ros.cli.report import report
 from headpose_ros.io.episodes import write_episodes
 from headpose_ros.observations import SECOND, Episode
 from headpose_ros.report.cast import thinned
@@ -27,7 +30,7 @@ class Page(HTMLParser):
 
 
 def test_two_runs_stand_side_by_side_in_one_file_with_names_as_text(truth, tmp_path):
-    first, second = (noisy_run(tmp_path / name, truth) for name in ("<i>a", "b"))
+    first, second = (noisy_run(tmp_path / name, truth) for name in ("smith", "jones"))
     shutil.copy(WALKERS / "reference.csv", first)
     (first / "labels.csv").write_text(f"person,label\n10,{NAMES[0]}\n11,{NAMES[1]}\n", "utf-8")
     looks = [
@@ -36,7 +39,7 @@ def test_two_runs_stand_side_by_side_in_one_file_with_names_as_text(truth, tmp_p
         ("mutual", (10, 11), ""),
     ]
     write_episodes(first / "attention.csv", [Episode(*look, 0, 3 * SECOND) for look in looks])
-    result = headpose("report", first, second, "--out", tmp_path / "both.html")
+    result = headpose("report", first, second, "--out", tmp_path / "both.html", "--names", "<i>a,b")
 
     html = (tmp_path / "both.html").read_text("utf-8")
     page = Page(html)
@@ -67,3 +70,25 @@ def test_an_empty_room_and_a_bare_table_have_reports(tmp_path):
 
 def test_thinning_keeps_everyone(truth):
     assert {row.person for row in thinned(truth, len(truth) // 4)} == set("0123")
+
+
+@pytest.mark.parametrize(
+    ("cause", "shown"),
+    [
+        ("/home/ann smith/ward 7/take_0.mcap: the bag is cut short", "the bag is cut short"),
+        ("[Errno 5] Input/output error: 'ann smith/a.mp4'", "yes; its run.json gives the cause"),
+        ("ann smith, /door/image_raw: no image", "yes; its run.json gives the cause"),
+    ],
+)
+def test_a_report_names_no_folder(tmp_path, cause, shown):
+    runs = [tmp_path / "ann smith" / "partial", tmp_path / "bob smith"]
+    for run in runs:
+        run.mkdir(parents=True)
+        (run / "poses.csv").write_text("time_s,person,x_m,y_m,z_m,yaw_deg\n")
+        stored = {"partial": cause, "settings": {"models": "/home/models of smith"}}
+        (run / "run.json").write_text(json.dumps(stored))
+    for chosen in (runs[1:], runs):
+        report(chosen, tmp_path / f"{len(chosen)}.html")
+        html = (tmp_path / f"{len(chosen)}.html").read_text("utf-8")
+        assert shown in Page(html).texts
+        assert "smith" not in html

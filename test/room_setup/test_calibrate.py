@@ -19,7 +19,7 @@ from headpose_ros.io.writers import write_videos
 from headpose_ros.observations import Frame
 from headpose_ros.room_setup.lens_fit import fit_lens
 from headpose_ros.room_setup.patterns import board_picture
-from headpose_ros.room_setup.pose_fit import Landmarks, fit_camera
+from headpose_ros.room_setup.pose_fit import Landmarks, fit_camera, read_landmarks
 
 CAMERAS = read_calibration(WALKERS / "calibration.toml")
 SOUTHWEST = CAMERAS["southwest"]
@@ -58,10 +58,10 @@ def board_views(lens, count, slant=0.6):
 def assert_close(found, true):
     turn = Rotation.from_matrix(found.rotation @ true.rotation.T).magnitude()
     assert np.linalg.norm(found.position - true.position) < 0.05
-    assert np.degrees(turn) < 1
+    assert np.degrees(turn) < 0.5
 
 
-def test_board_and_marker_place_a_camera_within_5_cm_and_1_degree(tmp_path):
+def test_board_and_marker_place_a_camera_within_5_cm_and_half_a_degree(tmp_path):
     headpose("calibrate", "targets", "--out", tmp_path)
     (tmp_path / "views").mkdir()
     for number, image in enumerate(board_views(SOUTHWEST.lens, 20)):
@@ -120,3 +120,30 @@ def test_measured_points_clicked_to_the_nearest_pixel(tmp_path):
     mixed_up = Landmarks(points, table[[1, 0, 2, 3, 4, 5], 3:])
     with pytest.raises(InputError, match="miss by"):
         fit_camera(replace(Feed.of(SOUTHWEST), placement=None), mixed_up)
+
+
+def points_of(tmp_path, *names):
+    lines = [f"{name},{number},0,0,10,20" for number, name in enumerate(names)]
+    (tmp_path / "points.csv").write_text("\n".join(["camera,x_m,y_m,z_m,u_px,v_px", *lines]))
+    return tmp_path / "points.csv"
+
+
+def test_points_go_to_their_camera_however_it_is_typed(tmp_path):
+    table = points_of(tmp_path, "Door", "DOOR ", "door", "8", "total")
+    found = read_landmarks(table, ["door", "08", "total", "window"])
+    assert {name: len(of.points) for name, of in found.items()} == {"door": 3, "08": 1, "total": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("dor", "name one of: door, window"), ("Total", "sums up the others, delete it")],
+)
+def test_points_of_no_camera_are_refused(tmp_path, name, message):
+    with pytest.raises(InputError, match=f'line 3: the room has no camera "{name}".*{message}'):
+        read_landmarks(points_of(tmp_path, "door", name), ["door", "window"])
+
+
+def test_pixels_of_a_larger_image_are_refused():
+    points = np.array([[0, 0, 0], [1.5, -1, 0], [-1.5, 1, 0], [2, 3, 0]])
+    with pytest.raises(InputError, match="outside its image"):
+        fit_camera(Feed.of(SOUTHWEST), Landmarks(points, 2 * SOUTHWEST.project(points)))
