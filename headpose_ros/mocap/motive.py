@@ -71,11 +71,12 @@ def _read_header(path: Path, lines: Iterator[Line]) -> _Export:
     settings = dict(pairwise(column_names(first)))
     rows: list[list[str]] = []
     for _, cells in lines:
-        rows.append(cells)
+        if rows or "rigid_body" in column_names(cells):
+            rows.append(cells)
         if column_names(cells[:1]) == ["frame"]:
             break
     if len(rows) < 4 or column_names(rows[-1][:1]) != ["frame"]:
-        raise InputError(f"{path}: the lines that name Motive's columns are missing; {ADVICE}")
+        raise InputError(f"{path}: holds no rigid bodies under Motive's header; {ADVICE}")
     unit, rotation_type = settings.get("length_units", ""), settings.get("rotation_type", "")
     if unit not in METRES_PER_UNIT or rotation_type not in ROTATION_TYPES:
         raise InputError(
@@ -98,7 +99,7 @@ def _read_header(path: Path, lines: Iterator[Line]) -> _Export:
     axes = "xyzw" if rotation_type == "quaternion" else rotation_type
     parts = [f"position {axis}" for axis in "xyz"] + [f"rotation {axis}" for axis in axes]
     if not found or next(filter(None, header)) != TIME:
-        raise InputError(f"{path}: holds no rigid bodies after a column of times; {ADVICE}")
+        raise InputError(f"{path}: has no times before its rigid bodies; {ADVICE}")
     for name, columns in found.items():
         if columns.keys() != set(parts):
             raise InputError(
