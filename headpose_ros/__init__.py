@@ -1,5 +1,6 @@
 """Where people in a room are looking, from a few fixed, low-resolution cameras."""
 
+import os
 from importlib import import_module
 from pkgutil import extend_path
 from typing import TYPE_CHECKING
@@ -7,6 +8,8 @@ from typing import TYPE_CHECKING
 # The compiled messages live in the installed package, which a source checkout would hide.
 __path__ = extend_path(__path__, __name__)
 __version__ = "0.1.0"
+# ONNX Runtime reads this when it loads. Without it, it stores a device id and reports its use.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 _MODULES = {
     "attention.tracker": ["AttentionTracker"],

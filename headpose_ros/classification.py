@@ -40,12 +40,12 @@ def picture_paths(paths: Sequence[Path]) -> list[Path]:
     for path in paths:
         of_path = picture_files(path) if path.is_dir() else [path]
         if not of_path:
-            raise InputError(f"{path}: holds no pictures")
+            raise InputError(f"{path}: holds no pictures; give the folder that has the crops")
         found += of_path
     return found
 
 
-def as_crops(images: Iterable[Image], one_head: bool) -> Iterator[HeadCrop]:
+def as_crops(images: Iterable[Image], one_head: bool) -> Iterable[HeadCrop]:
     """With `one_head`, all images form a track, whose colours the ferns learn."""
     return (loose_crop(image, 0 if one_head else index) for index, image in enumerate(images))
 

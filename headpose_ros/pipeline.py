@@ -15,6 +15,8 @@ from headpose_ros.errors import InputError
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.fusion.fuser import Fuser
+from headpose_ros.fusion.health.monitor import HealthMonitor
+from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.fusion.instants import JUMP_NS
 from headpose_ros.geometry.plausibility import require_plausible
 from headpose_ros.given_heads import GivenHeads
@@ -29,16 +31,28 @@ class Pipeline:
         self._extractors = {name: HeadExtractor(cameras[name], settings) for name in cameras}
         self._estimators = {name: PoseEstimator(settings) for name in cameras}
         self.fuser = Fuser(settings)
+        self._monitor = HealthMonitor(
+            time_offsets_s={n: f.time_offset_s for n, f in cameras.items()}
+        )
         self.first_stamp_ns: int | None = None
         self._is_anchored = False
 
     def add(self, frame: Frame) -> list[HeadPoses]:
         """The instants that this frame completes: usually one, after each camera has had a turn."""
-        return self.fuser.add(self.view(self._checked(frame)))
+        return self._fused(self.view(self._checked(frame)))
 
     def flush(self) -> list[HeadPoses]:
         """After the last frame, the instants that were still waiting."""
         return self.fuser.flush()
+
+    def health(self) -> Health:
+        """Judges by what the cameras say about each other whether the poses can be trusted."""
+        health = self._monitor.overall(self.first_stamp_ns or 0)
+        lost = [
+            f'camera "{camera}": {count} frames were out of step with the others, and left out'
+            for camera, count in (+self.fuser.instants.dropped).items()
+        ]
+        return health.with_warnings(lost if health.faults else lost + self.fuser.remarks())
 
     def view(self, frame: Frame, given: Sequence[HeadPosition] | None = None) -> HeadViews:
         crops = self._extractors[frame.camera].extract(frame, given)
@@ -47,11 +61,20 @@ class Pipeline:
     def run(self, frames: Iterable[Frame], given: GivenHeads | None = None) -> Iterator[HeadPoses]:
         """The poses of each instant. The times of `given` count from the first frame."""
         for views in self._views(frames, given):
-            yield from map(self._anchored, self.fuser.add(views))
+            yield from map(self._anchored, self._fused(views))
         yield from map(self._anchored, self.flush())
 
     def time_s(self, stamp_ns: int) -> float:
         return (stamp_ns - (self.first_stamp_ns or 0)) / SECOND
+
+    def _fused(self, views: HeadViews) -> list[HeadPoses]:
+        if self.first_stamp_ns is None:
+            self.first_stamp_ns = views.stamp_ns
+        instants = self.fuser.add(views)
+        self._monitor.add_views(views)
+        for poses in instants:
+            self._monitor.add_poses(poses)
+        return instants
 
     def _checked(self, frame: Frame) -> Frame:
         select(self._extractors, [frame.camera], "the room")

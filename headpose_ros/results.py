@@ -1,19 +1,13 @@
 """What a run leaves: `poses.csv`, `attention.csv`, and `run.json` with how they were made."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 from headpose_ros import __version__
-from headpose_ros.errors import InputError, PartialResultError
 from headpose_ros.frame_rates import FrameRates
-from headpose_ros.io.bag import is_bag
+from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.io.calibration import camera_table
 from headpose_ros.io.episodes import episodes_of, write_episodes
-from headpose_ros.io.footage import POSES_VIDEO
-from headpose_ros.io.recording import REFERENCE_FILE
-from headpose_ros.io.records import drop_torn_row
 from headpose_ros.io.tables import PoseRow
 from headpose_ros.io.target_entries import entries_of
 from headpose_ros.io.text import write_json
@@ -29,8 +23,9 @@ FORMAT_VERSION = 1
 class Run:
     """Turns poses into rows, and notes their timing and the episodes on the way."""
 
-    def __init__(self, room: Room) -> None:
-        self._room = room
+    def __init__(self, room: Room, with_settings: bool = True) -> None:
+        """A replay may not know the settings of the nodes that answer it."""
+        self._room, self._with_settings = room, with_settings
         self._first_stamp_ns = self._last_stamp_ns = 0
         self._events: list[Episode] = []
         self.rates = FrameRates()
@@ -49,40 +44,20 @@ class Run:
     def episodes(self) -> list[Episode]:
         return episodes_of(self._events, self._first_stamp_ns, self._last_stamp_ns)
 
-    def finish(self, folder: Path, with_settings: bool = True, cut_short: str = "") -> None:
-        """A replay does not know the settings of the nodes that answer it."""
+    def finish(self, folder: Path, health: Health, cut_short: str = "") -> None:
+        """Writes the description and the episodes beside the poses."""
         describe(
             folder,
             self._room,
-            with_settings,
+            self._with_settings,
             first_stamp_ns=self._first_stamp_ns,
             last_stamp_ns=self._last_stamp_ns,
             frame_rate=self.rates.fastest(),
             instants=self.instants,
             **({"partial": cut_short} if cut_short else {}),
+            health=health.as_json(),
         )
         write_episodes(folder / ATTENTION_FILE, self.episodes)
-
-    @contextmanager
-    def kept_if_cut_short(
-        self, stage: Path, out: Path, with_settings: bool = True
-    ) -> Iterator[None]:
-        """In a folder of its own, so that no whole result is replaced by a part of one."""
-        try:
-            yield
-        except (InputError, OSError, KeyboardInterrupt) as error:
-            if self.instants < 2:
-                raise
-            cause = "interrupted" if isinstance(error, KeyboardInterrupt) else str(error)
-            (stage / POSES_VIDEO).unlink(missing_ok=True)
-            drop_torn_row(stage / POSES_FILE)
-            with suppress(OSError):  # the disk may be full
-                self.finish(stage, with_settings, cause)
-            names = (out / ("partial" if n == 1 else f"partial_{n}") for n in count(1))
-            folder = next(name for name in names if not name.exists())
-            out.mkdir(parents=True, exist_ok=True)
-            stage.rename(folder)
-            raise PartialResultError(f"{cause}; the poses up to there are in {folder}") from error
 
 
 def pose_rows(poses: HeadPoses, first_stamp_ns: int = 0) -> Iterator[PoseRow]:
@@ -107,15 +82,3 @@ def describe(folder: Path, room: Room, with_settings: bool = True, **facts: obje
         content["settings"] = room.settings.model_dump(mode="json")
         content["models"] = Models.of(room.settings).hashes()
     write_json(folder / RUN_FILE, content)
-
-
-def require_no_session(out: Path) -> None:
-    if (out / RUN_FILE).exists() and not (out / POSES_FILE).exists() and is_bag(out):
-        raise InputError(f"{out}: holds a recorded session; choose another --out")
-
-
-def left_over(out: Path, with_video: bool = False) -> list[str]:
-    """Remarks on the files in `out` that were made for the poses that have just been replaced."""
-    names = [REPORT_FILE, LABELS_FILE, FIT_FILE] + [POSES_VIDEO] * (not with_video)
-    names += [REFERENCE_FILE] * (out / FIT_FILE).exists()
-    return [f"{out / name} is from an earlier run" for name in names if (out / name).exists()]

@@ -1,10 +1,8 @@
 import json
 import resource
 import shutil
-import signal
 import subprocess
 import sys
-import time
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice
@@ -17,6 +15,7 @@ from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 from support import FIRST_NS, HEADPOSE, PAPER_SETTINGS, WALKERS, environment, headpose, scored
 
+from headpose_ros import __version__
 from headpose_ros.geometry import angles
 from headpose_ros.io.bag_writer import BagWriter
 from headpose_ros.io.episodes import read_episodes
@@ -34,15 +33,19 @@ def result(clip, tmp_path_factory):
 
 def test_run_finds_people_and_where_they_face(clip, result):
     figures = json.loads(headpose("evaluate", result, clip, "--json").stdout)
-    assert figures["found"] > 0.9
-    assert figures["false"] < 0.05
-    assert figures["yaw_error_deg"] < 25
+    assert figures["found"] > 0.97
+    assert figures["false"] < 0.01
+    assert figures["yaw_error_deg"] < 13
     assert "Found" in headpose("evaluate", result / "poses.csv", clip / "reference.csv").stdout
 
 
 def test_run_describes_itself_and_draws_every_instant(result):
     run = json.loads((result / "run.json").read_text())
     assert (run["frame_rate"], run["instants"], run["settings"]["estimator"]) == (15, 45, "mlp")
+    assert run["health"]["trusted"]
+    for camera in run["health"]["cameras"].values():
+        assert (camera["images"], camera["met_share"]) == (45, pytest.approx(1, abs=0.08))
+        assert camera["miss_m"] < 0.02
     with av.open(str(result / "poses.mp4")) as video:
         assert video.streams.video[0].frames == 45
 
@@ -64,7 +67,7 @@ def test_given_heads_keep_their_ids_and_positions(clip, tmp_path):
         assert (pose.person, *pose.position) == pytest.approx(
             (true.person, *true.position), abs=2e-4
         )
-    assert scored(tmp_path, clip).yaw_error_deg < 30
+    assert scored(tmp_path, clip).yaw_error_deg < 3
 
 
 def test_per_camera_confusion_matrices_fit_their_recording(clip, result, tmp_path):
@@ -143,19 +146,28 @@ def test_a_bag_cut_short_is_kept_as_partial_beside_earlier_results(clip, result,
     assert 0.2 < scored(out / "partial", clip).found < 0.6
 
 
-def test_ctrl_c_keeps_a_partial_result(tmp_path):
-    def as_in_a_terminal():  # background jobs inherit a SIGINT that is ignored
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    command, pipes = [*HEADPOSE, "run", WALKERS, "--out", tmp_path], {"stderr": subprocess.PIPE}
-    with subprocess.Popen(command, env=environment(), preexec_fn=as_in_a_terminal, **pipes) as run:
-        while run.poll() is None and not any(f.stat().st_size for f in tmp_path.rglob("*.csv")):
-            time.sleep(0.05)
-        run.send_signal(signal.SIGINT)
-        assert b"interrupted" in run.stderr.read()
-    assert run.returncode == 3
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_keeps_a_partial_result(tmp_path, name):
+    # The run signals itself at its thirtieth instant, and again while it saves.
+    program = f"""
+import os, signal
+from headpose_ros import cli, results
+signal.signal(signal.{name}, signal.SIG_DFL)  # background jobs inherit a SIGINT that is ignored
+def signalling(method):
+    def call(run, *arguments):
+        if run.instants == 30:
+            os.kill(os.getpid(), signal.{name})
+        return method(run, *arguments)
+    return call
+results.Run.note, results.Run.finish = map(signalling, (results.Run.note, results.Run.finish))
+cli.main()
+"""
+    command = [sys.executable, "-c", program, "run", WALKERS, "--out", tmp_path]
+    run = subprocess.run(command, env=environment(), capture_output=True, text=True)
+    assert (run.returncode, "interrupted" in run.stderr) == (3, True)
     assert [path.name for path in tmp_path.iterdir()] == ["partial"]
     assert len(read_rows(tmp_path / "partial" / "poses.csv")) > 100
+    assert json.loads((tmp_path / "partial" / "run.json").read_text())["instants"] == 30
 
 
 def test_a_disk_that_fills_keeps_whole_rows(clip, tmp_path):
@@ -198,3 +210,27 @@ def test_a_frame_of_a_bags_tf_is_a_target_and_a_missing_one_is_named(clip, tmp_p
     assert "drone" not in remarks
     episodes = read_episodes(tmp_path / "attention.csv")
     assert sum(np.ptp(episode.span_s) for episode in episodes if episode.target == "drone") > 2
+
+
+def test_the_version_and_a_help_without_noise():
+    assert headpose("--version").stdout == f"headpose {__version__}\n"
+    said = " ".join(headpose("run", "--help").stdout.split())
+    assert "[default: cnn]" in said
+    assert "<bool>" not in said
+
+
+def test_a_run_whose_cameras_contradict_each_other_is_kept_apart(clip, result, tmp_path):
+    swapped, out = (
+        shutil.copytree(clip, tmp_path / "copy"),
+        shutil.copytree(result, tmp_path / "out"),
+    )
+    for a, b in ("northeast", "southwest"), ("southwest", "northeast"):
+        shutil.copy(clip / f"{a}.mp4", swapped / f"{b}.mp4")
+    failed = headpose("run", swapped, "--out", out, succeeds=False)
+    assert failed.returncode == 4
+    assert 'cameras "northeast", "southwest": their names are swapped' in failed.stderr
+    assert (out / "poses.csv").read_bytes() == (result / "poses.csv").read_bytes()
+    assert not json.loads((out / "untrusted" / "run.json").read_text())["health"]["trusted"]
+    assert "names are swapped" in headpose("evaluate", out / "untrusted", clip).stderr
+    headpose("report", out / "untrusted")
+    assert "names are swapped" in (out / "untrusted" / "report.html").read_text()

@@ -1,10 +1,15 @@
 """The `headpose` command. Each subcommand imports what it needs only when it runs."""
 
+import logging
 import os
+import signal
 import sys
+from contextlib import suppress
+from typing import Annotated
 
 import typer
 
+from headpose_ros import __version__
 from headpose_ros.cli import (
     calibrate,
     check,
@@ -21,9 +26,10 @@ from headpose_ros.cli import (
     train,
     up,
 )
-from headpose_ros.errors import InputError, PartialResultError
+from headpose_ros.cli.printing import Echo
+from headpose_ros.errors import InputError
 
-PARTIAL_EXIT_CODE = 3
+STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 SOURCES_OF_MODULES = {
     **dict.fromkeys(["torch", "onnx"], 'run pip install ".[train]" in the clone'),
     **dict.fromkeys(["moderngl", "pygltflib"], 'run pip install ".[sim]" in the clone'),
@@ -35,6 +41,8 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(demo.demo)
 app.command()(run.run)
@@ -52,21 +60,47 @@ app.command()(simulate.simulate)
 app.add_typer(train.app, name="train")
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"headpose {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    logger = logging.getLogger("headpose_ros")
+    logger.handlers, logger.propagate = [Echo()], False
+    logger.setLevel(logging.INFO)
+
+
 def main() -> None:
     # Many small jobs, often in a dozen processes: more threads would only wait for each other.
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _stop)
     split = sys.argv.index("--ros-args") if "--ros-args" in sys.argv else len(sys.argv)
     try:
         app(sys.argv[1:split], prog_name="headpose", obj=sys.argv[split:])
-    except PartialResultError as error:
-        print(f"headpose: {error}", file=sys.stderr)
-        sys.exit(PARTIAL_EXIT_CODE)
     except InputError as error:
-        sys.exit(f"headpose: {error}")
+        with suppress(OSError):  # the terminal may have gone
+            print(f"headpose: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
     except OSError as error:
         sys.exit(f"headpose: {error.filename or 'error'}: {error.strerror or error}")
     except ModuleNotFoundError as error:
         if error.name not in SOURCES_OF_MODULES:
             raise
         sys.exit(f"headpose: this command needs {error.name}; {SOURCES_OF_MODULES[error.name]}")
+
+
+def _stop(*_: object) -> None:
+    """Ends a command as Ctrl-C does, and lets no second signal tear what it then saves."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt

@@ -13,14 +13,10 @@ app = typer.Typer(help="Find your cameras' lenses and poses.", no_args_is_help=T
 @app.command()
 def targets(out: Annotated[Path, typer.Option(help="A folder.")] = Path()) -> None:
     """Write board.png and marker.png, to be printed."""
-    from headpose_ros.io.output import staged
-    from headpose_ros.io.pictures import write_picture
+    from headpose_ros.io.drawn import save_pictures
     from headpose_ros.room_setup.patterns import board_picture, marker_picture
 
-    with staged(out) as stage:
-        write_picture(stage / "board.png", board_picture())
-        write_picture(stage / "marker.png", marker_picture())
-    typer.echo(f"Wrote {out / 'board.png'} and {out / 'marker.png'}")
+    save_pictures(out, {"board.png": board_picture(), "marker.png": marker_picture()})
 
 
 @app.command()
@@ -36,12 +32,12 @@ def lens(
 ) -> None:
     """Find one camera's lens from footage of the board, tilted and all over the image."""
     from headpose_ros.io.camera_info import write_lens
-    from headpose_ros.io.output import require_new
+    from headpose_ros.io.output import require_writable, staged
     from headpose_ros.io.pictures import picture_files, read_picture
     from headpose_ros.progress import progress
     from headpose_ros.room_setup.lens_fit import fit_lens
 
-    require_new(out)
+    require_writable([out])
     if footage and footage.is_dir() and (files := picture_files(footage)):
         found, error, views = fit_lens(map(read_picture, progress(files, "Looking")), fisheye)
     else:
@@ -50,9 +46,9 @@ def lens(
                 raise InputError(f"choose one with --camera: {', '.join(source.room.feeds)}")
             frames = progress(source.frames(), "Looking", source.length)
             found, error, views = fit_lens((frame.image for frame in frames), fisheye)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_lens(out, camera or out.stem, found)
-    typer.echo(f"Wrote {out} from {views} views; reprojection error {error:.2f} px")
+    typer.echo(f"The lens fits {views} views with a reprojection error of {error:.2f} px")
+    with staged(out.parent) as stage:
+        write_lens(stage / out.name, camera or out.stem, found)
 
 
 @app.command()
@@ -93,4 +89,3 @@ def poses(
             not feed.placement or math.dist(feed.placement.position, camera.position) > 1e-6
         ):
             typer.echo(f"  To use this, name {out} in {room}, with no position or origin_height_m")
-    typer.echo(f"Wrote {out}")

@@ -5,7 +5,8 @@ import typer
 
 from headpose_ros.cli.options import Cameras, Fps, RoomOption, recording_or_live
 
-LIVE_S, RECORDED_S = 15, 30
+LIVE_S, RECORDED_S = 15, 60
+COVERAGE_FILE = "coverage.png"
 
 
 def check(
@@ -13,32 +14,37 @@ def check(
     target: Annotated[Path, typer.Argument(help="A room file, checked live, or a recording.")],
     out: Annotated[Path, typer.Option(help="The folder for the pictures.")] = Path("out/check"),
     seconds: Annotated[
-        float | None, typer.Option(min=1, max=600, help="How long to look: 15 live, else 30.")
+        float | None, typer.Option(min=1, max=600, help="How long to look: 15 live, else 60.")
     ] = None,
     room: RoomOption = None,
     cameras: Cameras = None,
     fps: Fps = None,
 ) -> None:
     """Name what is wrong with a room, and draw its floor grids and coverage. Walk about in it."""
+    from headpose_ros.cli.printing import aligned, plain
     from headpose_ros.feeds import ros_name
-    from headpose_ros.io.output import staged
-    from headpose_ros.io.pictures import write_picture
+    from headpose_ros.io.drawn import save_pictures
+    from headpose_ros.io.output import require_writable
     from headpose_ros.room_setup import checkup, pictures
 
+    require_writable([out / COVERAGE_FILE])
     is_live = target.suffix.lower() in (".yaml", ".yml")
     recording, room = (None, target) if is_live else (target, room)
     seconds = seconds or (LIVE_S if is_live else RECORDED_S)
     with recording_or_live(recording, room, cameras, seconds, context.obj, fps) as source:
-        result = checkup.examine(source, seconds)
-    if calibrated := source.room.calibrated_cameras:
-        with staged(out) as stage:
-            write_picture(stage / "coverage.png", pictures.coverage_map(calibrated))
-            for camera in (camera for camera in calibrated if camera.name in result.images):
-                grid = pictures.floor_grid(result.images[camera.name], camera)
-                write_picture(stage / f"{ros_name(camera.name)}_floor.jpg", grid)
-        result.notes.append(f"see in {out} whether each grid lies on the floor")
-    for line in [*result.notes, *(f"Fault: {fault}" for fault in result.faults)]:
+        health, images = checkup.examine(source, seconds)
+    for line in aligned(health.table()) if health.cameras else []:
         typer.echo(line)
-    if result.faults:
+    for line in [*(f"Note: {n}" for n in health.notes), *(f"Fault: {f}" for f in health.faults)]:
+        typer.echo(plain(line))
+    if calibrated := source.room.calibrated_cameras:
+        grids = {
+            f"{ros_name(camera.name)}_floor.jpg": pictures.floor_grid(images[camera.name], camera)
+            for camera in calibrated
+            if camera.name in images
+        }
+        save_pictures(out, {COVERAGE_FILE: pictures.coverage_map(calibrated), **grids})
+        typer.echo("Look at each view: its grid has to lie on the floor.")
+    if health.faults:
         raise typer.Exit(1)
     typer.echo("No fault found.")

@@ -1,4 +1,6 @@
 import sys
+from contextlib import redirect_stdout
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -24,13 +26,19 @@ def classify(
 ) -> None:
     """Estimate the pan of cropped heads, as CSV on standard output."""
     from headpose_ros import classification
-    from headpose_ros.estimation.ferns.picture import explain
-    from headpose_ros.io.pictures import read_picture, write_picture
+    from headpose_ros.estimation.ferns.picture import MAX_HEADS, explain
+    from headpose_ros.io.drawn import save_pictures
+    from headpose_ros.io.output import require_writable
+    from headpose_ros.io.pictures import read_picture
+    from headpose_ros.models import require_models_in_use
 
     chosen, files = Settings().changed(settings), classification.picture_paths(images)
+    require_models_in_use(chosen)
     crops = classification.as_crops(map(read_picture, files), one_head=track)
-    verdicts = list(classification.classify(crops, chosen))
     if picture:
-        crops = classification.as_crops(map(read_picture, files), one_head=track)
-        write_picture(picture, explain(crops, chosen))
+        require_writable([picture], files)
+        crops = list(islice(crops, MAX_HEADS + 1))  # one more is refused
+        with redirect_stdout(sys.stderr):  # standard output is the table
+            save_pictures(picture.parent, {picture.name: explain(crops, chosen)}, files)
+    verdicts = list(classification.classify(crops, chosen))
     classification.write_verdicts(sys.stdout, files, verdicts)

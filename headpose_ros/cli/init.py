@@ -15,11 +15,10 @@ def init(
     cameras: Cameras = None,
 ) -> None:
     """Write a commented room file for the cameras that are publishing, or those in a bag."""
-    from headpose_ros.io.room_file import ROOM_FILE
     from headpose_ros.room_setup.first_room import write_first_room
 
     with recording_or_live(recording, None, cameras, SAMPLE_S, context.obj, fps=1) as source:
         left_to_do = write_first_room(source.room, out)
-    typer.echo(f"Wrote {out / ROOM_FILE} with the cameras {', '.join(source.room.feeds)}")
+    typer.echo(f"The cameras are {', '.join(source.room.feeds)}")
     for task in left_to_do:
         typer.echo(f"To do: {task}")

@@ -52,10 +52,9 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     parameters = [p for name, p in signature(command).parameters.items() if name != "settings"]
     for name, field in Settings.model_fields.items():
         kind: Any = field.annotation
-        default = str(field.default) if field.default else False
-        option = typer.Option(
-            help=field.description, show_default=default, rich_help_panel="Settings"
-        )
+        # The option's own default is None, which leaves the room file's choice alone.
+        default = f"  [default: {field.default}]" if field.default else ""
+        option = typer.Option(help=f"{field.description}{default}", show_default=False)
         annotation = Annotated[kind | None, option]
         parameters.append(
             Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

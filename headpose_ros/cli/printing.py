@@ -1,13 +1,52 @@
-"""Tables for a terminal."""
+"""What commands print: tables, the names of the files that they write, and a run's health."""
 
+import logging
 import re
 from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from headpose_ros.errors import UntrustedResultError
+
+if TYPE_CHECKING:
+    from headpose_ros.fusion.health.verdict import Health
 
 Table = Sequence[Sequence[str]]
 
 
+class Echo(logging.Handler):
+    """Prints what the package logs, such as each file that it has written."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            typer.echo(plain(record.getMessage()))
+        except OSError:  # the terminal has gone, and the files are there all the same
+            return
+
+
+def plain(text: str) -> str:
+    """Removes control characters, through which a name could act on the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
 def aligned(table: Table) -> list[str]:
-    """Without control characters, through which a name could act on the terminal."""
-    cells = [[re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", cell) for cell in line] for line in table]
+    cells = [list(map(plain, line)) for line in table]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
+
+
+def conclude(folder: Path, health: "Health") -> None:
+    """Prints a run's health, and fails if its result in `folder` cannot be trusted."""
+    for line in aligned(health.table()) if health.cameras else []:
+        typer.echo(line)
+    for note in health.notes:
+        typer.echo(plain(f"Note: {note}"))
+    for warning in health.warnings:
+        typer.echo(plain(f"Warning: {warning}"), err=True)
+    if health.faults:
+        lines = [f"the result cannot be trusted, so it is in {folder}", *health.faults]
+        raise UntrustedResultError("\n  ".join(map(plain, lines)))
+    if len(health.cameras) > 1 and not health.notes and not health.warnings:
+        typer.echo("The cameras agree.")

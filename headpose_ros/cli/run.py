@@ -18,7 +18,7 @@ from headpose_ros.cli.options import (
 @with_settings
 def run(
     recording: RecordingPath,
-    out: Annotated[Path, typer.Option(help="The folder for poses.csv and run.json.")] = Path("out"),
+    out: Annotated[Path, typer.Option(help="The folder for the result.")] = Path("out"),
     video: Annotated[bool, typer.Option("--video", help="Also write poses.mp4.")] = False,
     room: RoomOption = None,
     cameras: Cameras = None,
@@ -31,11 +31,18 @@ def run(
     settings: Changes,
 ) -> None:
     """Estimate head poses in every frame of a recording, without ROS."""
+    from headpose_ros.cli.printing import conclude
     from headpose_ros.given_heads import read_given_heads
-    from headpose_ros.offline import run_recording
-    from headpose_ros.results import POSES_FILE
+    from headpose_ros.io.footage import POSES_VIDEO
+    from headpose_ros.models import require_models_in_use
+    from headpose_ros.offline import run_recording, save_video
+    from headpose_ros.result_folder import ResultFolder
 
+    inputs = [path for path in (recording, room, heads) if path]
+    place = ResultFolder(out, inputs, [POSES_VIDEO] if video else [])
     source = opened(recording, room, cameras, fps, settings, fov_deg)
-    for remark in run_recording(source, out, read_given_heads(heads) if heads else None, video):
-        typer.echo(remark, err=True)
-    typer.echo(f"Wrote {out / POSES_FILE}")
+    require_models_in_use(source.room.settings)
+    folder, health = run_recording(source, place, read_given_heads(heads) if heads else None)
+    if video:
+        save_video(folder, source, inputs)
+    conclude(folder, health)

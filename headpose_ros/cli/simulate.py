@@ -7,9 +7,9 @@ import typer
 def simulate(
     avatars: Annotated[Path, typer.Option(help="A folder of VALID avatars (.glb).")],
     out: Annotated[Path, typer.Option(help="A new folder for the recording.")],
-    people: Annotated[int, typer.Option(min=0, max=24)] = 3,
-    seconds: Annotated[float, typer.Option(min=0, max=3600)] = 60,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    people: Annotated[int, typer.Option(min=0, max=24, help="How many walk about.")] = 3,
+    seconds: Annotated[float, typer.Option(min=0, max=3600, help="The length.")] = 60,
+    seed: Annotated[int, typer.Option(min=0, help="Another gives another film.")] = 0,
     panoramas: Annotated[
         Path | None, typer.Option(help="Photographs to hang on the walls.")
     ] = None,
@@ -18,7 +18,7 @@ def simulate(
     ] = "test",
     cameras: Annotated[int, typer.Option(min=1, max=8, help="Corners first, then walls.")] = 4,
     width: Annotated[int, typer.Option(min=160, max=1920, help="Of the 4:3 images.")] = 640,
-    fps: Annotated[int, typer.Option(min=1, max=120)] = 15,
+    fps: Annotated[int, typer.Option(min=1, max=120, help="Frames a second.")] = 15,
     restyle: Annotated[
         bool, typer.Option("--restyle", help="Random hair, skin and clothes.")
     ] = False,
@@ -35,4 +35,3 @@ def simulate(
     filming = (seconds, seed, fps, cameras, width, restyle, meeting)
     script = Script(avatars, panoramas, split, people, *filming)
     Film(script).save(out, bag)
-    typer.echo(f"Wrote {out}")

@@ -1,4 +1,3 @@
-import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -29,6 +28,7 @@ Out = Annotated[
     Path, typer.Option(help="The folder to write. Use it with --models.", callback=_own_folder)
 ]
 Reference = Annotated[Path | None, typer.Option(help="By default the recording's reference.csv.")]
+Seed = Annotated[int, typer.Option(min=0, help="Of all random choices.")]
 NO_GAIN = "It is no better, so keep the models that you have."
 MODELS = {
     "finder": "the head finder",
@@ -48,10 +48,9 @@ def rebuild(
     cache: Annotated[Path, typer.Option(help="For renderings and checkpoints.")] = Path(
         "out/cache"
     ),
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Seed = 0,
     scale: Annotated[float, typer.Option(min=0, help="Multiplies the data and the steps.")] = 1.0,
 ) -> None:
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
     if data and not masks:
         from headpose_ros.training.recipes import build
         from headpose_ros.training.sources import Sources
@@ -63,7 +62,6 @@ def rebuild(
         train_from_masks(masks, seed, out)
     else:
         raise InputError("give --data, or for ferns either --data or --masks")
-    typer.echo(f"Wrote {out}")
 
 
 for name, what in MODELS.items():
@@ -82,7 +80,7 @@ def own_room(
     room: RoomOption = None,
     cameras: Cameras = None,
     fps: Fps = None,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Seed = 0,
     *,
     settings: Changes,
 ) -> None:
@@ -103,7 +101,7 @@ def own_room(
     typer.echo(f"  Before  {before.summary()}\n  After   {after.summary()}")
     is_better = (after.yaw_error_deg or 180) < (before.yaw_error_deg or 180)
     use = f"Use it for {source.room.settings.estimator}, with the same settings and --models {out}"
-    typer.echo(f"Wrote {out}. {use if is_better else NO_GAIN}")
+    typer.echo(use if is_better else NO_GAIN)
 
 
 @app.command()
@@ -120,16 +118,21 @@ def confusion(
 ) -> None:
     """Fit only each camera's own confusion matrix, which needs no torch."""
     from headpose_ros.evaluation.stored import folder_of, read_reference
-    from headpose_ros.io.output import require_empty, staged
-    from headpose_ros.models import Models
+    from headpose_ros.io.output import is_among, require_empty, staged
+    from headpose_ros.models import Models, trained_earlier
     from headpose_ros.training.confusion import fit_camera_matrices
 
     source = opened(recording, room, cameras, fps, settings)
     truth = read_reference(reference or folder_of(recording))
     models = Models.of(source.room.settings)
-    if not models.folder or Path(models.folder).resolve() != out.resolve():
+    earlier, is_in_place = [], bool(models.folder) and is_among(out, [Path(models.folder)])
+    if is_in_place:
+        for name in source.room.settings.estimator.split("+"):
+            earlier += trained_earlier(out, f"{name}_confusion")
+    else:
         require_empty(out)  # or the matrices might come to lie beside other networks
-    with staged(out) as stage:
-        models.copy_own(stage)
+    with staged(out, earlier=earlier) as stage:
+        if not is_in_place:
+            models.copy_own(stage)
         views = fit_camera_matrices(source, truth, stage)
-    typer.echo(f"Wrote {out} from {', '.join(f'{n} views of {c}' for c, n in views.items())}")
+    typer.echo(f"Counted {', '.join(f'{n} views of {c}' for c, n in views.items())}")

@@ -35,7 +35,7 @@ class Fuser:
 
     def remarks(self) -> list[str]:
         return [
-            f'camera "{camera}": its rays miss the others\', so it is left out; has it been moved?'
+            f'camera "{camera}": its rays miss the others\', so it is left out for now'
             for camera in sorted(self._trust.distrusted)
         ]
 

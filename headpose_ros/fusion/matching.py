@@ -41,20 +41,25 @@ def without_outliers(rays: Sequence[Ray]) -> list[Ray]:
 
 
 def group(rays: Sequence[Ray]) -> list[list[Ray]]:
-    """Sets of rays that meet, one ray per camera. The largest and tightest sets choose first."""
-    if len({ray.camera for ray in rays}) < 2:
+    """Returns the sets of rays that meet, with one ray per camera in each."""
+    groups = group_indices(*stacked(rays), np.array([ray.camera for ray in rays]))
+    return [[rays[index] for index in members] for members in groups]
+
+
+def group_indices(points: Array, covariances: Array, cameras: Array) -> list[Array]:
+    """Groups rays that are given as arrays. The largest and tightest sets choose first."""
+    names, cameras = np.unique(cameras, return_inverse=True)
+    if len(names) < 2:
         return []
-    points, covariances = stacked(rays)
-    cameras = np.unique([ray.camera for ray in rays], return_inverse=True)[1]
     pairs = np.array(np.nonzero(cameras[:, None] < cameras))
     gaps = squared_distance(points[pairs[0]] - points[pairs[1]], covariances[pairs].sum(axis=0))
     pairs = pairs[:, gaps < PAIR_GATE]
 
     # Every crossing of two rays is a candidate head. How far does each ray miss each of them?
     crossings, spreads = intersect(points[pairs], covariances[pairs])
-    misses = np.empty((len(crossings), len(rays)))
-    for index, ray in enumerate(rays):
-        misses[:, index] = squared_distance(crossings - ray.point, spreads + ray.covariance)
+    misses = np.empty((len(crossings), len(points)))
+    for index, (point, covariance) in enumerate(zip(points, covariances, strict=True)):
+        misses[:, index] = squared_distance(crossings - point, spreads + covariance)
 
     groups = []
     by_camera = [np.flatnonzero(cameras == camera) for camera in range(cameras.max() + 1)]
@@ -64,7 +69,7 @@ def group(rays: Sequence[Ray]) -> list[list[Ray]]:
         best = (merits + PAIR_GATE * (merits > 0)).sum(axis=1).argmax()
         members = nearest[best][merits[best] > 0]
         if len(members) > 1:
-            groups.append([rays[index] for index in members])
+            groups.append(members)
         misses[:, members] = np.inf
         remaining = np.asarray(~np.isin(pairs, members).any(axis=0))
         remaining[best] = False

@@ -28,14 +28,19 @@ class Ray:
     @classmethod
     def of(cls, viewpoint: Viewpoint, view: HeadView) -> "Ray":
         direction, depth = view.sighting.ray, HEAD_HEIGHT_M / view.sighting.angular_size
-        along = np.outer(direction, direction)
-        across = (np.eye(3) - along) * (ACROSS_M**2 + (ACROSS_RAD * depth) ** 2)
         point = viewpoint.position + depth * direction
-        return cls(viewpoint, view, point, across + along * (ALONG_SHARE * depth) ** 2)
+        return cls(viewpoint, view, point, covariance_of(direction, depth))
 
     @property
     def camera(self) -> str:
         return self.viewpoint.camera
+
+
+def covariance_of(direction: Array, depth: float, across_m: float = ACROSS_M) -> Array:
+    """Returns the 3 × 3 covariance of a head that is seen along a unit vector."""
+    along = np.outer(direction, direction)
+    across = (np.eye(3) - along) * (across_m**2 + (ACROSS_RAD * depth) ** 2)
+    return np.asarray(across + along * (ALONG_SHARE * depth) ** 2)
 
 
 def stacked(rays: Sequence[Ray]) -> tuple[Array, Array]:

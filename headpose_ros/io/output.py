@@ -1,30 +1,82 @@
-"""Output folders that a failed command leaves as they were."""
+"""The one place that decides whether a file may be written.
 
+A command writes into a scratch folder, whose files move into place only once all are whole. No
+input is ever replaced. Of other files, only signed ones are: pictures and pages that the package
+has drawn, and can draw again. An earlier result moves into `previous`.
+"""
+
+import logging
+import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from headpose_ros.errors import InputError
 
+SIGNATURE = b"Made by headpose_ros"
+SIGNED_BYTES = 1024
+"""The signature is in this many of a file's last bytes."""
+PREVIOUS = "previous"
+log = logging.getLogger(__name__)
+
 
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """A scratch folder whose files move into `folder` only if the block finishes."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: is a file, but the output must be a folder")
-    # On the same file system, so that moving cannot fail half-way.
+def staged(
+    folder: Path, inputs: Collection[Path] = (), earlier: Collection[Path] = ()
+) -> Iterator[Path]:
+    """Yields a scratch folder, whose files are delivered into `folder` if the block finishes."""
+    with scratch(folder) as stage:
+        yield stage
+        deliver(stage, folder, inputs, earlier)
+
+
+@contextmanager
+def scratch(folder: Path) -> Iterator[Path]:
+    """Yields an empty folder on the file system of `folder`, and removes it afterwards."""
     anchor = next(path for path in [folder, *folder.absolute().parents] if path.exists())
-    with tempfile.TemporaryDirectory(prefix=".headpose-", dir=anchor) as scratch:
-        stage = Path(scratch) / folder.resolve().name
+    if not anchor.is_dir():
+        raise InputError(f"{anchor}: is a file, but the output needs a folder; choose another")
+    if not os.access(anchor, os.W_OK):
+        raise InputError(f"{anchor}: cannot be written to; choose another folder for the output")
+    with tempfile.TemporaryDirectory(prefix=".headpose-", dir=anchor) as hidden:
+        stage = Path(hidden) / (folder.resolve().name or "stage")
         stage.mkdir()
         yield stage
-        folder.mkdir(parents=True, exist_ok=True)
-        for path in stage.iterdir():
-            path.replace(folder / path.name)
+
+
+def deliver(
+    stage: Path, folder: Path, inputs: Collection[Path] = (), earlier: Collection[Path] = ()
+) -> None:
+    """Moves the files of `stage` into `folder`, and the `earlier` ones out of their way."""
+    names = sorted(path.name for path in stage.iterdir())
+    require_writable((folder / name for name in names), inputs, earlier)
+    folder.mkdir(parents=True, exist_ok=True)
+    if earlier:
+        _set_aside(earlier, folder)
+    for name in names:
+        (stage / name).replace(folder / name)
+    for name in names:
+        log.info("Wrote %s", folder / name)
+
+
+def require_writable(
+    paths: Iterable[Path], inputs: Collection[Path] = (), earlier: Collection[Path] = ()
+) -> None:
+    """Refuses paths at which something would be lost. Long jobs ask before they start."""
+    for path in filter(os.path.lexists, paths):
+        if is_among(path, inputs):
+            raise InputError(f"{path}: is an input of this command; choose another output")
+        if path not in earlier and not is_signed(path):
+            raise InputError(
+                f"{path}: exists already, and headpose will not replace it; "
+                "move it away, or choose another output"
+            )
 
 
 def require_empty(folder: Path) -> None:
+    """Refuses a folder that holds anything, for outputs whose files are not known beforehand."""
     if folder.is_file():
         raise InputError(f"{folder}: is a file; choose a new folder")
     if folder.is_dir() and any(folder.iterdir()):
@@ -32,5 +84,44 @@ def require_empty(folder: Path) -> None:
 
 
 def require_new(file: Path) -> None:
-    if file.exists():
-        raise InputError(f"{file}: exists already; remove it, or choose another name")
+    require_writable([file])
+
+
+def sign(path: Path) -> None:
+    """Marks a picture or an MP4 as replaceable. An editor that saves it drops the mark."""
+    # To an MP4 this is a box of padding, and readers of pictures stop before it.
+    box = b"free" + SIGNATURE
+    with path.open("ab") as file:
+        file.write((4 + len(box)).to_bytes(4, "big") + box)
+
+
+def is_signed(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - SIGNED_BYTES))
+        return SIGNATURE in file.read()
+
+
+def is_among(path: Path, others: Iterable[Path]) -> bool:
+    """Tells whether a file is one of the others, under whatever name."""
+    return path.exists() and any(other.exists() and path.samefile(other) for other in others)
+
+
+def unused(folder: Path, name: str) -> Path:
+    """Returns the first of `name`, `name_2` and so on that `folder` does not have."""
+    paths = (folder / (name if number == 1 else f"{name}_{number}") for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def _set_aside(files: Collection[Path], folder: Path) -> None:
+    """Puts the files into `previous`. If that holds older ones, it first gets a number."""
+    previous = folder / PREVIOUS
+    if any((previous / file.name).exists() for file in files) and not previous.is_symlink():
+        older = previous.rename(unused(folder, PREVIOUS))
+        log.info("Moved %s to %s", previous, older)
+    previous = unused(folder, PREVIOUS)
+    previous.mkdir()
+    for file in files:
+        file.rename(previous / file.name)
+    log.info("Moved the earlier %s to %s", ", ".join(file.name for file in files), previous)

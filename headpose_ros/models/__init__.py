@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from headpose_ros.settings import Device, Settings
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent
 NAMES = sorted(path.name for path in SHIPPED.iterdir() if path.suffix in (".onnx", ".npz"))
+OWN_FOLDER = "name one that `headpose train` has written, or none for the shipped models"
 PROVIDERS = {
     Device.CPU: ("CPUExecutionProvider", "onnxruntime"),
     Device.CUDA: ("CUDAExecutionProvider", "onnxruntime-gpu"),
@@ -41,7 +43,15 @@ class Models:
 
     def __post_init__(self) -> None:
         if self.folder and not Path(self.folder).is_dir():
-            raise InputError(f"models: {self.folder} is not a folder")
+            raise InputError(f"models: {self.folder} is not a folder; {OWN_FOLDER}")
+        if self.folder and not self.own():
+            raise InputError(
+                f"models: {self.folder} holds none of {', '.join(NAMES)}; {OWN_FOLDER}"
+            )
+
+    def own(self) -> list[str]:
+        """Returns the names of the models that replace shipped ones."""
+        return [name for name in NAMES if self.folder and (Path(self.folder) / name).exists()]
 
     def card(self, name: str) -> dict[str, Any]:
         path = self.path(name).with_suffix(".json")
@@ -49,22 +59,38 @@ class Models:
         if card.get("format_version") != FORMAT_VERSION:
             raise InputError(
                 f"{path}: format {card.get('format_version')}, "
-                f"but this release reads format {FORMAT_VERSION}"
+                f"but this release reads format {FORMAT_VERSION}; upgrade headpose_ros"
             )
         return card
 
-    def network(self, name: str) -> onnxruntime.InferenceSession:
-        self.card(name)
+    def provider(self, name: str) -> str:
+        """Returns ONNX Runtime's name for the device, if that is there and can run this network."""
+        if self.device == Device.TENSORRT and b"QuantizeLinear" in self.path(name).read_bytes():
+            raise InputError(
+                f"device: tensorrt cannot run {name}, whose 8-bit integers have a zero point; "
+                "use device: cuda"
+            )
         provider, package = PROVIDERS[self.device]
         if provider not in onnxruntime.get_available_providers():
-            raise InputError(f"device: {self.device} needs {package} in place of onnxruntime")
+            raise InputError(
+                f"device: {self.device} needs {package} in place of onnxruntime; "
+                "install that, or use device: cpu"
+            )
+        return provider
+
+    def network(self, name: str) -> onnxruntime.InferenceSession:
+        self.card(name)
+        provider = self.provider(name)
+        onnxruntime.disable_telemetry_events()  # in case the program loaded it before this package
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # one per batch size would pile up
         try:
             session = onnxruntime.InferenceSession(self.path(name), options, [provider])
         except Exception as error:  # ONNX Runtime's errors share no base class
-            raise InputError(f"{self.path(name)}: not a readable ONNX model") from error
+            raise InputError(
+                f"{self.path(name)}: not a readable ONNX model; train it anew"
+            ) from error
         if provider not in session.get_providers():  # it falls back to the CPU by itself
             raise InputError(f"device: {self.device} did not start; is its driver installed?")
         return session
@@ -75,7 +101,9 @@ class Models:
             with np.load(self.path(name), allow_pickle=False) as file:
                 return dict(file)
         except (OSError, ValueError, EOFError, BadZipFile) as error:
-            raise InputError(f"{self.path(name)}: not a readable NPZ model") from error
+            raise InputError(
+                f"{self.path(name)}: not a readable NPZ model; train it anew"
+            ) from error
 
     def hash(self, name: str) -> str:
         return hashlib.sha256(self.path(name).read_bytes()).hexdigest()
@@ -85,13 +113,44 @@ class Models:
 
     def copy_own(self, out: Path) -> None:
         """The models that replace shipped ones, with their cards."""
-        for path in (path for path in map(self.path, NAMES) if path.parent != SHIPPED):
+        for path in map(self.path, self.own()):
             for file in (path, path.with_suffix(".json")):
                 shutil.copy(file, out)
 
     def path(self, name: str) -> Path:
         own = Path(self.folder) / name
         return own if self.folder and own.exists() else SHIPPED / name
+
+
+def require_models_in_use(settings: Settings) -> None:
+    """Refuses settings under which the user's models would lie unused, or a network cannot run."""
+    models, kinds = Models.of(settings), ["finder", *settings.estimator.split("+")]
+    used = [name for name in NAMES if name.startswith(tuple(kinds))]
+    if models.folder and not set(used) & set(models.own()):
+        raise InputError(
+            f"models: {models.folder} has only {', '.join(models.own())}, which the estimator "
+            f"{settings.estimator} does not use; give the settings that they were made with"
+        )
+    for name in used:
+        if name.endswith(".onnx"):
+            models.provider(name)
+        models.card(name)
+
+
+def files_of(folder: Path, kind: str) -> list[Path]:
+    """Returns where the models whose names start with `kind` would lie, each before its card."""
+    models = [folder / name for name in NAMES if name.startswith(kind)]
+    return [file for model in models for file in (model, model.with_suffix(".json"))]
+
+
+def trained_earlier(folder: Path, kind: str) -> list[Path]:
+    """Returns the files of a kind of model that `headpose train` has put into `folder`."""
+    files = []
+    for file in filter(Path.exists, files_of(folder, kind)):
+        with suppress(InputError):
+            if "format_version" in read_json(file.with_suffix(".json")):
+                files.append(file)
+    return files
 
 
 def require_own_folder(out: Path) -> None:

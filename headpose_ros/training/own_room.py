@@ -75,7 +75,10 @@ def fit_to_room(recording: Recording, parts: Parts, out: Path, seed: int) -> tup
         write_card(out / file, **about)
 
     fitted = replace(recording, room=recording.room.with_settings({"models": str(out)}))
-    fit_camera_matrices(fitted, parts.confusion if tuned else parts.training + parts.confusion, out)
+    if tuned:
+        fit_camera_matrices(fitted, parts.confusion, out)
+    else:
+        fit_camera_matrices(recording, parts.training + parts.confusion, out)
     before, after = _tested(recording, parts.test), _tested(fitted, parts.test)
     for file in files:
         origin = {"hash": start.hash(file), **start.card(file)}

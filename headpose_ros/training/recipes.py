@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from headpose_ros.estimation.estimator import confusion_file
-from headpose_ros.io.output import staged
-from headpose_ros.models import Models, write_card
+from headpose_ros.io.output import require_writable, staged
+from headpose_ros.models import Models, files_of, trained_earlier, write_card
 from headpose_ros.settings import Alignment, Settings
 from headpose_ros.training import cnn, ferns, finder, mlp
 from headpose_ros.training.figures import estimator_figures, finder_figures
@@ -48,7 +48,9 @@ RECIPES = {
 
 def build(name: str, sources: Sources, out: Path) -> None:
     sources.cache.mkdir(parents=True, exist_ok=True)
-    with staged(out) as stage:
+    earlier = trained_earlier(out, name)
+    require_writable(files_of(out, name), earlier=earlier)
+    with staged(out, earlier=earlier) as stage:
         RECIPES[name].train(sources, stage / RECIPES[name].file)
         finish(name, sources, stage)
 

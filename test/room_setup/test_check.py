@@ -44,7 +44,7 @@ def test_a_sound_room_has_no_fault_and_gets_its_pictures(clip, tmp_path):
 def test_stills_are_not_taken_for_a_wrong_clock(clip):
     recording = open_recording(clip)
     stills = [replace(f, stamp_ns=60 * f.stamp_ns) for f in islice(recording.frames(), 12)]
-    assert examine(replace(recording, frames=lambda: iter(stills)), seconds=30).faults == []
+    assert examine(replace(recording, frames=lambda: iter(stills)), seconds=30)[0].faults == []
 
 
 def test_the_grid_passes_through_whole_metres():

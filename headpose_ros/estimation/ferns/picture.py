@@ -37,7 +37,7 @@ def explain(crops: Iterable[HeadCrop], settings: Settings) -> Image:
     rows = [_titles()]
     for crop in crops:
         if len(rows) > MAX_HEADS:
-            raise InputError(f"a picture holds at most {MAX_HEADS} heads")
+            raise InputError(f"a picture holds at most {MAX_HEADS} heads; give fewer images")
         rows.append(_row(crop, *estimator.analyse([crop])))
     return np.vstack(rows)
 

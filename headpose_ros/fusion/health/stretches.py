@@ -1,0 +1,66 @@
+"""Cuts the stream of views and poses into stretches of time, each of which is judged alone."""
+
+import math
+from collections import defaultdict
+from itertools import combinations
+from statistics import median_low
+
+from headpose_ros.fusion.health.traces import Glimpse, Trace, Traces
+from headpose_ros.geometry.camera import Viewpoint
+from headpose_ros.observations import SECOND, HeadPose, HeadPoses, HeadViews
+
+MIN_IMAGES, MAX_IMAGES = 30, 8000
+"""Per camera. These bound a stretch whose stamps jump about, or stand still."""
+POSES_STEP_NS = SECOND // 4
+DOUBLE_M = 0.6
+"""Two heads this close that no camera sees together are one person, reported twice."""
+
+
+class Stretch:
+    """Collects what the cameras saw and what fusion made of it, for up to `span_s`."""
+
+    def __init__(self, span_s: float) -> None:
+        self._span_ns = span_s * SECOND
+        self._glimpses: dict[str, list[Glimpse]] = defaultdict(list)
+        self._viewpoints: dict[str, Viewpoint] = {}
+        self._arrivals, self._posed_ns = 0, -math.inf
+        self.instants = self.reported = self.doubled = 0
+        """A sample of the instants of poses, their heads, and those that repeat another."""
+
+    def takes(self, views: HeadViews) -> bool:
+        """Tells whether the views belong to this stretch, by their own camera's clock."""
+        glimpses = self._glimpses.get(views.viewpoint.camera)
+        if not glimpses or len(glimpses) < MIN_IMAGES:
+            return True
+        elapsed_ns = abs(views.stamp_ns - glimpses[0].stamp_ns)
+        return elapsed_ns < self._span_ns and len(glimpses) < MAX_IMAGES
+
+    def add_views(self, views: HeadViews) -> None:
+        self._viewpoints[views.viewpoint.camera] = views.viewpoint
+        self._glimpses[views.viewpoint.camera].append(Glimpse.of(views, self._arrivals))
+        self._arrivals += 1
+
+    def add_poses(self, poses: HeadPoses) -> None:
+        if abs(poses.stamp_ns - self._posed_ns) >= POSES_STEP_NS:
+            self._posed_ns = poses.stamp_ns
+            self.instants += 1
+            self.reported += len(poses.heads)
+            self.doubled += sum(_are_one(*pair) for pair in combinations(poses.heads, 2))
+
+    def images(self, camera: str) -> int:
+        return len(self._glimpses[camera])
+
+    @property
+    def start_ns(self) -> int:
+        return median_low([glimpses[0].stamp_ns for glimpses in self._glimpses.values()] or [0])
+
+    def traces(self) -> Traces:
+        return {
+            camera: Trace.of(self._viewpoints[camera], glimpses, self.start_ns)
+            for camera, glimpses in sorted(self._glimpses.items())
+        }
+
+
+def _are_one(a: HeadPose, b: HeadPose) -> bool:
+    are_apart = bool(a.cameras and b.cameras) and set(a.cameras).isdisjoint(b.cameras)
+    return are_apart and math.dist(a.position, b.position) < DOUBLE_M
