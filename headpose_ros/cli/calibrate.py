@@ -68,6 +68,7 @@ def poses(
     ] = Path("calibration.toml"),
 ) -> None:
     """Find where each camera hangs, from the marker on the floor or from measured points."""
+    from headpose_ros.io.recording import open_unchecked
     from headpose_ros.io.room_file import read_room
     from headpose_ros.room_setup import pose_fit
 
@@ -75,7 +76,9 @@ def poses(
         raise InputError("give either --marker-m or --points")
     with recording_or_live(recording, room, cameras, SAMPLE_S, context.obj, fps=1) as source:
         if points:
-            landmarks = pose_fit.read_landmarks(points)
+            # The table may also list the room's cameras that --cameras leaves out.
+            whole = open_unchecked(recording, fps=1).room if recording and not room else source.room
+            landmarks = pose_fit.read_landmarks(points, (read_room(room) if room else whole).feeds)
         else:
             landmarks = pose_fit.marker_landmarks(source, marker_m or 0)
     fits = [pose_fit.fit_camera(f, landmarks.get(f.name)) for f in source.room.feeds.values()]

@@ -24,6 +24,13 @@ from headpose_ros.io.text import read_text
 
 SUFFIXES = {".mcap", ".db3", ".bag"}
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+MOCAP4R2_TYPES = {
+    "Marker": "int8 id_type\nint32 marker_index\nstring marker_name\n"
+    "geometry_msgs/Point translation",
+    "RigidBody": "string rigid_body_name\nMarker[] markers\ngeometry_msgs/Pose pose",
+    "RigidBodies": "std_msgs/Header header\nuint32 frame_number\nRigidBody[] rigidbodies",
+}
+"""For Humble's SQLite bags, which do not hold the definitions of their types."""
 
 
 def is_bag(path: Path) -> bool:
@@ -165,7 +172,10 @@ def _salvaged(path: Path, topics: Collection[str]) -> Iterator[Message]:
 
 @cache
 def _types() -> Typestore:
-    return get_typestore(Stores.ROS2_JAZZY)
+    types = get_typestore(Stores.ROS2_JAZZY)
+    for name, definition in MOCAP4R2_TYPES.items():
+        types.register(get_types_from_msg(definition, f"mocap4r2_msgs/msg/{name}"))
+    return types
 
 
 @contextmanager

@@ -1,5 +1,8 @@
 """One and the same movement, in every form in which motion capture is stored."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pytest
 from rosbags.rosbag2 import Writer
@@ -219,6 +222,13 @@ def test_the_bodies_of_a_bag(tmp_path, case):
     assert list(bodies) == names
     for body in bodies.values():
         assert_is_the_movement(body)
+
+
+def test_rigid_bodies_in_a_bag_without_definitions(tmp_path):
+    bag = bag_of(tmp_path, lambda step: [rigid_bodies(step)])
+    with closing(sqlite3.connect(bag / "bag.db3")) as database:
+        database.executescript("DROP TABLE message_definitions; UPDATE schema SET schema_version=3")
+    assert_is_the_movement(read_bodies(bag, None)["2"])
 
 
 def test_bodies_may_be_named_from_any_source(tmp_path):

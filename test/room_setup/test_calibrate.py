@@ -112,6 +112,7 @@ def test_measured_points_clicked_to_the_nearest_pixel(tmp_path):
     )
     table = np.hstack([points, SOUTHWEST.project(points).round()])
     lines = ["southwest," + ",".join(map(str, row)) for row in table]
+    lines = [*map(str.title, lines), "northeast,0,0,0,1,1"]
     (tmp_path / "points.csv").write_text("\n".join(["camera,x_m,y_m,z_m,u_px,v_px", *lines]))
     options = ["--points", tmp_path / "points.csv", "--out", tmp_path / "found.toml"]
     headpose("calibrate", "poses", WALKERS, "--cameras", "southwest", *options)
