@@ -11,6 +11,7 @@ import pytest
 from support import headpose
 
 from headpose_ros.errors import InputError
+from headpose_ros.evaluation.labels import labels_of
 from headpose_ros.io.drawn import save_pictures
 from headpose_ros.io.output import staged
 from headpose_ros.io.recording import open_recording
@@ -51,9 +52,9 @@ def test_a_second_run_moves_the_first_whole_and_a_third_loses_neither(short, ear
     assert contents(out / "previous") == first
     assert sorted(contents(out)) == ["attention.csv", "notes.txt", "poses.csv", "run.json"]
 
-    (out / "labels.csv").write_text("of the second run")
+    (out / "labels.csv").write_text("run,person,label\nout,0,P01")
     headpose("run", short, "--out", out)
-    assert contents(out / "previous")["labels.csv"] == b"of the second run"
+    assert labels_of(out / "previous", None) == {"0": "P01"}
     assert contents(out / "previous_2") == first
 
 

@@ -1,4 +1,6 @@
 import json
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -23,21 +25,20 @@ def evaluate(
     partial_reference: PartialReference = False,
 ) -> None:
     """Score poses against a reference."""
-    from headpose_ros.cli.printing import Table, aligned
+    from headpose_ros.cli.printing import Table, aligned, warn_about
     from headpose_ros.evaluation.labels import labels_of
     from headpose_ros.evaluation.stored import read_results
     from headpose_ros.evaluation.study import Study, write_scores
-    from headpose_ros.io.output import require_new, staged
+    from headpose_ros.io.output import require_writable, staged
 
     if len(paths) % 2:
         raise InputError(f"{paths[-1]} has no reference; give POSES REFERENCE for each run")
     if csv:
-        require_new(csv)
+        require_writable([csv])
     studies = []
     for poses, reference in zip(paths[::2], paths[1::2], strict=True):
         results = read_results(poses)
-        if results.cut_short:
-            typer.echo(f"{poses} ends early: {results.cut_short}", err=True)
+        warn_about(results)
         if results.frame_rate and not as_json:
             typer.echo(f"{poses} is scored at {results.frame_rate:.3g} frames a second", err=True)
         comparison = results.compared_with(reference)
@@ -45,7 +46,7 @@ def evaluate(
         studies.append(Study.of(str(poses), comparison, results.cameras, names, partial_reference))
     whole, runs = (Study.pool(studies), studies) if len(studies) > 1 else (studies[0], [])
     if csv:
-        with staged(csv.parent) as stage:
+        with redirect_stdout(sys.stderr), staged(csv.parent) as stage:  # keeps the JSON clean
             write_scores(stage / csv.name, [*runs, whole])
     if as_json:
         each = {"runs": [{"run": run.name} | run.as_json() for run in runs]} if runs else {}
@@ -54,5 +55,3 @@ def evaluate(
         each_run = [(run.name, run.score.summary()) for run in runs]
         tables: list[Table] = [each_run, list(whole.score.figures().items()), *whole.tables()]
         typer.echo("\n\n".join("\n".join(aligned(table)) for table in tables if table))
-    if csv:
-        typer.echo(f"Wrote {csv}", err=True)

@@ -11,6 +11,7 @@ import typer
 from headpose_ros.errors import UntrustedResultError
 
 if TYPE_CHECKING:
+    from headpose_ros.evaluation.stored import Results
     from headpose_ros.fusion.health.verdict import Health
 
 Table = Sequence[Sequence[str]]
@@ -35,6 +36,14 @@ def aligned(table: Table) -> list[str]:
     cells = [list(map(plain, line)) for line in table]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
+
+
+def warn_about(results: "Results") -> None:
+    """Says so if a stored result is not whole, or cannot be trusted."""
+    if results.cut_short:
+        typer.echo(plain(f"{results.path} ends early: {results.cut_short}"), err=True)
+    for fault in results.health.faults if results.health else []:
+        typer.echo(plain(f"{results.path} cannot be trusted: {fault}"), err=True)
 
 
 def conclude(folder: Path, health: "Health") -> None:

@@ -42,10 +42,11 @@ def reference(
     ] = None,
 ) -> None:
     """Turn motion capture into a reference, on the cameras' clock and in the room's frame."""
+    from headpose_ros.cli.printing import warn_about
     from headpose_ros.evaluation.references import fit_file_of
     from headpose_ros.evaluation.stored import read_results
     from headpose_ros.io.bag import is_bag
-    from headpose_ros.io.output import require_new, staged
+    from headpose_ros.io.output import require_writable, staged
     from headpose_ros.io.recording import REFERENCE_FILE
     from headpose_ros.io.tables import FIT_COLUMNS, SCORED_COLUMNS, write_rows
     from headpose_ros.mocap.reading import read_bodies
@@ -56,13 +57,14 @@ def reference(
     if not poses and mocap.exists() and not is_bag(mocap):
         raise InputError(f"{mocap} holds no poses of the cameras; name the run after it")
     results = read_results(poses or mocap)
+    warn_about(results)
     out = out or results.folder / REFERENCE_FILE
     fit_file = fit_file_of(out)
-    require_new(out)
+    require_writable([out])
     tracked = read_bodies(mocap, split_names(bodies), results.frame)
     known = read_given(given, tracked) if given else Given()
     if not known.whole([name for name, body in tracked.items() if body.moves]):
-        require_new(fit_file)
+        require_writable([fit_file])
     made = Reference.of(tracked, results, known, fit_s)
     rows = made.rows(results.end_s)
     if (first := next(rows, None)) is None:
@@ -80,8 +82,7 @@ def reference(
     for remark in _remarks(made, tracked):
         typer.echo(remark)
     if made.fitted_until_s is not None:
-        typer.echo(f"{CAVEAT.format(made.fitted_until_s)}\nWrote {fit_file}")
-    typer.echo(f"Wrote {out}")
+        typer.echo(CAVEAT.format(made.fitted_until_s))
 
 
 def _remarks(made: "Reference", tracked: "Mapping[str, Body]") -> "Iterator[str]":

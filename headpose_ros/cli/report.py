@@ -27,7 +27,7 @@ def report(
 ) -> None:
     """Write one HTML file about a run, or about several side by side."""
     from headpose_ros.evaluation.stored import folder_of
-    from headpose_ros.io.output import staged
+    from headpose_ros.io.output import require_writable, staged
     from headpose_ros.io.recording import REFERENCE_FILE
     from headpose_ros.report.page import MAX_RUNS, Column, write_report
     from headpose_ros.results import REPORT_FILE
@@ -45,6 +45,7 @@ def report(
     out = out or (folders[0] if len(runs) == 1 else Path()) / REPORT_FILE
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: a report's name must end in .html; change --out")
+    require_writable([out])
     own = [f / REFERENCE_FILE if (f / REFERENCE_FILE).exists() else None for f in folders]
     references = cycle(reference or own)
     columns = [
@@ -56,4 +57,3 @@ def report(
     if len(runs) > 1:
         for title, run in zip(titles, runs, strict=True):
             typer.echo(f"{title} is {run}")
-    typer.echo(f"Wrote {out}")

@@ -5,6 +5,7 @@ from pathlib import Path, PureWindowsPath
 
 from headpose_ros.errors import InputError
 from headpose_ros.io.names import Names, name_key
+from headpose_ros.io.output import PREVIOUS
 from headpose_ros.io.records import read_records
 from headpose_ros.results import LABELS_FILE
 
@@ -19,6 +20,8 @@ def labels_of(run: Path, table: Path | None, people: Collection[str] = ()) -> di
     table = table or run / LABELS_FILE
     labels: dict[str, str] = {}
     names, folders = Names(people), [name_key(part) for part in run.resolve().parts]
+    if folders[-1].partition("_")[0] == PREVIOUS and table.parent == run:
+        folders.pop()  # the table has moved there with its run
     are_numbered = bool(people) and all(person.isdecimal() for person in people)
     for record in read_records(table, ["person", "label"]):
         person, label = record.label("person"), record.label("label")

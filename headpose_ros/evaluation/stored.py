@@ -16,6 +16,7 @@ from headpose_ros.evaluation.matching import Comparison, compare, usual_interval
 from headpose_ros.evaluation.references import read_reference as read_reference
 from headpose_ros.evaluation.references import require_same_clock
 from headpose_ros.frame_rates import FrameRates
+from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.io.bag import Bag, is_bag
 from headpose_ros.io.calibration import lens_from_table, placement_from_table
@@ -44,6 +45,7 @@ class _Description(BaseModel):
     settings: dict[str, Any] = {}
     last_stamp_ns: int | None = None
     partial: str = ""
+    health: Health | None = None
     frame: str = ROOM_FRAME
 
 
@@ -63,6 +65,8 @@ class Results:
     end_s: float = math.inf
     """That of the last instant, also if nobody was there, where it is known."""
     frame: str = ROOM_FRAME
+    health: Health | None = None
+    """None where the run has not judged itself."""
 
     @property
     def folder(self) -> Path:
@@ -129,6 +133,7 @@ def _described(results: Results) -> Results:
         settings=run.settings,
         cut_short=run.partial,
         frame=run.frame,
+        health=run.health,
         end_s=((run.last_stamp_ns or math.inf) - run.first_stamp_ns) / SECOND,
     )
 

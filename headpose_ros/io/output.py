@@ -2,9 +2,11 @@
 
 A command writes into a scratch folder, whose files move into place only once all are whole. No
 input is ever replaced. Of other files, only signed ones are: pictures and pages that the package
-has drawn, and can draw again. An earlier result moves into `previous`.
+has drawn, and can draw again. An earlier result moves into `previous`, and a file of which the
+command itself writes a copy is not lost either.
 """
 
+import filecmp
 import logging
 import os
 import tempfile
@@ -51,7 +53,9 @@ def deliver(
 ) -> None:
     """Moves the files of `stage` into `folder`, and the `earlier` ones out of their way."""
     names = sorted(path.name for path in stage.iterdir())
-    require_writable((folder / name for name in names), inputs, earlier)
+    paths = [folder / name for name in names]
+    copied = [path for path in paths if path.is_file() and _has_copy(stage, path)]
+    require_writable(paths, inputs, [*earlier, *copied])
     folder.mkdir(parents=True, exist_ok=True)
     if earlier:
         _set_aside(earlier, folder)
@@ -83,10 +87,6 @@ def require_empty(folder: Path) -> None:
         raise InputError(f"{folder}: is not empty; choose a new folder")
 
 
-def require_new(file: Path) -> None:
-    require_writable([file])
-
-
 def sign(path: Path) -> None:
     """Marks a picture or an MP4 as replaceable. An editor that saves it drops the mark."""
     # To an MP4 this is a box of padding, and readers of pictures stop before it.
@@ -112,6 +112,10 @@ def unused(folder: Path, name: str) -> Path:
     """Returns the first of `name`, `name_2` and so on that `folder` does not have."""
     paths = (folder / (name if number == 1 else f"{name}_{number}") for number in count(1))
     return next(path for path in paths if not os.path.lexists(path))
+
+
+def _has_copy(stage: Path, file: Path) -> bool:
+    return any(filecmp.cmp(file, other, shallow=False) for other in stage.iterdir())
 
 
 def _set_aside(files: Collection[Path], folder: Path) -> None:

@@ -11,6 +11,7 @@ from headpose_ros import __version__
 from headpose_ros.evaluation.labels import labels_of
 from headpose_ros.evaluation.stored import read_results
 from headpose_ros.evaluation.study import Study
+from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.report.accuracy import accuracy
 from headpose_ros.report.attention import attention
 from headpose_ros.report.cast import Cast
@@ -26,7 +27,11 @@ HEAD = Html(
 )
 CAUSES = ("interrupted", "the bag is cut short", "no space left on device")
 """Why a run ends early. The stored text itself may hold paths, in any form."""
-SECTIONS = ("Floor plan", "Attention", "Yaw over time", "Camera coverage", "Accuracy")
+SECTIONS = ("Health", "Floor plan", "Attention", "Yaw over time", "Camera coverage", "Accuracy")
+HEALTH_CAPTION = (
+    "What the cameras say about each other: heads per image, the share whose rays meet another "
+    "camera's, how far a usual ray passes from its head, and what would have to be added to stamps."
+)
 FOOTER = (
     f"Made by headpose_ros {__version__}. Attention is inferred from the head's direction, which "
     "is not the eyes' gaze. ± gives a 95% confidence interval from batches of time."
@@ -54,6 +59,7 @@ class Column:
         cast = Cast(results, labels_of(results.folder, labels, results.people))
         facts, pairs = _facts(cast), []
         sections: dict[str, list[Html]] = defaultdict(list)
+        sections["Health"] = _health(results.health) if results.health else []
         with matplotlib.rc_context(STYLE):
             if reference:
                 comparison = results.compared_with(reference)
@@ -88,6 +94,11 @@ def _cell(column: Column, section: str, is_named: bool) -> Html:
     return tag("div", *heading, *column.sections[section])
 
 
+def _health(health: Health) -> list[Html]:
+    remarks = [f"Warning: {w}" for w in health.warnings] + [f"Note: {n}" for n in health.notes]
+    return [table(health.table()), tag("p", HEALTH_CAPTION), *(tag("p", r) for r in remarks)]
+
+
 def _early_end(stored: str) -> str:
     causes = (cause for cause in CAUSES if cause in stored.lower())
     return next(causes, "yes; its run.json gives the cause") if stored else ""
@@ -100,6 +111,7 @@ def _facts(cast: Cast) -> dict[str, str]:
     ]
     drawn = f"; the {shown} who stayed longest are drawn" if shown < people else ""
     facts = {
+        "Cannot be trusted": "; ".join(results.health.faults) if results.health else "",
         "Length": f"{results.rows[-1].time_s:.1f} s" if results.rows else "",
         "Ends early": _early_end(results.cut_short),
         "People": f"{people}{drawn}",

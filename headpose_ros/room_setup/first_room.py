@@ -10,7 +10,7 @@ from headpose_ros.geometry.camera import Placement, ray_axes
 from headpose_ros.geometry.plausibility import placement_fault
 from headpose_ros.io.calibration import CALIBRATION_FILE, write_calibration
 from headpose_ros.io.camera_info import write_lens
-from headpose_ros.io.output import require_new, staged
+from headpose_ros.io.output import staged
 from headpose_ros.io.room_file import ROOM_FILE
 from headpose_ros.room import Room
 from headpose_ros.settings import Settings
@@ -49,8 +49,6 @@ def write_first_room(room: Room, out: Path) -> list[str]:
         if is_whole:
             write_calibration(stage / CALIBRATION_FILE, room.calibrated_cameras)
         (stage / ROOM_FILE).write_text(text + TARGETS + _settings(), encoding="utf-8")
-        for path in stage.iterdir():
-            require_new(out / path.name)
     feeds = room.feeds.values()
     guesses = [f'camera "{f.name}": its field of view is a guess' for f in feeds if not f.lens]
     unplaced = [f'camera "{f.name}": its pose is missing' for f in feeds if not f.placement]

@@ -103,4 +103,4 @@ def update_calibration(path: Path, cameras: list[Camera]) -> None:
         write_calibration(stage / path.name, (earlier | {c.name: c for c in cameras}).values())
         if earlier:
             copies = (path.with_stem(f"{path.stem}_old{n}") for n in count(1))
-            shutil.copy(path, next(copy for copy in copies if not copy.exists()))
+            shutil.copy(path, stage / next(copy.name for copy in copies if not copy.exists()))

@@ -15,7 +15,7 @@ from headpose_ros.io.cells import Record
 from headpose_ros.io.output import staged
 from headpose_ros.io.pictures import read_picture
 from headpose_ros.io.records import read_records
-from headpose_ros.models import write_card
+from headpose_ros.models import trained_earlier, write_card
 from headpose_ros.observations import Ellipse
 from headpose_ros.progress import progress
 from headpose_ros.training.ferns import LabelledHead, labelled_head, save_ferns
@@ -64,7 +64,7 @@ def train_from_masks(table: Path, seed: int, out: Path) -> None:
     ]
     if not heads:
         raise InputError(f"{table}: lists no heads; add a row for each picture")
-    with staged(out) as stage:
+    with staged(out, [table], trained_earlier(out, "ferns.")) as stage:
         save_ferns(heads, seed, stage / "ferns.npz")
         write_card(stage / "ferns.npz", data=table.name, heads=len(heads) // VARIANTS, seed=seed)
 
