@@ -8,6 +8,7 @@ import typer
 Name = Literal[
     "accuracy",
     "attention",
+    "health",
     "mocap",
     "own_room",
     "long_report",

@@ -106,7 +106,7 @@ def _probes(trace: Trace) -> tuple[Array, Array, Array]:
     speeds = np.linalg.norm(np.cross(velocities, offsets), axis=1) / np.linalg.norm(offsets, axis=1)
     briskness = np.minimum(speeds / BRISK_M_PER_S + trace.turn_rates[is_head] / BRISK_TURN, 1)
     effort = np.cumsum(0.05 + briskness)
-    marks = np.linspace(0, effort[-1], MAX_PROBES) if len(effort) else []
+    marks = np.linspace(0, effort.max(initial=0), min(MAX_PROBES, 2 * len(effort)))
     chosen = np.unique(np.searchsorted(effort, marks))
     return trace.times_s[is_head.nonzero()[0][chosen]], offsets[chosen], trace.pans[is_head][chosen]
 

@@ -42,7 +42,9 @@ class Judge:
             return Health()
         tolerance = DOUBLED_TOLERANCE if stretch.doubled > MAX_DOUBLED * stretch.reported else 1.0
         as_stamped = Agreement(traces)
-        faults, warnings, notes = [], [], []
+        faults: list[str] = []
+        warnings: list[str] = []
+        notes: list[str] = []
 
         # Clocks first: while they differ, no pose can be judged.
         far = clocks.offsets_by_arrival(traces)

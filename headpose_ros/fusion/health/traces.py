@@ -95,7 +95,7 @@ class Trace:
     def _steps(self) -> tuple[tuple[Array, Array], Array]:
         """The index of each head in the next image, or else its own, and the time to there."""
         images, heads = np.indices(self.tracks.shape)
-        following = np.minimum(images + 1, len(images) - 1)
+        following = np.minimum(images + 1, len(self.tracks) - 1)
         steps_s = self.times_s[following] - self.times_s[images]
         is_same = self.tracks[..., None] == self.tracks[following[:, :1]]
         goes_on = is_same.any(axis=2) & (steps_s > 0) & (steps_s <= MAX_STEP_S)
