@@ -11,6 +11,7 @@ from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.given_heads import GivenHeads
 from headpose_ros.io.footage import POSES_VIDEO
 from headpose_ros.io.output import sign, staged
+from headpose_ros.io.recorded_heads import recorded_heads
 from headpose_ros.io.recorded_tf import RecordedTf
 from headpose_ros.io.recording import Recording
 from headpose_ros.io.tables import PoseRow
@@ -24,7 +25,8 @@ def run_recording(
     recording: Recording, out: ResultFolder, given: GivenHeads | None = None
 ) -> tuple[Path, Health]:
     """Returns the folder that the result went into, and the verdict on it."""
-    pipeline, run = Pipeline(recording.room), Run(recording.room)
+    pipeline, run = Pipeline(recording.room, recording.origin_ns()), Run(recording.room)
+    given = given or recorded_heads(recording)
     frames = progress(recording.frames(), "Estimating", recording.length)
     attention, tf = AttentionTracker(recording.room.targets), RecordedTf(recording)
 
@@ -39,7 +41,10 @@ def run_recording(
             raise InputError('the stamps do not advance; for a bag, try "stamp: arrival"')
 
     def health() -> Health:
-        return pipeline.health().with_warnings(recording.remarks() + tf.remarks())
+        remarks = recording.remarks() + tf.remarks()
+        if recording.room.head_positions and not given:
+            remarks.append(f"nothing is on {recording.room.head_positions}, so the finder was used")
+        return pipeline.health().with_warnings(remarks)
 
     return out.save(run, rows(), health)
 

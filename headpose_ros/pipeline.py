@@ -17,7 +17,6 @@ from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.fusion.health.monitor import HealthMonitor
 from headpose_ros.fusion.health.verdict import Health
-from headpose_ros.fusion.instants import JUMP_NS
 from headpose_ros.geometry.plausibility import require_plausible
 from headpose_ros.given_heads import GivenHeads
 from headpose_ros.observations import SECOND, Frame, HeadPoses, HeadPosition, HeadViews
@@ -25,7 +24,10 @@ from headpose_ros.room import Room, select
 
 
 class Pipeline:
-    def __init__(self, room: Room) -> None:
+    """Turns the frames of a room's cameras into head poses."""
+
+    def __init__(self, room: Room, first_stamp_ns: int | None = None) -> None:
+        """Times count from `first_stamp_ns`, or else from the first frame."""
         cameras, settings = room.feeds, room.settings
         require_plausible(room.calibrated_cameras)
         self._extractors = {name: HeadExtractor(cameras[name], settings) for name in cameras}
@@ -34,8 +36,7 @@ class Pipeline:
         self._monitor = HealthMonitor(
             time_offsets_s={n: f.time_offset_s for n, f in cameras.items()}
         )
-        self.first_stamp_ns: int | None = None
-        self._is_anchored = False
+        self.first_stamp_ns = first_stamp_ns
 
     def add(self, frame: Frame) -> list[HeadPoses]:
         """The instants that this frame completes: usually one, after each camera has had a turn."""
@@ -59,10 +60,10 @@ class Pipeline:
         return self._estimators[frame.camera].estimate(crops)
 
     def run(self, frames: Iterable[Frame], given: GivenHeads | None = None) -> Iterator[HeadPoses]:
-        """The poses of each instant. The times of `given` count from the first frame."""
+        """The poses of each instant. `given` replaces the finder."""
         for views in self._views(frames, given):
-            yield from map(self._anchored, self._fused(views))
-        yield from map(self._anchored, self.flush())
+            yield from self._fused(views)
+        yield from self.flush()
 
     def time_s(self, stamp_ns: int) -> float:
         return (stamp_ns - (self.first_stamp_ns or 0)) / SECOND
@@ -85,13 +86,6 @@ class Pipeline:
                 "it must be height × width × 3 of uint8, in BGR"
             )
         return frame
-
-    def _anchored(self, poses: HeadPoses) -> HeadPoses:
-        """The very first frame may have come from a camera whose clock is wrong."""
-        if not self._is_anchored and abs(self.time_s(poses.stamp_ns)) > JUMP_NS / SECOND:
-            self.first_stamp_ns = poses.stamp_ns
-        self._is_anchored = True
-        return poses
 
     def _views(self, frames: Iterable[Frame], given: GivenHeads | None) -> Iterator[HeadViews]:
         """Each camera works in a thread of its own. The order, and so the result, is unchanged."""

@@ -234,3 +234,11 @@ def test_a_run_whose_cameras_contradict_each_other_is_kept_apart(clip, result, t
     assert "names are swapped" in headpose("evaluate", out / "untrusted", clip).stderr
     headpose("report", out / "untrusted")
     assert "names are swapped" in (out / "untrusted" / "report.html").read_text()
+
+
+def test_a_part_of_a_recording_keeps_its_times(clip, tmp_path):
+    headpose("run", clip, "--start", 2.1, "--end", 2.7, "--video", "--out", tmp_path)
+    times = [row.time_s for row in read_rows(tmp_path / "poses.csv")]
+    assert (times[0], times[-1]) == (2.1333, 2.6667)
+    result = scored(tmp_path, clip)
+    assert (result.false, result.yaw_error_deg < 4) == (0, True)

@@ -27,6 +27,10 @@ def run(
     heads: Annotated[
         Path | None, typer.Option(help="A table of head positions, in place of the finder.")
     ] = None,
+    start: Annotated[
+        float | None, typer.Option(min=0, help="Skip this many seconds. time_s still counts them.")
+    ] = None,
+    end: Annotated[float | None, typer.Option(min=0, help="Stop at this time_s.")] = None,
     *,
     settings: Changes,
 ) -> None:
@@ -40,7 +44,7 @@ def run(
 
     inputs = [path for path in (recording, room, heads) if path]
     place = ResultFolder(out, inputs, [POSES_VIDEO] if video else [])
-    source = opened(recording, room, cameras, fps, settings, fov_deg)
+    source = opened(recording, room, cameras, fps, settings, fov_deg).between(start, end)
     require_models_in_use(source.room.settings)
     folder, health = run_recording(source, place, read_given_heads(heads) if heads else None)
     if video:

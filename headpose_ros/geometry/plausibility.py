@@ -18,6 +18,7 @@ MIN_HEAD_PX = 8
 """Cameras above a hall's height that see heads no larger are not measured in metres."""
 CEILING_VIEW_SINE, CEILING_VIEW_HEIGHT_M = 0.7, 1.2
 """A camera this high that looks up this steeply can see no head."""
+UPWARD_SINE, ABOVE_HEADS_M = 0.05, 2.1
 ANCHOR_DRIFT_M, ANCHOR_DRIFT = 0.6, math.radians(30)
 """How far a bundle adjustment moves the camera that it started with at the origin."""
 SAME_PLACE_M, SAME_DIRECTION = 0.005, math.radians(5)
@@ -128,7 +129,11 @@ def _height_fault(cameras: list[Camera]) -> str | None:
             "the calibration's origin is a camera; it has to be on the floor, "
             "so set origin_height_m in the room file"
         )
-    if (skyward := (upwards > CEILING_VIEW_SINE) & (heights > CEILING_VIEW_HEIGHT_M)).any():
+    skyward = (upwards > CEILING_VIEW_SINE) & (heights > CEILING_VIEW_HEIGHT_M)
+    # The body frame of a camera that looks down steeply lies on its side, and looks a little up.
+    is_on_its_side = np.array([abs(camera.rotation[1, 2]) < LEVEL_SINE for camera in cameras])
+    skyward |= is_on_its_side & (upwards > UPWARD_SINE) & (heights > ABOVE_HEADS_M)
+    if skyward.any():
         return (
             f"camera {', '.join(names[skyward])} looks at the ceiling; is its pose that of a body "
             "frame (x forward) instead of the optical frame (z forward, y down)?"

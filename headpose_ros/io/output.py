@@ -115,7 +115,8 @@ def unused(folder: Path, name: str) -> Path:
 
 
 def _has_copy(stage: Path, file: Path) -> bool:
-    return any(filecmp.cmp(file, other, shallow=False) for other in stage.iterdir())
+    others = (other for other in stage.iterdir() if other.name != file.name)
+    return any(filecmp.cmp(file, other, shallow=False) for other in others)
 
 
 def _set_aside(files: Collection[Path], folder: Path) -> None:

@@ -66,7 +66,7 @@ class OwnRoom:
         names = [feed.name for feed in feeds]
         missing = [n for n, known in self._known.items() if known.is_calibrated and n not in names]
         notes = [
-            f'camera "{name}" is in {CALIBRATION_FILE}, but {self._path} has no footage of it '
+            f'camera "{name}" is in {CALIBRATION_FILE}, but the recording has no footage of it '
             f"that can be read; going on with {', '.join(names)}"
             for name in missing
         ]

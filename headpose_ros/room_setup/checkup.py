@@ -1,7 +1,6 @@
 """Names what is wrong with a room, from a recording or a sample of it."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from headpose_ros.arrays import Image
 from headpose_ros.errors import InputError
@@ -19,6 +18,8 @@ def examine(recording: Recording, seconds: float) -> tuple[Health, dict[str, Ima
     """Returns the room's health, with warnings counted as faults, and each camera's first image."""
     faults, feeds = recording.faults(), recording.room.feeds.values()
     usable = [feed for feed in feeds if feed.is_calibrated and feed.name not in recording.absent]
+    if recording.room.shared_frame():  # which is among the faults
+        usable = []
     if fault := placement_fault(feed.camera for feed in usable):
         faults, usable = [*faults, fault], []
     pipeline, watched = Pipeline(recording.room.with_feeds(usable)), {feed.name for feed in usable}
@@ -36,11 +37,12 @@ def examine(recording: Recording, seconds: float) -> tuple[Health, dict[str, Ima
                 pipeline.add(frame)
     except InputError as error:
         faults.append(str(error))
-    faults += recording.remarks()
+    faults += [remark for remark in recording.remarks() if remark not in recording.notes]
     faults += [
         f'camera "{camera}": its stamps stand still; set "stamp: arrival"'
         for camera, of_camera in stamps.items()
         if len(of_camera) > 1 and len(set(of_camera)) == 1
     ]
     health = pipeline.health()
-    return replace(health, faults=faults + health.faults + health.warnings, warnings=[]), images
+    faults += health.faults + health.warnings
+    return Health(health.cameras, faults, notes=[*recording.notes, *health.notes]), images

@@ -16,7 +16,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.feeds import Feed
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.geometry.plausibility import require_plausible
-from headpose_ros.io.calibration import read_calibration, write_calibration
+from headpose_ros.io.calibration import read_feeds, write_calibration
 from headpose_ros.io.names import Names
 from headpose_ros.io.output import staged
 from headpose_ros.io.recording import Recording
@@ -98,9 +98,11 @@ def fit_camera(feed: Feed, landmarks: Landmarks | None) -> tuple[Camera, float]:
 def update_calibration(path: Path, cameras: list[Camera]) -> None:
     """An earlier file keeps its other cameras, and is saved beside the new one."""
     require_plausible(cameras)
-    earlier = read_calibration(path) if path.exists() else {}
+    earlier = read_feeds(path) if path.exists() else {}
     with staged(path.parent) as stage:
-        write_calibration(stage / path.name, (earlier | {c.name: c for c in cameras}).values())
+        write_calibration(
+            stage / path.name, (earlier | {c.name: Feed.of(c) for c in cameras}).values()
+        )
         if earlier:
             copies = (path.with_stem(f"{path.stem}_old{n}") for n in count(1))
             shutil.copy(path, stage / next(copy.name for copy in copies if not copy.exists()))

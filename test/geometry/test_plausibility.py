@@ -104,3 +104,13 @@ def test_odd_but_real_rooms_are_accepted():
 def test_two_cameras_cannot_have_one_pose():
     a, b, *_ = corner_cameras()
     assert '"a" and "twin" have one pose' in placement_fault([a, b, replace(a, name="twin")])
+
+
+@pytest.mark.parametrize("inwards", [0.6, 0.9])
+def test_a_body_frame_is_named_on_steep_cameras_too(inwards):
+    cameras = []
+    for camera in corner_cameras():
+        steep = Placement.looking_at(camera.position, camera.position * [inwards, inwards, 0])
+        body = Placement(BODY @ steep.rotation, BODY @ steep.translation)
+        cameras.append(replace(camera, placement=body))
+    assert "body frame" in placement_fault(cameras)

@@ -17,6 +17,7 @@ MAX_INSTANTS, MAX_RAYS, MAX_RAYS_AT_ONCE = 40, 1200, 100
 SAME_PLACE_M, SAME_PAN = 0.05, np.radians(15)
 STILL_SHARE, STILL_WEIGHT = 0.9, 0.25
 """A head that keeps one pose for this share of the time may be a poster, and counts this much."""
+SAME_YAW, MIN_ALIKE = np.radians(45), 0.6
 LOOSE_M = 0.15
 """The doubt about a ray under which those of one head still meet in a poor calibration."""
 MIN_EVIDENCE = 4.0
@@ -37,12 +38,17 @@ class Agreement:
         self._instants = list(_instants(traces))
         count = len(traces)
         met, unmet, self.seen = np.zeros((count, count)), np.zeros((count, count)), np.zeros(count)
-        sighted, joined = np.zeros(count), np.zeros(count)
+        sighted, joined, self.alike = np.zeros((3, count))
+        """How often a camera's heads met another camera's, and faced the same way there."""
         for rays in self._instants:
             partners = np.zeros((len(rays.cameras), count))
             for members in rays.groups(across_m):
                 weights = np.minimum.outer(rays.weights[members], rays.weights[members])
                 partners[np.ix_(members, rays.cameras[members])] = weights
+                is_alike = angles.distance(rays.yaws[members, None], rays.yaws[members]) < SAME_YAW
+                self.alike[rays.cameras[members]] += (weights * is_alike).sum(
+                    1
+                ) - weights.diagonal()
             is_in_view = np.array([t.viewpoint.covers(rays.points) for t in traces.values()]).T
             owners = np.arange(count)[:, None] == rays.cameras
             alone = owners @ np.where(is_in_view & (partners == 0), rays.weights[:, None], 0)
@@ -88,9 +94,13 @@ class Agreement:
         is_suspect = is_off & (self.compared >= MIN_EVIDENCE)
         return [self.cameras[index] for index in np.argsort(self.shares) if is_suspect[index]]
 
-    def loners(self) -> list[str]:
-        """Returns the cameras whose heads mostly meet none, perhaps for seeing other places."""
-        return [c for c, share in zip(self.cameras, self.joined, strict=True) if share < MIN_SHARE]
+    def oddities(self) -> list[str]:
+        """Returns the cameras whose heads mostly meet none, or face other ways than in the rest.
+
+        That proves nothing: such a camera may see other places, or see poorly.
+        """
+        is_odd = (self.joined < MIN_SHARE) | (self.alike < MIN_ALIKE * self.met)
+        return [camera for camera, odd in zip(self.cameras, is_odd, strict=True) if odd]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +111,7 @@ class _Rays:
     points: Array
     directions: Array
     depths: Array
+    yaws: Array
     weights: Array
 
     def covariances(self, across_m: float) -> Array:
@@ -118,14 +129,15 @@ def _instants(traces: Traces) -> Iterator[_Rays]:
     offsets, pans = zip(*(trace.at(times_s) for trace in traces.values()), strict=True)
     cameras = np.repeat(np.arange(len(traces)), [of_camera.shape[1] for of_camera in pans])
     weights = np.hstack(list(map(_rarity, offsets, pans)))
-    for of_instant, rarity in zip(np.hstack(offsets), weights, strict=True):
+    for of_instant, pan, rarity in zip(np.hstack(offsets), np.hstack(pans), weights, strict=True):
         kept, points = np.flatnonzero(rarity), positions[cameras] + of_instant
         if len(kept) > MAX_RAYS_AT_ONCE:  # then the same part of the room for every camera
             kept = kept[np.argsort(points[kept, 0])[:MAX_RAYS_AT_ONCE]]
         if len(kept):
             depths = np.linalg.norm(of_instant[kept], axis=1)
             directions = of_instant[kept] / depths[:, None]
-            yield _Rays(cameras[kept], points[kept], directions, depths, rarity[kept])
+            yaws = angles.of_directions(-directions)[0] + pan[kept]
+            yield _Rays(cameras[kept], points[kept], directions, depths, yaws, rarity[kept])
 
 
 def _busy_times(traces: list[Trace]) -> Array:

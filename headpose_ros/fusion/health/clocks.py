@@ -1,7 +1,7 @@
 """Estimates how far the cameras' clocks differ, from when they see heads move and turn alike."""
 
 from collections.abc import Callable
-from itertools import combinations
+from itertools import combinations, product
 from statistics import median, median_low
 
 import numpy as np
@@ -21,7 +21,8 @@ PLACE_SHARE = 0.3
 """Of a perfect match, what a head gets that is in the right place and faces another way."""
 MIN_GAIN, MIN_LEAD, PEAK_S = 0.15, 1.4, 2.0
 """The best lag gains this share on the usual one, and this many times what any far from it does."""
-BIASES_M = np.linspace(-0.4, 0.4, 21)
+BIASES = list(product(np.linspace(-0.4, 0.4, 17), np.radians(np.arange(0, 360, 10))))
+"""Metres between two cameras' rays, and radians between their yaws."""
 NOWHERE = (np.nan, np.nan)
 MIN_WIN, SURE = 0.05, 3.0
 """Over the stamps as they are, a lag has to gain this much a head, and these standard errors."""
@@ -90,11 +91,14 @@ def _lag_by_motion(a: Trace, b: Trace) -> float | None:
         return None
     lag_s = float(np.average(lags_s, weights=is_near * (gains - 0.8 * gains[best]).clip(0)))
 
-    # The other explanation: the stamps are right, and a wrong pose shifts all rays alike.
-    unshifted = [_match(a, offsets[:, None], pans[:, None], b, *b.at(times_s), m) for m in BIASES_M]
+    if abs(lag_s) <= STEP_S:
+        return lag_s
+
+    # The other explanation: the stamps are right, and a wrong pose shifts and turns all alike.
+    offsets, pans, theirs = offsets[:, None], pans[:, None], b.at(times_s)
+    unshifted = (_match(a, offsets, pans + turn, b, *theirs, m) for m, turn in BIASES)
     wins = (scores[:, best] - max(unshifted, key=lambda of_bias: of_bias[counted].sum()))[counted]
-    is_sure = wins.sum() > max(MIN_WIN * len(wins), SURE * float(np.linalg.norm(wins)))
-    if is_sure or abs(lag_s) <= STEP_S:
+    if wins.sum() > max(MIN_WIN * len(wins), SURE * float(np.linalg.norm(wins))):
         return lag_s
     return 0.0 if abs(lag_s) <= PEAK_S else None
 

@@ -20,6 +20,7 @@ SMALL_OFFSET_S, LARGE_OFFSET_S = 0.05, 0.25
 """The first goes unnoticed. Beyond the second, the views of a turning head contradict."""
 CURED_SHARE, CURED_GAIN, TIE = 0.75, 1.15, 0.97
 """Without a mistake, the rays have to meet this often, and this many times as often as with it."""
+ALIKE_GAIN = 1.5
 MIN_CURED = 1.5
 """What one head that never stirs gives, if three cameras meet at it."""
 MIN_REPORTED, WALK_M = 0.05, 1.0
@@ -85,7 +86,7 @@ class Judge:
     def _cause(self, traces: Traces, agreement: Agreement, tolerance: float) -> str:
         """Returns why the rays miss each other, or nothing if they do not."""
         suspects = agreement.suspects(tolerance)
-        doubted = list(dict.fromkeys(suspects + agreement.loners())) if len(traces) > 1 else []
+        doubted = list(dict.fromkeys(suspects + agreement.oddities())) if len(traces) > 1 else []
         if (set(suspects), set(doubted)) != self._searched:
             self._searched = set(suspects), set(doubted)
             self._mistake = _likeliest_mistake(traces, agreement, doubted) if doubted else ""
@@ -132,9 +133,14 @@ def _likeliest_mistake(traces: Traces, agreement: Agreement, doubted: list[str])
         changed = np.isin(cured.cameras, list(undone))
         met, compared = cured.met[changed].sum(), cured.compared[changed].sum()
         is_met = met >= CURED_SHARE * compared and (cured.joined[changed] >= MIN_SHARE).all()
-        has_gained = cured.met.sum() >= max(MIN_CURED, CURED_GAIN * agreement.met.sum())
+        meets_more = cured.met.sum() >= max(MIN_CURED, CURED_GAIN * agreement.met.sum())
+        # Someone in the middle of a symmetric room is where all rays meet, however mixed up.
+        least_alike = max(
+            MIN_EVIDENCE, CURED_SHARE * cured.met.sum(), ALIKE_GAIN * agreement.alike.sum()
+        )
+        has_gained = meets_more or cured.alike.sum() >= least_alike
         if is_met and has_gained and (doubt_m > ACROSS_M or not cured.suspects()):
-            cures[text] = max(cures.get(text, 0), cured.met.sum())
+            cures[text] = max(cures.get(text, 0), cured.met.sum() + cured.alike.sum())
     # In a symmetric room, two mistakes can look the same.
     best = sorted(cures, key=lambda text: -cures[text])[:2]
     return "; or else ".join(text for text in best if cures[text] >= TIE * cures[best[0]])

@@ -105,7 +105,7 @@ def _scaled(trace: Trace, scale: float) -> Trace:
 
 def _unmirrored(trace: Trace) -> Trace:
     left, top, right, bottom = trace.viewpoint.bounds
-    return _through_bounds(trace, trace, [right, top, left, bottom])
+    return replace(_through_bounds(trace, trace, [right, top, left, bottom]), pans=-trace.pans)
 
 
 def _upright(trace: Trace) -> Trace:

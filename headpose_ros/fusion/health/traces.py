@@ -36,7 +36,8 @@ class Glimpse(NamedTuple):
         heads = [
             (
                 view.sighting.track,
-                view.estimates[0].pan if view.estimates else 0.0,
+                # An estimator that knows only faces leaves out the back of a head.
+                next((e.pan for e in view.estimates if e.posterior is not None), np.pi),
                 HEAD_HEIGHT_M / view.sighting.angular_size,
                 *view.sighting.ray.tolist(),
             )

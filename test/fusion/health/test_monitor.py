@@ -10,7 +10,7 @@ from support import corner_cameras, perfect_views
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.fusion.health.monitor import HealthMonitor
 from headpose_ros.geometry.camera import Camera, Placement
-from headpose_ros.observations import SECOND, HeadViews
+from headpose_ros.observations import SECOND, HeadView, HeadViews
 from headpose_ros.settings import Settings
 
 CAMERAS = {camera.name: camera for camera in corner_cameras()}
@@ -34,16 +34,19 @@ def posters(_, camera, seed=0, count=2):
     return [(rng.uniform([-2, -3, 0.8], [2, 3, 2]), 0) for _ in range(count)]
 
 
-def misread(views, real, believed, pixel_of):
+def misread(views, real, believed, is_mirrored):
     """Returns the views of the `real` camera as the `believed` calibration reads their pixels."""
     heads = []
     for view in views.heads:
         place = real.position + view.sighting.ray
         if real.viewpoint.sees(place):
-            ray = believed.ray(pixel_of(real.project(place)[0]))
+            x, y = real.project(place)[0]
+            ray = believed.ray([639 - x if is_mirrored else x, y])
             zoom = real.lens.matrix[0, 0] / believed.lens.matrix[0, 0]
             size = zoom * view.sighting.angular_size
-            heads.append(replace(view, sighting=replace(view.sighting, ray=ray, angular_size=size)))
+            sighting = replace(view.sighting, ray=ray, angular_size=size)
+            estimates = [replace(e, pan=-e.pan) if is_mirrored else e for e in view.estimates]
+            heads.append(HeadView(sighting, tuple(estimates)))
     return HeadViews(views.stamp_ns, believed.viewpoint, tuple(heads))
 
 
@@ -59,7 +62,7 @@ def health_of(
                 perfect_views(real, frame * SECOND // FPS, heads),
                 real,
                 believed(real, frame / FPS) if believed else real,
-                (lambda pixel: [639 - pixel[0], pixel[1]]) if name == mirrored else np.asarray,
+                name == mirrored,
             )
             monitor.add_views(views)
             for poses in fuser.add(views):
@@ -140,6 +143,15 @@ def test_a_wrong_calibration_is_named_and_no_clock_is_blamed(cause):
     (fault,) = health.faults
     assert cause in fault
     assert health.warnings == []
+
+
+def test_swapped_names_show_in_the_directions_of_someone_in_the_middle():
+    def turning(time_s, _):
+        return [([0, 0, 1.0], time_s)]  # where every camera's axis passes
+
+    swapped = MISTAKES['cameras "a", "b": their names are swapped']
+    (fault,) = health_of(turning, believed=swapped, seconds=6).faults
+    assert "their names are swapped" in fault
 
 
 def test_a_mirrored_camera_is_named():
