@@ -16,9 +16,11 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${messages}
 # Not ament_python_install_package, whose targets clash with those of the messages. They bring an
 # empty __init__.py, which CMake would keep if its time were close to that of the real one.
 set(modules "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}")
-install(CODE "file(REMOVE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${modules}/__init__.py\")")
-install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${modules}" PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+if(NOT AMENT_CMAKE_SYMLINK_INSTALL)  # links always replace, and are made before any CODE runs
+  install(CODE "file(REMOVE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${modules}/__init__.py\")")
+endif()
+install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${modules}" PATTERN "*.pyc" EXCLUDE)
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "*.pyc" EXCLUDE)
 install(FILES ${PROJECT_NAME}/nodes/fastdds_images.xml DESTINATION share/${PROJECT_NAME}/config)
 install(PROGRAMS resource/headpose DESTINATION bin)
 install(PROGRAMS resource/headpose DESTINATION lib/${PROJECT_NAME})

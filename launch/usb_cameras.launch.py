@@ -2,6 +2,8 @@
 
 from launch_ros.actions import Node
 
+from headpose_ros.feeds import ros_name
+from headpose_ros.nodes.launch_plan import usb_cam_arguments
 from headpose_ros.nodes.launching import image_transport
 from launch import LaunchDescription
 
@@ -28,11 +30,8 @@ def generate_launch_description() -> LaunchDescription:
         Node(
             package="usb_cam",
             executable="usb_cam_node_exe",
-            namespace=name,
-            parameters=[
-                SETTINGS,
-                {"video_device": device, "camera_name": name, "frame_id": f"{name}_optical_frame"},
-            ],
+            namespace=ros_name(name),
+            ros_arguments=usb_cam_arguments(name, device, SETTINGS),
             additional_env=image_transport(),
             respawn=True,
             respawn_delay=2.0,

@@ -33,7 +33,7 @@ def demo(
     recording = opened(DEMO_RECORDING, None, None, None, settings)
     # A namespace of its own keeps the demo's people out of a room that is running.
     arguments = ["--ros-args", "-r", f"__ns:=/headpose_demo_{os.getpid()}", "--log-level", "error"]
-    arguments += ["-r", "/tf_static:=tf_static", "-r", "/diagnostics:=diagnostics"]
+    arguments += ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static", "-r", "/diagnostics:=diagnostics"]
     typer.echo("Sending a rendered meeting, in four cameras, through the ROS 2 nodes ...")
     with staged(out) as stage:
         run_replay(

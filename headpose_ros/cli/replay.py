@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -21,23 +22,31 @@ def replay(
     ] = False,
     loop: Annotated[bool, typer.Option("--loop", help="Start again at the end.")] = False,
     out: Annotated[Path | None, typer.Option(help="A folder for the poses that come back.")] = None,
+    network: Annotated[
+        bool, typer.Option("--network", help="Offer the images to other machines too.")
+    ] = False,
+    namespace: Annotated[str | None, typer.Option(help="The ROS namespace of the room.")] = None,
+    # As JSON, from replay.launch.py, which has started the room's nodes with them.
+    node_settings: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
-    """Publish a recording as ROS cameras."""
+    """Publish a recording as ROS cameras, on this machine only."""
     if loop and out:
-        raise typer.BadParameter("a loop has no end at which to write --out")
+        raise typer.BadParameter("a loop has no end at which to write --out; leave one of them out")
     from headpose_ros.results import POSES_FILE, left_over, require_no_session
 
     if out:
         require_no_session(out)
     remarks = left_over(out) if out and (out / POSES_FILE).exists() else []
-    source = opened(recording, room, cameras, fps, settings={})
+    source = opened(recording, room, cameras, fps, json.loads(node_settings or "{}"))
 
     if (out or lockstep) and any(feed.stamp == "arrival" for feed in source.room.feeds.values()):
         typer.echo('Run the nodes without "stamp: arrival": the replay applies it.', err=True)
 
+    from headpose_ros.graph import namespace_arguments
     from headpose_ros.nodes.replay import Playback
     from headpose_ros.nodes.running import run_replay
 
-    run_replay(source, Playback(rate, loop, wait, lockstep, collect=bool(out)), out, context.obj)
+    playback = Playback(rate, loop, wait, lockstep, bool(out), network, bool(node_settings))
+    run_replay(source, playback, out, [*namespace_arguments(namespace), *context.obj])
     for remark in remarks:
         typer.echo(remark, err=True)

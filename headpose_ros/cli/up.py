@@ -29,18 +29,24 @@ def up(
     record_topics: Annotated[
         str | None, typer.Option(help="Also keep these topics, separated by commas.")
     ] = None,
+    namespace: Annotated[
+        str | None, typer.Option(help="A ROS namespace, which keeps this room apart from others.")
+    ] = None,
     *,
     settings: Changes,
 ) -> None:
     """Run all nodes of a room in one process, for those without ros2 launch."""
-    from headpose_ros.graph import Record, room_nodes
+    from headpose_ros.graph import Record, namespace_arguments, room_nodes
     from headpose_ros.io.room_file import read_room, room_of_topic
     from headpose_ros.nodes.running import run_room
     from headpose_ros.room import split_names
 
     if bool(room) == bool(topic):
         raise InputError("give either a room file or --topic")
+    if room and fov_deg:
+        raise InputError("--fov-deg is for --topic; in a room file, give the camera a fov_deg")
     whole = read_room(room) if room else room_of_topic(topic or "", fov_deg)
     chosen = whole.with_cameras(split_names(cameras)).with_settings(settings)
     kept = Record.of(record, record_images, record_topics)
-    run_room(chosen, room_nodes(chosen, fusion, camera_nodes, record=kept), context.obj)
+    arguments = [*namespace_arguments(namespace), *context.obj]
+    run_room(chosen, room_nodes(chosen, fusion, camera_nodes, record=kept), arguments)

@@ -53,7 +53,9 @@ def message_class(kind: str) -> Any:
     try:
         return getattr(import_module(f"{package}.msg"), name)
     except (ImportError, AttributeError) as error:
-        raise InputError(f"the message type {kind} is not installed here") from error
+        raise InputError(
+            f"the message type {kind} is not installed here; source the workspace that has it"
+        ) from error
 
 
 class BagWriter:
@@ -63,6 +65,10 @@ class BagWriter:
         self._connections: dict[str, Connection] = {}
         self._is_flushed = True
         self._writer.open()
+        files: Any = self._writer.storage
+        if storage == "mcap":  # `ros2 bag reindex` finds only numbered files
+            files.path = files.path.rename(files.path.with_stem(f"{files.path.stem}_0"))
+        self.file: Path = files.path
 
     def add_topic(self, topic: str, kind: Any, is_latched: bool = False) -> None:
         """`kind` is the name of a standard type, or any of rclpy's classes."""
@@ -70,7 +76,7 @@ class BagWriter:
             topic,
             kind if isinstance(kind, str) else self._register(kind),
             typestore=self._types,
-            offered_qos_profiles=[LATCHED] * is_latched,
+            offered_qos_profiles=[LATCHED] if is_latched else [],
         )
 
     def has(self, topic: str) -> bool:

@@ -24,7 +24,7 @@ class AttentionNode(StageNode):
         self._targets = self.declare_targets()
         self._tracker, self._tree = AttentionTracker(self._targets), TfTree()
         self._tf_frames = [target.frame for target in self._targets if target.frame]
-        self._frame, self._stamp_ns = ROOM_FRAME, 0
+        self._frame, self._stamp_ns = self.declare_room_frame(), 0
         self._attention = self.create_publisher(msg.Attention, "attention", UNHURRIED)
         self._events = self.create_publisher(msg.AttentionEvent, "attention_events", UNHURRIED)
         self._markers = self.create_publisher(MarkerArray, "attention_markers", RELIABLE)
@@ -35,15 +35,15 @@ class AttentionNode(StageNode):
         if not self.is_lockstep:
             self.create_timer(1.0, self._end_if_silent)
 
-    def warning(self) -> str:
-        known = self._tree.positions(self._tf_frames, self._frame)
-        missing = [f'"{frame}"' for frame in self._tf_frames if frame not in known]
-        return f'waiting for TF to place {", ".join(missing)} in "{self._frame}"' * bool(missing)
+    def also_waiting_for(self) -> str:
+        known = self._tree.positions(self._tf_frames, self._frame.name)
+        missing = ", ".join(f'"{frame}"' for frame in self._tf_frames if frame not in known)
+        return f'TF to place {missing} in "{self._frame.name or ROOM_FRAME}"' if missing else ""
 
     def _on_poses(self, message: msg.HeadPoses) -> None:
-        poses, self._frame = poses_of(message), message.header.frame_id
+        poses = poses_of(message)
         self._stamp_ns, self.heads = poses.stamp_ns, len(poses.heads)
-        tf_positions = self._tree.positions(self._tf_frames, self._frame)
+        tf_positions = self._tree.positions(self._tf_frames, self._frame.name)
         attention = self._tracker.add(poses, tf_positions)
         self._publish(attention)
         if self._markers.get_subscription_count():
@@ -58,7 +58,7 @@ class AttentionNode(StageNode):
             self._publish(Attention(self._stamp_ns, (), tuple(ends)))
 
     def _publish(self, attention: Attention) -> None:
-        message = attention_message(attention, self._frame)
+        message = attention_message(attention, self._frame.name)
         for event in message.events:
             self._events.publish(event)
         self._attention.publish(message)

@@ -1,13 +1,16 @@
 """What all nodes share: described parameters, guarded input and diagnostics."""
 
+import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidParameterTypeException
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
 from headpose_ros.errors import InputError
@@ -15,7 +18,9 @@ from headpose_ros.graph import SETTINGS_OF
 from headpose_ros.io.ros_fields import stamp_of
 from headpose_ros.io.target_entries import targets_of
 from headpose_ros.io.text import yaml_of
+from headpose_ros.nodes.drops import Drops
 from headpose_ros.nodes.messages import header
+from headpose_ros.nodes.room_frame import RoomFrame
 from headpose_ros.observations import SECOND
 from headpose_ros.settings import Settings
 from headpose_ros.targets import Target
@@ -25,31 +30,52 @@ UNHURRIED = QoSProfile(depth=200)
 """For results, of which none should be lost while their reader is busy."""
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LONG_QUEUE = 100
+TRACKER_REPORTS = QoSProfile(depth=LONG_QUEUE, reliability=ReliabilityPolicy.BEST_EFFORT)
+NEXT_NUMBER_TOPIC = "next_person_number"
+"""On it the recorder tells fusion the lowest number above all that the session has used."""
 Receiver = Callable[[Any, dict[str, Any]], None]
 SILENCE_S = 3
 """After this long without input, a node says what it waits for."""
 
 
 class StageNode(Node):
+    """A node with one main input, which reports each second how it is doing."""
+
     def __init__(self, kind: str, **options: Any) -> None:
         super().__init__(kind, **options)
         self._kind = kind
-        self._input_topic = self._problem = self._warning = ""
-        self._received = self._silent_s = self._delay_ns = self._sequence = 0
-        self._skipped = self._dropped = 0
+        self._input_topic = self._problem = self._logged = ""
+        self._received = self._silent_s = self._delay_ns = self._skipped = 0
+        self._drops = Drops()
+        self._has_run = False
+        self.room_frame: RoomFrame | None = None
+        """Set in the nodes whose main input belongs to a room."""
         self.is_lockstep = False
         self.heads = 0
         self.arrival_ns = 0
         """Of the message being handled."""
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
-        self.create_timer(1.0, self._diagnose)
+        self.every(1.0, self._diagnose)
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+        """Starts a timer that also runs while simulated time stands still."""
+        self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def parameter(self, name: str, default: Any, description: str, **limits: Any) -> Any:
         descriptor = ParameterDescriptor(description=description, read_only=True, **limits)
         try:
             return self.declare_parameter(name, default, descriptor).value
         except InvalidParameterTypeException as error:
-            raise InputError(f"{self.get_name()}: {error}") from error
+            example = json.dumps(default)
+            raise InputError(
+                f"{self.get_name()}: {error}; write it like its default, -p '{name}:={example}'"
+            ) from error
+
+    def declare_room_frame(self) -> RoomFrame:
+        """From then on, main input in any other frame is skipped and named."""
+        about = "The room's frame; input in another is skipped. Empty: that of the first message."
+        self.room_frame = RoomFrame(self.parameter("frame", "", about))
+        return self.room_frame
 
     def declare_settings(self) -> Settings:
         source = f"parameters of {self.get_name()}"
@@ -80,15 +106,17 @@ class StageNode(Node):
     def listen(self, kind: Any, topic: str, handle: Callable[[Any], None], qos: QoSProfile) -> None:
         """Subscribes to the node's main input."""
 
-        def receive(message: Any, info: dict[str, Any]) -> None:
+        def accept(info: dict[str, Any], message: Any) -> None:
+            if self.room_frame:
+                self.room_frame.require(message)
             self._received += 1
             self.arrival_ns = self.arrival_of(info)
-            # When the node is too slow, the queue discards its oldest messages.
-            sequence = info["publication_sequence_number"] or 0
-            self._dropped += max(0, sequence - self._sequence - 1) if self._sequence else 0
-            self._sequence = sequence
-            self.guarded(handle, message)
+            self._drops.note(info["publication_sequence_number"], stamp_of(message))
+            handle(message)
             self._delay_ns = self.now_ns() - stamp_of(message)
+
+        def receive(message: Any, info: dict[str, Any]) -> None:
+            self.guarded(partial(accept, info), message)
 
         self._input_topic = self.subscribe(kind, topic, receive, self.link(qos)).topic_name
 
@@ -133,22 +161,48 @@ class StageNode(Node):
         return int(self.get_clock().now().nanoseconds)
 
     def waiting_for(self) -> str:
+        """Names what the node needs while its main input is silent."""
         return self._input_topic
 
-    def warning(self) -> str:
-        """Asked once a second."""
+    def also_waiting_for(self) -> str:
+        """Names what the node lacks although its main input arrives."""
         return ""
 
+    def warning(self) -> str:
+        """Says what is wrong. It is asked once a second."""
+        return ""
+
+    def running_message(self) -> str:
+        return f"running on {self._input_topic}"
+
     def dropped(self) -> int:
-        return self._dropped
+        return self._drops.count
+
+    def _awaited(self) -> str:
+        if not self.now_ns():
+            return "/clock, since use_sim_time is set; play the bag with --clock, or unset it"
+        if self._silent_s >= SILENCE_S and self.waiting_for():
+            return self.waiting_for()
+        return self.also_waiting_for()
+
+    def _log_change(self, remark: str, is_wait: bool) -> None:
+        """Nodes start in any order, so a wait is a warning only in one that has been running."""
+        if not remark and self._received and not self._problem:
+            if self._logged or not self._has_run:
+                self.get_logger().info(self.running_message())
+            self._has_run, self._logged = True, ""
+        elif remark and remark != self._logged:
+            if is_wait and not self._has_run:
+                self.get_logger().info(remark)
+            else:
+                self.get_logger().warning(remark)
+            self._logged = remark
 
     def _diagnose(self) -> None:
         self._silent_s = 0 if self._received else self._silent_s + 1
-        warning = self.warning()
-        if self._silent_s >= SILENCE_S and self.waiting_for():
-            warning = f"waiting for {self.waiting_for()}"
-        if warning and warning != self._warning:
-            self.get_logger().warning(warning)
+        fault, awaited = self.warning(), self._awaited()
+        warning = f"waiting for {awaited}" if awaited else fault
+        self._log_change(warning, is_wait=bool(awaited))
         level = DiagnosticStatus.WARN if warning else DiagnosticStatus.OK
         values = {
             "rate_hz": self._received,
@@ -165,4 +219,4 @@ class StageNode(Node):
         )
         report = DiagnosticArray(header=header(self.now_ns(), ""), status=[status])
         self._diagnostics.publish(report)
-        self._received, self._problem, self._warning = 0, "", warning
+        self._received, self._problem = 0, ""

@@ -21,4 +21,4 @@ class FrameChecks:
         if data != self._data:
             self._data, self._changed_ns = data, stamp_ns
         elif 0 < self._frozen_ns < abs(stamp_ns - self._changed_ns):
-            raise InputError(f'camera "{self._camera}" is frozen on one image')
+            raise InputError(f'camera "{self._camera}" is frozen on one image; restart its driver')

@@ -4,18 +4,22 @@ from collections import Counter, deque
 from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange
+from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
+from std_msgs.msg import UInt64
 
 from headpose_ros import msg
 from headpose_ros.errors import InputError
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.io.own_messages import views_of
-from headpose_ros.nodes.base import SILENCE_S, UNHURRIED, StageNode
+from headpose_ros.nodes.base import LATCHED, NEXT_NUMBER_TOPIC, SILENCE_S, UNHURRIED, StageNode
 from headpose_ros.nodes.messages import poses_message
 from headpose_ros.observations import SECOND, HeadPoses
 from headpose_ros.room import MAX_CAMERAS
 
 ALL_CAMERAS = QoSProfile(depth=4 * MAX_CAMERAS)
+RECORDER_PATIENCE_S = 30.0
+"""A recorder that has not answered by then has died, and the room goes on without it."""
 
 
 class FusionNode(StageNode):
@@ -36,29 +40,56 @@ class FusionNode(StageNode):
         self._arrivals: deque[tuple[int, str, int]] = deque(maxlen=4096)
         """When each recent view arrived, its camera and its stamp."""
         self._heard_ns: dict[str, int] = {}
+        self._joined_ns: dict[str, int] = {}
         self._dropped_before: Counter[str] = Counter()
-        self._frame = ""
-        self._poses = self.create_publisher(msg.HeadPoses, "head_poses", self.link(UNHURRIED))
-        self.listen(msg.HeadViews, "head_views", self._on_views, ALL_CAMERAS)
+        self._frame = self.declare_room_frame()
+        self._poses: Publisher | None = None
+        self.create_subscription(UInt64, NEXT_NUMBER_TOPIC, self._on_next_number, LATCHED)
+        if self.parameter("recorded", False, "First ask the recorder which numbers are used."):
+            self.every(RECORDER_PATIENCE_S, self._start)
+        else:
+            self._start()
         self.create_timer(timeout_s / 4, self._flush_overdue)
+
+    def waiting_for(self) -> str:
+        return super().waiting_for() or "the recorder"
+
+    def running_message(self) -> str:
+        return f"running: the poses are on {self.resolve_topic_name('head_poses')}"
 
     def warning(self) -> str:
         dropped, now_ns = self._fuser.instants.dropped, self.now_ns()
         lately, self._dropped_before = dropped - self._dropped_before, dropped.copy()
         silent = [c for c, ns in self._heard_ns.items() if now_ns - ns > SILENCE_S * SECOND]
         remarks = [f'camera "{camera}" is silent' for camera in silent]
-        remarks += [f'camera "{camera}": its stamps are out of step' for camera in sorted(lately)]
+        # The first views of a camera that joins late have waited in its queues.
+        settled = [c for c in lately if abs(now_ns - self._joined_ns[c]) > SILENCE_S * SECOND]
+        remarks += [f'camera "{camera}": its stamps are out of step' for camera in sorted(settled)]
         return "; ".join(remarks + self._fuser.remarks())
 
     def dropped(self) -> int:
         return self._fuser.instants.dropped.total()
 
+    def _start(self) -> None:
+        if self._poses is None:
+            self._poses = self.create_publisher(msg.HeadPoses, "head_poses", self.link(UNHURRIED))
+            self.listen(msg.HeadViews, "head_views", self._on_views, ALL_CAMERAS)
+
+    def _on_next_number(self, message: UInt64) -> None:
+        tracker = self._fuser.tracker
+        tracker.next_number = max(tracker.next_number, message.data)
+        self._start()
+
     def _on_views(self, message: msg.HeadViews) -> None:
         views = views_of(message)
         camera = views.viewpoint.camera
         if camera not in self._heard_ns and len(self._heard_ns) >= MAX_CAMERAS:
-            raise InputError(f'camera "{camera}" is one more than the limit of {MAX_CAMERAS}')
-        self._frame, self._heard_ns[camera] = message.header.frame_id, self.now_ns()
+            raise InputError(
+                f'camera "{camera}" is one more than the limit of {MAX_CAMERAS}; '
+                "split the cameras into rooms with a namespace each"
+            )
+        self._heard_ns[camera] = self.now_ns()
+        self._joined_ns.setdefault(camera, self.now_ns())
         self._publish(self._fuser.add(views))
         self._arrivals.append((self.now_ns(), camera, views.stamp_ns))
 
@@ -72,4 +103,5 @@ class FusionNode(StageNode):
     def _publish(self, instants: list[HeadPoses]) -> None:
         for poses in instants:
             self.heads = len(poses.heads)
-            self._poses.publish(poses_message(poses, self._frame))
+            if self._poses:
+                self._poses.publish(poses_message(poses, self._frame.name))

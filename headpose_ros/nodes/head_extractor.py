@@ -13,7 +13,7 @@ from headpose_ros.feeds import Feed
 from headpose_ros.given_heads import PositionHistory
 from headpose_ros.io.own_messages import positions_of
 from headpose_ros.io.ros_fields import image_of, stamp_of
-from headpose_ros.nodes.base import RELIABLE, StageNode
+from headpose_ros.nodes.base import RELIABLE, TRACKER_REPORTS, StageNode
 from headpose_ros.nodes.frame_checks import FrameChecks
 from headpose_ros.nodes.live_camera import LiveCamera, image_type
 from headpose_ros.nodes.messages import crops_message
@@ -39,11 +39,11 @@ class HeadExtractorNode(StageNode):
         self._held: deque[Frame] = deque()
         if self.parameter("use_head_positions", False, "Follow head_positions, not the finder."):
             self._positions = PositionHistory()
-            self.create_subscription(
+            self.subscribe(
                 msg.HeadPositions,
                 "head_positions",
-                lambda message: self.guarded(self._on_positions, message),
-                qos_profile_sensor_data,
+                lambda message, _: self.guarded(self._on_positions, message),
+                TRACKER_REPORTS,
             )
 
     def waiting_for(self) -> str:
@@ -52,7 +52,7 @@ class HeadExtractorNode(StageNode):
     def _start(self, feed: Feed) -> None:
         self._extractor.feed = feed
         for assumption in feed.assumptions():
-            self.get_logger().warning(assumption)
+            self.get_logger().info(assumption)
         self.listen(image_type(feed.topic), feed.topic, self._on_image, qos_profile_sensor_data)
 
     def _on_image(self, message: Image | CompressedImage) -> None:
@@ -65,7 +65,8 @@ class HeadExtractorNode(StageNode):
     def _on_positions(self, message: msg.HeadPositions) -> None:
         if message.header.frame_id not in ("", self._frame):
             raise InputError(
-                f'head positions are in "{message.header.frame_id}", not "{self._frame}"'
+                f'head positions are in "{message.header.frame_id}", not "{self._frame}"; '
+                "have the tracker publish them in the room's frame"
             )
         if self._positions is not None:
             self._positions.add(stamp_of(message), positions_of(message))

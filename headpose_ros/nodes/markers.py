@@ -23,6 +23,8 @@ FRUSTUM_M = 0.5
 RING_M, RING_PEAK_M, RING_STEP = 0.2, 0.3, 4
 LIFETIME = Duration(sec=5)
 """People who left are deleted at once. This clears the room if the nodes themselves stop."""
+TEXT_SIZE = Vector3(x=0.1, z=0.2)
+"""z is the height. rviz2 takes x as the width of a space, and without it one for text of 1 m."""
 HEAD_PARTS = ("head", "direction", "label", "distribution")
 GREY = ColorRGBA(r=0.8, g=0.8, b=0.8, a=1.0)
 WATCHED = ColorRGBA(r=1.0, g=0.85, b=0.2, a=1.0)
@@ -124,9 +126,7 @@ def _lines(kind: int, points: Array, **fields: Any) -> Marker:
 
 def _label(text: str, below: Array, **fields: Any) -> Marker:
     above = Pose(position=xyz(Point, below + np.array([0, 0, 0.28])))
-    return Marker(
-        type=Marker.TEXT_VIEW_FACING, text=text, pose=above, scale=Vector3(z=0.2), **fields
-    )
+    return Marker(type=Marker.TEXT_VIEW_FACING, text=text, pose=above, scale=TEXT_SIZE, **fields)
 
 
 def _marker_id(person: int) -> int:

@@ -9,6 +9,7 @@ from typing import Any
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import UInt64
 
 from headpose_ros import msg
 from headpose_ros.errors import InputError
@@ -17,7 +18,7 @@ from headpose_ros.io.bag_writer import BagWriter, message_class
 from headpose_ros.io.output import require_empty
 from headpose_ros.io.room_file import write_room
 from headpose_ros.io.ros_fields import COMPRESSED_SUFFIX, image_of
-from headpose_ros.nodes.base import UNHURRIED, StageNode
+from headpose_ros.nodes.base import LATCHED, NEXT_NUMBER_TOPIC, UNHURRIED, StageNode
 from headpose_ros.nodes.live_camera import declare_cameras, image_type
 from headpose_ros.nodes.messages import jpeg_message
 from headpose_ros.results import describe
@@ -26,6 +27,7 @@ from headpose_ros.room import ROOM_FRAME, Room
 FLUSH_S = 5.0
 FAST_TOPIC_DEPTH = 2000
 IMAGES = QoSProfile(depth=30, reliability=ReliabilityPolicy.BEST_EFFORT)
+POSITIONS = QoSProfile(depth=FAST_TOPIC_DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
 OWN_TOPICS = {"attention": msg.Attention, "attention_events": msg.AttentionEvent}
 
 
@@ -36,13 +38,15 @@ class RecorderNode(StageNode):
         folder = self.parameter("folder", "", "A new or empty folder for the recording.")
         with_images = self.parameter("images", False, "Also keep the cameras' images, as JPEG.")
         topics = self.parameter("topics", [""], "Further topics to keep, such as motion capture.")
-        frame = self.parameter("frame", ROOM_FRAME, "The frame of the calibration.")
+        tracker = self.parameter("head_positions", "", "The topic of the room's own head tracker.")
+        self._frame = self.declare_room_frame()
+        frame = self._frame.name or ROOM_FRAME
         settings, targets = self.declare_settings(), self.declare_targets()
         self._cameras = declare_cameras(self, frame, lambda _: self._attempt(self._describe))
-        self._room = Room({}, settings, frame, targets=targets)
+        self._room = Room({}, settings, frame, tracker or None, targets)
         self._wanted = {self.resolve_topic_name(topic) for topic in topics if topic}
         if not folder:
-            raise InputError("the recorder needs the parameter folder")
+            raise InputError("the recorder has nowhere to write; give it -p folder:=DIR")
 
         self._folder, self._failure = Path(folder), ""
         require_empty(self._folder)
@@ -54,14 +58,22 @@ class RecorderNode(StageNode):
         self._bag.add_topic(poses := self.resolve_topic_name("head_poses"), msg.HeadPoses)
         self.listen(msg.HeadPoses, poses, partial(self._on_poses, poses), UNHURRIED)
         for topic, kind in OWN_TOPICS.items():
-            self._keep(topic, kind, UNHURRIED)
+            self._keep_results(self.resolve_topic_name(topic), kind)
         for camera in self._cameras if with_images else ():
             self._keep_images(camera.feed)
-        self.create_timer(0.2, self._find_topics)
-        self.create_timer(FLUSH_S, lambda: self._attempt(self._bag.flush))
+        if tracker:
+            self._keep(tracker, _as_in_room_file(tracker), msg.HeadPositions, POSITIONS)
+        self._next_number = UInt64()
+        self._numbers = self.create_publisher(UInt64, NEXT_NUMBER_TOPIC, LATCHED)
+        self._numbers.publish(self._next_number)
+        self.every(0.2, self._find_topics)
+        self.every(FLUSH_S, lambda: self._attempt(self._bag.flush))
 
-    def warning(self) -> str:
-        return f"waiting for {', '.join(sorted(self._wanted))}" * bool(self._wanted)
+    def also_waiting_for(self) -> str:
+        return ", ".join(sorted(self._wanted))
+
+    def running_message(self) -> str:
+        return f"recording into {self._folder}"
 
     def destroy_node(self) -> None:
         with suppress(OSError):  # what is on a full disk can still be read
@@ -76,24 +88,42 @@ class RecorderNode(StageNode):
 
     def _on_poses(self, topic: str, message: msg.HeadPoses) -> None:
         self.heads = len(message.heads)
+        highest = max((head.person for head in message.heads), default=-1)
+        if highest >= self._next_number.data:
+            self._next_number.data = highest + 1
+            self._numbers.publish(self._next_number)
         self._write(topic, self.arrival_ns, serialize_message(message))
         if self._failure:
             raise InputError(self._failure)
 
-    def _keep(self, topic: str, kind: Any, qos: QoSProfile, is_latched: bool = False) -> None:
-        topic = self.resolve_topic_name(topic)
-        self._bag.add_topic(topic, kind, is_latched)
+    def _keep(
+        self, topic: str, recorded: str, kind: Any, qos: QoSProfile, is_latched: bool = False
+    ) -> None:
+        self._bag.add_topic(recorded, kind, is_latched)
 
         def receive(data: bytes, info: dict[str, Any]) -> None:
-            self._write(topic, self.arrival_of(info), data)
+            self._write(recorded, self.arrival_of(info), data)
 
         self.subscribe(kind, topic, receive, qos, raw=True)
 
+    def _keep_results(self, topic: str, kind: Any) -> None:
+        self._bag.add_topic(topic, kind)
+
+        def write(arrival_ns: int, message: Any) -> None:
+            self._frame.require(message)
+            self._write(topic, arrival_ns, serialize_message(message))
+
+        def receive(message: Any, info: dict[str, Any]) -> None:
+            self.guarded(partial(write, self.arrival_of(info)), message)
+
+        self.subscribe(kind, topic, receive, UNHURRIED)
+
     def _keep_images(self, feed: Feed) -> None:
+        topic = _as_in_room_file(feed.topic)
         if image_type(feed.topic) is CompressedImage:
-            self._keep(feed.topic, CompressedImage, self.link(IMAGES))
+            self._keep(feed.topic, topic, CompressedImage, self.link(IMAGES))
             return
-        topic = self.resolve_topic_name(feed.topic) + COMPRESSED_SUFFIX
+        topic += COMPRESSED_SUFFIX
         self._bag.add_topic(topic, CompressedImage)
 
         def receive(image: Image, info: dict[str, Any]) -> None:
@@ -121,7 +151,7 @@ class RecorderNode(StageNode):
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
         if any(offer.reliability != ReliabilityPolicy.RELIABLE for offer in offers):
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
-        self._keep(topic, message_class(publishers[0].topic_type), qos, is_latched)
+        self._keep(topic, topic, message_class(publishers[0].topic_type), qos, is_latched)
         self._wanted.remove(topic)
 
     def _write(self, topic: str, arrival_ns: int, data: bytes) -> None:
@@ -133,4 +163,12 @@ class RecorderNode(StageNode):
             if not self._failure:
                 writing()
         except OSError as error:
-            self._failure = f"{self._folder}: {error.strerror}; the recording has stopped"
+            self._failure = (
+                f"{self._folder}: {error.strerror}; the recording has stopped, "
+                "so free some space and record into a new folder"
+            )
+
+
+def _as_in_room_file(topic: str) -> str:
+    """Leaves out the namespace, so that the session's room file finds the topic in its bag."""
+    return f"/{topic.lstrip('/')}"

@@ -1,7 +1,7 @@
 """Publishes a recording as cameras, and collects the poses that come back."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,13 +19,15 @@ from headpose_ros.io.output import staged
 from headpose_ros.io.own_messages import event_of, poses_of
 from headpose_ros.io.pace import Pace
 from headpose_ros.io.recording import Recording
-from headpose_ros.io.ros_fields import info_topic, optical_frame, stamp_of
+from headpose_ros.io.ros_fields import info_topic, stamp_of
 from headpose_ros.io.tables import POSE_COLUMNS, PoseRow, write_rows
 from headpose_ros.nodes.base import UNHURRIED
 from headpose_ros.nodes.live_camera import image_type
 from headpose_ros.nodes.lockstep import PATIENCE_S, Lockstep, pause
 from headpose_ros.nodes.messages import header, image_message, jpeg_message
-from headpose_ros.nodes.transforms import publish_camera_frames
+from headpose_ros.nodes.recorded_tracker import RecordedTracker
+from headpose_ros.nodes.room_frame import RoomFrame
+from headpose_ros.nodes.transforms import Broadcaster
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.results import POSES_FILE, Run
 
@@ -46,6 +48,10 @@ class Playback:
     lockstep: bool = False
     """Go exactly as fast as the nodes do, so that no frame is lost."""
     collect: bool = False
+    network: bool = False
+    """Offer the images to other machines too."""
+    has_own_nodes: bool = False
+    """All nodes of a room have been started for this replay, with the recording's settings."""
 
 
 class ReplayNode(Node):
@@ -59,12 +65,15 @@ class ReplayNode(Node):
         for name, feed in self._room.feeds.items():
             self._images[name] = self.create_publisher(image_type(feed.topic), feed.topic, qos)
             self._infos[name] = self.create_publisher(CameraInfo, info_topic(feed.topic), qos)
-        publish_camera_frames(self, self._room.calibrated_cameras, self._room.frame)
+        self._tf, self._frame = Broadcaster(self), RoomFrame(self._room.frame)
+        for camera in self._room.calibrated_cameras:
+            self._tf.add_camera(camera, self._room.frame)
+        self._tracker = RecordedTracker(self, recording)
         if playback.collect or playback.lockstep:
-            self.create_subscription(msg.HeadPoses, "head_poses", self._on_poses, UNHURRIED)
-            self.create_subscription(msg.Attention, "attention", self._on_attention, UNHURRIED)
+            self._listen(msg.HeadPoses, "head_poses", self._on_poses)
+            self._listen(msg.Attention, "attention", self._on_attention)
         if playback.lockstep:
-            self.create_subscription(msg.HeadViews, "head_views", self._on_views, UNHURRIED)
+            self._listen(msg.HeadViews, "head_views", self._on_views)
         self._lockstep = Lockstep(len(self._images))
         self.run = Run(self._room)
         self._rows: deque[PoseRow] = deque()
@@ -92,18 +101,31 @@ class ReplayNode(Node):
             while self._rows:
                 yield self._rows.popleft()
 
+    def _listen(self, kind: Any, topic: str, handle: Callable[[Any], None]) -> None:
+        def receive(message: Any) -> None:
+            try:
+                self._frame.require(message)
+            except InputError as error:
+                self.get_logger().error(str(error), throttle_duration_sec=5.0)
+            else:
+                handle(message)
+
+        self.create_subscription(kind, topic, receive, UNHURRIED)
+
     def _step(self) -> None:
         self._is_finished = next(self._steps, False) is False
 
     def _play(self) -> Iterator[None]:
         """Yields whenever it has to wait, so that the executor can go on."""
         if self._playback.wait or self._playback.lockstep:
-            self.get_logger().info("waiting for the nodes")
+            reach = "" if self._playback.network else " on this machine"
+            self.get_logger().info(f"waiting for the nodes{reach}")
             while not self._nodes_are_listening():
                 for camera in self._infos:  # a node that has no calibration listens for that first
-                    self._publish_info(camera, header(0, optical_frame(camera)))
+                    self._publish_info(camera, header(0, self._tf.optical_frame(camera)))
                 yield from pause(0.1)
             yield from pause(SETTLE_S)
+        self.get_logger().info(f"playing {self._recording.path}")
         pace = Pace(self._playback.rate)
         for frame in self._frames():
             if self._playback.lockstep:
@@ -121,6 +143,7 @@ class ReplayNode(Node):
         """On one timeline, which a loop continues."""
         shift_ns, last_ns = None, 0
         while True:
+            self._tracker.rewind()
             for index, frame in enumerate(self._recording.frames()):
                 if shift_ns is None:
                     # A video's stamps count from its start, and are moved to the present.
@@ -129,6 +152,7 @@ class ReplayNode(Node):
                 elif index == 0:
                     shift_ns = last_ns + SECOND // 10 - frame.stamp_ns
                 last_ns = frame.stamp_ns + shift_ns
+                self._tracker.publish_past(frame.stamp_ns, shift_ns)
                 yield replace(frame, stamp_ns=last_ns)
             if not self._playback.loop or shift_ns is None:
                 return
@@ -138,12 +162,13 @@ class ReplayNode(Node):
             all(publisher.get_subscription_count() for publisher in self._images.values())
             and self.count_publishers("head_views") >= len(self._images)
             and self.count_publishers("head_poses") > 0
+            and (self.count_publishers("attention") > 0 or not self._playback.has_own_nodes)
         )
 
     def _publish(self, frame: Frame) -> None:
         # As it was recorded: the nodes will add the camera's offset themselves.
         recorded_ns = frame.stamp_ns - self._room.feeds[frame.camera].offset_ns
-        stamped = header(recorded_ns, optical_frame(frame.camera))
+        stamped = header(recorded_ns, self._tf.optical_frame(frame.camera))
         self._publish_info(frame.camera, stamped)
         publisher = self._images[frame.camera]
         encode = image_message if publisher.msg_type is Image else jpeg_message

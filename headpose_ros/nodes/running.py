@@ -1,6 +1,5 @@
 """Runs nodes in this process until they finish or are interrupted."""
 
-import os
 import signal
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -14,14 +13,17 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from headpose_ros.errors import InputError
-from headpose_ros.graph import STAY_ON_THIS_MACHINE, NodeSpec, room_nodes
-from headpose_ros.nodes.transport import remove_orphaned_segments, room_for_images
+from headpose_ros.graph import NodeSpec, room_nodes
+from headpose_ros.nodes.requirements import require_confinable_middleware, require_message_info
+from headpose_ros.nodes.shared_memory import claim_segments, remove_orphaned_segments
+from headpose_ros.nodes.transport import room_for_images
 from headpose_ros.room import Room
 
 if TYPE_CHECKING:
     from headpose_ros.io.recording import Recording
     from headpose_ros.nodes.replay import Playback
 
+HANDLED_BY_RCLPY = (signal.SIGINT, signal.SIGTERM)
 NODE_CLASSES = {
     "head_extractor": "HeadExtractorNode",
     "pose_estimator": "PoseEstimatorNode",
@@ -41,12 +43,18 @@ def make_node(kind: str, **options: Any) -> Node:
 
 @contextmanager
 def ros(arguments: Sequence[str] = (), quiet: bool = True) -> Iterator[SingleThreadedExecutor]:
-    """Ctrl-C ends the block: quietly, where it is the usual way to stop."""
+    """Runs ROS for the block, which a signal ends: quietly, where that is the usual way to stop."""
+    require_message_info()
     remove_orphaned_segments()
     # rclpy ends the spinning. An exception too could tear a message that is being written.
-    usual_handler = signal.signal(signal.SIGINT, lambda *_: None)
+    usual = {number: signal.signal(number, lambda *_: None) for number in HANDLED_BY_RCLPY}
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        usual[signal.SIGHUP] = signal.signal(
+            signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGINT)
+        )
     rclpy.init(args=["headpose", *arguments])
     executor = SingleThreadedExecutor()
+    executor.create_task(claim_segments)  # they come with the first node
     try:
         yield executor
         if not rclpy.ok():
@@ -62,8 +70,10 @@ def ros(arguments: Sequence[str] = (), quiet: bool = True) -> Iterator[SingleThr
         for node in executor.get_nodes():
             node.destroy_node()
         rclpy.try_shutdown()
+        remove_orphaned_segments()
         # Launch repeats the terminal's signal, which must not spoil a clean exit.
-        signal.signal(signal.SIGINT, signal.SIG_IGN if was_interrupted else usual_handler)
+        for number, handler in usual.items():
+            signal.signal(number, signal.SIG_IGN if was_interrupted else handler)
 
 
 def run_node(kind: str, arguments: Sequence[str]) -> None:
@@ -89,14 +99,15 @@ def run_replay(
     """Writes the poses that came back to `out`."""
     from headpose_ros.nodes.replay import ReplayNode
 
-    os.environ.update(STAY_ON_THIS_MACHINE | dict(os.environ))
-    room = recording.room
-    with room_for_images(room.feeds.values()), ros(arguments, quiet=not out) as executor:
+    room, is_local = recording.room, not playback.network
+    if is_local:
+        require_confinable_middleware()
+    with room_for_images(room.feeds.values(), is_local), ros(arguments, quiet=not out) as executor:
         for spec in room_nodes(room, lockstep=playback.lockstep) if with_nodes else ():
             if spec.kind != "visualizer":
                 executor.add_node(make_node(spec.kind, cli_args=spec.ros_arguments()))
         executor.add_node(replay := ReplayNode(recording, playback))
         if out:
-            replay.save(out, with_settings=with_nodes)
+            replay.save(out, with_settings=with_nodes or playback.has_own_nodes)
         else:
             deque(replay.rows(), maxlen=0)

@@ -1,10 +1,11 @@
 """Takes a short sample of the live cameras as a bag, which `init` and `check` then read."""
 
 import math
+import os
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,9 @@ class SamplerNode(Node):
         graph = self.get_topic_names_and_types()
         images = [t for t, kinds in graph if kinds[0] in IMAGE_TYPES and self.count_publishers(t)]
         if not images:
-            raise InputError("no camera is publishing; are the drivers running, in this domain?")
+            raise InputError(
+                "no camera is publishing; start the drivers, with this shell's ROS_DOMAIN_ID"
+            )
         return [feed.topic for feed in select(feeds_of_topics(images), names, "ROS").values()]
 
     def record_cameras(self, topics: Sequence[str], seconds: float) -> None:
@@ -76,10 +79,12 @@ def live_sample(
     seconds: float,
     arguments: Sequence[str],
 ) -> Iterator[Path]:
-    """Of these topics, or else these cameras, or else all. The bag is deleted afterwards."""
-    with tempfile.TemporaryDirectory() as folder:
-        bag = Path(folder) / "live topics"
-        with closing(BagWriter(bag)) as writer, ros(arguments, quiet=False) as executor:
+    """Samples these topics, or else these cameras, or else all. No image outlasts the process."""
+    with ExitStack() as stack:
+        bag = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "live topics"
+        writer = BagWriter(bag)
+        stack.enter_context(_unnamed(writer.file))
+        with closing(writer), ros(arguments, quiet=False) as executor:
             executor.add_node(sampler := SamplerNode(writer))
             time.sleep(DISCOVERY_S)
             sampler.record_cameras(topics or sampler.camera_topics(cameras), seconds)
@@ -91,3 +96,12 @@ def live_sample(
             while time.monotonic() < sampler.start_s + seconds:
                 executor.spin_once(0.1)
         yield bag
+
+
+@contextmanager
+def _unnamed(file: Path) -> Iterator[None]:
+    """Leaves a link in place of an open file, whose content then ends with this process."""
+    with file.open("rb") as opened:
+        file.unlink()
+        file.symlink_to(f"/proc/{os.getpid()}/fd/{opened.fileno()}")
+        yield

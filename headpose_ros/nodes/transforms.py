@@ -1,18 +1,30 @@
-"""Heads and cameras in TF."""
+"""Puts heads and cameras into TF, but never a frame that someone else publishes."""
 
-from collections.abc import Iterable
+from collections import deque
 
 from geometry_msgs.msg import Pose, Transform, TransformStamped, Vector3
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import qos_profile_sensor_data
 from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
+from headpose_ros import msg
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.io.ros_fields import optical_frame
-from headpose_ros.io.tf_tree import STATIC_TOPIC
-from headpose_ros.nodes.base import LATCHED
+from headpose_ros.io.ros_fields import optical_frame, stamp_of
+from headpose_ros.io.tf_tree import MOVING_TOPIC, STATIC_TOPIC, head_frame
+from headpose_ros.nodes.base import LATCHED, RELIABLE
+from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
 from headpose_ros.nodes.messages import header, pose
+from headpose_ros.observations import MAX_HEADS
+
+LISTEN_S = 3.0
+"""The period at which DDS announces itself, so that every owner of a frame has been heard."""
+ECHOES = 16 * MAX_HEADS
+"""How many of its own links may still be on their way back to a node."""
+Fingerprint = tuple[str, str, int, tuple[float, ...]]
 
 
 def link(stamped: Header, child: str, placed: Pose) -> TransformStamped:
@@ -21,13 +33,81 @@ def link(stamped: Header, child: str, placed: Pose) -> TransformStamped:
     return TransformStamped(header=stamped, child_frame_id=child, transform=transform)
 
 
-def publish_camera_frames(node: Node, cameras: Iterable[Camera], room_frame: str) -> None:
-    links = [
-        link(
-            header(0, room_frame),
-            optical_frame(camera.name),
-            pose(camera.position, Rotation.from_matrix(camera.rotation.T)),
-        )
-        for camera in cameras
-    ]
-    node.create_publisher(TFMessage, STATIC_TOPIC, LATCHED).publish(TFMessage(transforms=links))
+def camera_link(camera: Camera, room_frame: str, child: str) -> TransformStamped:
+    placed = pose(camera.position, Rotation.from_matrix(camera.rotation.T))
+    return link(header(0, room_frame), child, placed)
+
+
+class Broadcaster:
+    """Listens before it publishes, and gives a frame up as soon as someone else publishes it."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._taken: set[str] = set()
+        self._named: set[str] = set()
+        self._cameras: list[TransformStamped] = []
+        self._latched: list[TransformStamped] = []
+        self._echoes: deque[Fingerprint] = deque(maxlen=ECHOES)
+        self._static: Publisher | None = None
+        self._moving: Publisher | None = None
+        node.create_subscription(TFMessage, STATIC_TOPIC, self._hear, ALL_STATIC_FRAMES)
+        node.create_subscription(TFMessage, MOVING_TOPIC, self._hear, qos_profile_sensor_data)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._timer = node.create_timer(LISTEN_S, self._start, clock=steady)
+
+    def optical_frame(self, camera: str) -> str:
+        return self._in_namespace(optical_frame(camera))
+
+    def add_camera(self, camera: Camera, room_frame: str) -> None:
+        self._cameras.append(camera_link(camera, room_frame, self.optical_frame(camera.name)))
+        self._latch_cameras()
+
+    def send_heads(self, poses: msg.HeadPoses) -> None:
+        links = [
+            link(poses.header, self._in_namespace(head_frame(head.person)), head.pose)
+            for head in poses.heads
+        ]
+        if self._moving and (free := self._free(links)):
+            self._echoes += map(_fingerprint, free)
+            self._moving.publish(TFMessage(transforms=free))
+
+    def _in_namespace(self, frame: str) -> str:
+        """All rooms share TF, so a room's namespace goes before the names of its frames."""
+        return f"{self._node.get_namespace()}/{frame}".lstrip("/")
+
+    def _start(self) -> None:
+        self._timer.cancel()
+        self._moving = self._node.create_publisher(TFMessage, MOVING_TOPIC, RELIABLE)
+        self._latch_cameras()
+
+    def _hear(self, message: TFMessage) -> None:
+        for heard in message.transforms:
+            child = heard.child_frame_id.lstrip("/")
+            if child not in self._taken and not self._is_own(_fingerprint(heard)):
+                self._taken.add(child)
+                self._latch_cameras()
+
+    def _is_own(self, fingerprint: Fingerprint) -> bool:
+        latched = map(_fingerprint, self._latched)
+        return fingerprint in latched or fingerprint in reversed(self._echoes)
+
+    def _free(self, links: list[TransformStamped]) -> list[TransformStamped]:
+        children = {link.child_frame_id for link in links}
+        for child in sorted(children & self._taken - self._named):
+            self._node.get_logger().info(f'leaving the frame "{child}" to its other publisher')
+            self._named.add(child)
+        return [link for link in links if link.child_frame_id not in self._taken]
+
+    def _latch_cameras(self) -> None:
+        if self._moving and (free := self._free(self._cameras)) != self._latched:
+            self._latched = free
+            if self._static is None:
+                self._static = self._node.create_publisher(TFMessage, STATIC_TOPIC, LATCHED)
+            self._static.publish(TFMessage(transforms=free))
+
+
+def _fingerprint(link: TransformStamped) -> Fingerprint:
+    """A replay and a visualizer that place a camera alike, but for rounding, do not compete."""
+    shift = link.transform.translation
+    place = tuple(round(value, 6) for value in (shift.x, shift.y, shift.z))
+    return link.child_frame_id, link.header.frame_id, stamp_of(link), place

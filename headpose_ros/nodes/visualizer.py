@@ -3,31 +3,29 @@
 from typing import Any
 
 from geometry_msgs.msg import PoseArray
-from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from headpose_ros import msg
 from headpose_ros.feeds import Feed
-from headpose_ros.io.tf_tree import MOVING_TOPIC, head_frame
 from headpose_ros.nodes import markers
 from headpose_ros.nodes.annotated_camera import AnnotatedCamera
 from headpose_ros.nodes.base import LATCHED, RELIABLE, StageNode
 from headpose_ros.nodes.live_camera import declare_cameras
 from headpose_ros.nodes.messages import header
-from headpose_ros.nodes.transforms import link, publish_camera_frames
+from headpose_ros.nodes.transforms import Broadcaster
 from headpose_ros.room import ROOM_FRAME
 
 
 class VisualizerNode(StageNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("visualizer", **options)
-        self._frame = self.parameter("frame", ROOM_FRAME, "The frame of the calibration.")
+        self._frame = self.declare_room_frame().name or ROOM_FRAME
         self._cameras = declare_cameras(self, self._frame, self._show_camera)
         self._views: list[AnnotatedCamera] = []
         self._frustums = self.create_publisher(MarkerArray, "camera_markers", LATCHED)
         self._markers = self.create_publisher(MarkerArray, "head_markers", RELIABLE)
         self._array = self.create_publisher(PoseArray, "head_pose_array", RELIABLE)
-        self._tf = self.create_publisher(TFMessage, MOVING_TOPIC, RELIABLE)
+        self._tf = Broadcaster(self)
         self._shown: set[int] = set()
         self.listen(msg.HeadPoses, "head_poses", self._on_poses, RELIABLE)
         self.create_timer(0.5, self._follow_demand)
@@ -38,7 +36,7 @@ class VisualizerNode(StageNode):
         frustums = markers.camera_markers(viewpoints, header(0, self._frame))
         self._frustums.publish(MarkerArray(markers=frustums))
         if not any(camera.feed is feed and camera.is_placed_by_tf for camera in self._cameras):
-            publish_camera_frames(self, [feed.camera], self._frame)
+            self._tf.add_camera(feed.camera, self._frame)
 
     def _follow_demand(self) -> None:
         for view in self._views:
@@ -49,9 +47,7 @@ class VisualizerNode(StageNode):
         self._array.publish(
             PoseArray(header=poses.header, poses=[head.pose for head in poses.heads])
         )
-        if poses.heads:
-            links = [link(poses.header, head_frame(head.person), head.pose) for head in poses.heads]
-            self._tf.publish(TFMessage(transforms=links))
+        self._tf.send_heads(poses)
         if self._markers.get_subscription_count():
             present = {head.person for head in poses.heads}
             gone = [

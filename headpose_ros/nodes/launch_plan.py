@@ -1,0 +1,133 @@
+"""The processes that the launch files start, as a plain list that needs no `launch`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ament_index_python.packages import get_package_share_path, get_packages_with_prefixes
+
+from headpose_ros.errors import InputError
+from headpose_ros.feeds import ros_name
+from headpose_ros.graph import (
+    NodeSpec,
+    Record,
+    absolute_namespace,
+    parameter_arguments,
+    room_nodes,
+)
+from headpose_ros.io.recording import open_recording
+from headpose_ros.io.room_file import read_room, room_of_topic
+from headpose_ros.io.ros_fields import optical_frame
+from headpose_ros.nodes.launch_arguments import LaunchValues
+from headpose_ros.nodes.requirements import require_confinable_middleware, require_message_info
+from headpose_ros.nodes.transport import local_environment
+from headpose_ros.room import Room, split_names
+
+PACKAGE, EXECUTABLE = "headpose_ros", "headpose"
+RVIZ_TOPICS = ("camera_markers", "head_markers", "attention_markers", "head_pose_array")
+
+
+@dataclass(frozen=True)
+class Process:
+    """One program that launch starts."""
+
+    name: str
+    arguments: list[str]
+    package: str = PACKAGE
+    executable: str = EXECUTABLE
+    namespace: str | None = None
+    environment: dict[str, str] | None = None
+    """All of its variables, if they are not those of launch."""
+    respawns: bool = False
+    ends_launch: bool = False
+
+
+def room_processes(values: LaunchValues) -> list[Process]:
+    file, fov_deg = values.path("room"), values.positive_number("fov_deg")
+    if bool(file) == bool(values["topic"]):
+        raise InputError("give either room:=FILE or topic:=IMAGES")
+    if file and fov_deg:
+        raise InputError("fov_deg:= is for topic:=; in a room file, give the camera a fov_deg")
+    room = read_room(file) if file else room_of_topic(values["topic"], fov_deg)
+    room = room.with_cameras(split_names(values["cameras"])).with_settings(values.settings())
+    record = Record.of(values.path("record"), values.flag("record_images"), values["record_topics"])
+    nodes = room_nodes(room, values.flag("fusion"), values.flag("camera_nodes"), record=record)
+    return _processes(room, nodes, values, values.flag("use_sim_time"))
+
+
+def replay_processes(values: LaunchValues) -> list[Process]:
+    if values.flag("loop") and values["out"]:
+        raise InputError("a loop has no end at which to write out:=; leave one of them out")
+    values.positive_number("rate")
+    file = values.path("room")
+    recording = open_recording(
+        values.path("recording") or Path(),
+        read_room(file) if file else None,
+        split_names(values["cameras"]),
+        values.positive_number("fps"),
+    )
+    room = recording.room.with_settings(values.settings())
+    # Where a camera goes by arrival, the replay has put the recorded arrival into the header.
+    room = room.with_feeds(replace(feed, stamp="header") for feed in room.feeds.values())
+    nodes = room_nodes(room, lockstep=values.flag("lockstep"))
+
+    command = ["replay", str(recording.path), "--wait"]
+    command += [f"--node-settings={room.settings.model_dump_json()}"]
+    command += [f"--{name}={values.path(name)}" for name in ("room", "out") if values[name]]
+    command += [f"--{name}={values[name]}" for name in ("cameras", "fps", "rate") if values[name]]
+    command += [f"--{name}" for name in ("loop", "lockstep", "network") if values.flag(name)]
+    replay = Process("replay", command, namespace=_namespace(values), ends_launch=True)
+    processes = [*_processes(room, nodes, values), replay]
+    if values.flag("network"):
+        return processes
+    require_confinable_middleware()
+    return [replace(process, environment=local_environment()) for process in processes]
+
+
+def usb_cam_arguments(name: str, device: str, settings: dict[str, Any]) -> list[str]:
+    """Returns the ROS arguments of one usb_cam node."""
+    parameters = {
+        "video_device": str(Path(device).resolve()),  # 0.8.1 misreads the links in /dev/v4l
+        "brightness": -1,  # leaves it alone; 0.8.1 would set it to 50
+        "camera_name": name,
+        "frame_id": optical_frame(name),
+    }
+    return parameter_arguments(parameters | settings)
+
+
+def _processes(
+    room: Room, nodes: list[NodeSpec], values: LaunchValues, use_sim_time: bool = False
+) -> list[Process]:
+    require_message_info()
+    clock, namespace = parameter_arguments({"use_sim_time": use_sim_time}), _namespace(values)
+    processes = [
+        Process(
+            spec.name,
+            ["node", spec.kind, *spec.ros_arguments(), *clock],
+            namespace=namespace,
+            respawns=spec.kind != "recorder",  # which would find its folder taken
+        )
+        for spec in nodes
+    ]
+    if values.flag("rviz"):
+        arguments = [*_rviz_arguments(room), *clock]
+        processes.append(Process("rviz2", arguments, "rviz2", "rviz2", namespace))
+    return processes
+
+
+def _rviz_arguments(room: Room) -> list[str]:
+    # Launch would notice only after it has started the nodes, and would not stop them.
+    if "rviz2" not in get_packages_with_prefixes():
+        raise InputError("rviz2 is not installed; install ros-jazzy-rviz2, or leave out rviz:=true")
+    layout = get_package_share_path(PACKAGE) / "config" / "room.rviz"
+    arguments = ["-d", str(layout), "-f", room.frame, "--ros-args"]
+    # The layout's topics are absolute, and the room may have a namespace.
+    for topic in [*RVIZ_TOPICS, *(f"{ros_name(name)}/image_annotated" for name in room.feeds)]:
+        arguments += ["-r", f"/{topic}:={topic}"]
+    return arguments
+
+
+def _namespace(values: LaunchValues) -> str | None:
+    """Keeps a relative name relative, so that an including launch file can push its own."""
+    absolute = absolute_namespace(name := values["namespace"])
+    return absolute if name.startswith("/") else absolute.lstrip("/") or None
