@@ -11,10 +11,9 @@ PYTEST := .ci/on-loopback $(BIN)/python -m pytest
 demo: .venv/.package
 	$(BIN)/python -m headpose_ros demo
 
-# Two jobs at a time, but the nodes' tests go by the clock and get the machine to themselves.
+# Three jobs for two cores, since the nodes' tests wait much of the time. The longest go first.
 test: .venv/.tools
-	OMP_NUM_THREADS=1 $(MAKE) --jobs=2 --output-sync core-tests lint colcon training-tests
-	$(MAKE) node-tests
+	OMP_NUM_THREADS=1 $(MAKE) --jobs=3 --output-sync core-tests node-tests training-tests colcon lint
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""Real nodes in processes of their own, and a node from which tests talk to them."""
+"""Real nodes, in this process or their own, and a node from which tests talk to them."""
 
 import signal
 import subprocess
@@ -11,17 +11,31 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from support import HEADPOSE, environment
 
-PATIENCE_S = 90
+from headpose_ros.nodes.launch_arguments import LaunchValues
+from headpose_ros.nodes.running import make_node
+
+PATIENCE_S = 240
+"""Only a test that fails waits this long."""
 
 
 def command_of(spec):
     return ["node", spec.kind, *spec.ros_arguments()]
 
 
+def spec_of(name, specs):
+    return next(spec for spec in specs if spec.name == name)
+
+
+def launch_values(declared, **given):
+    defaults = {name: argument.default for name, argument in declared.items()}
+    return LaunchValues(defaults | {name: str(value) for name, value in given.items()})
+
+
 @contextmanager
-def running(*commands):
+def running(*commands, **options):
     """Afterwards, every process has to leave cleanly on Ctrl-C."""
-    processes = [subprocess.Popen([*HEADPOSE, *map(str, c)], env=environment()) for c in commands]
+    options = {"env": environment()} | options
+    processes = [subprocess.Popen([*HEADPOSE, *map(str, c)], **options) for c in commands]
     try:
         yield processes
         for process in processes:
@@ -40,6 +54,17 @@ class Probe:
         self.node = rclpy.create_node("probe", context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
+
+    def host(self, *command):
+        """Runs the node of a `headpose node` command beside the probe, while that waits."""
+        _, kind, *arguments = command
+        node = make_node(kind, context=self._context, cli_args=arguments)
+        self._executor.add_node(node)
+        return node
+
+    def dismiss(self, node):
+        self._executor.remove_node(node)
+        node.destroy_node()
 
     def inbox(self, kind, topic, qos=100):
         messages = []
@@ -70,5 +95,6 @@ class Probe:
         return latest
 
     def close(self):
-        self.node.destroy_node()
+        for node in self._executor.get_nodes():
+            self.dismiss(node)
         self._context.shutdown()

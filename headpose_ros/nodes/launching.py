@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
+from headpose_ros.errors import InputError
 from headpose_ros.nodes.launch_arguments import Argument, LaunchValues
 from headpose_ros.nodes.launch_plan import Process
 from headpose_ros.nodes.transport import profile_environment
@@ -32,6 +34,13 @@ def image_transport() -> dict[str, str]:
     return profile_environment()
 
 
+def _end_launch(event: ProcessExited, context: LaunchContext) -> list[Shutdown]:
+    """Only an exception makes launch itself exit with a failure."""
+    if event.returncode and not context.is_shutdown:
+        raise InputError(f"{event.process_name} has failed; its last lines above say what to do")
+    return [Shutdown()]
+
+
 def _action(process: Process) -> Node:
     # Parameters are among the arguments: launch_ros would read every text as YAML, twice.
     return Node(
@@ -44,5 +53,5 @@ def _action(process: Process) -> Node:
         output="screen",
         respawn=process.respawns,
         respawn_delay=1.0,
-        on_exit=Shutdown() if process.ends_launch else None,
+        on_exit=_end_launch if process.ends_launch else None,
     )

@@ -1,5 +1,6 @@
 """replay.launch.py under the real launch system, wherever that is installed."""
 
+import json
 import tempfile
 import unittest
 from pathlib import Path
@@ -32,7 +33,7 @@ def generate_test_description():
 
 class TestWhileRunning(unittest.TestCase):
     def test_the_replay_runs_to_its_end(self, proc_info, proc_output):
-        proc_output.assertWaitFor("waiting for the nodes", timeout=60)
+        proc_output.assertWaitFor("waiting for the nodes", timeout=150)
         (replay,) = (process for process in proc_info.processes() if "replay" in process.name)
         proc_info.assertWaitForShutdown(replay, timeout=150)
 
@@ -41,8 +42,19 @@ class TestWhileRunning(unittest.TestCase):
 class TestAfterwards(unittest.TestCase):
     def test_the_poses_match_the_truth(self, out):
         result = score(read_results(Path(out.name)).compared_with(DEMO_RECORDING))
-        assert result.found > 0.95
-        assert result.yaw_error_deg < 25
+        assert result.found > 0.98
+        assert result.yaw_error_deg < 2.5
+
+    def test_the_run_says_how_it_was_made(self, out):
+        run = json.loads((Path(out.name) / "run.json").read_text())
+        assert run["settings"]["estimator"] == "cnn"
+        assert "cnn.onnx" in run["models"]
+
+    def test_nothing_warned_and_fusion_said_that_it_ran(self, proc_output):
+        said = b"".join(event.text for event in proc_output).decode()
+        assert "running: the poses are on /head_poses" in said
+        assert "[WARN]" not in said
+        assert "[ERROR]" not in said
 
     def test_every_node_left_cleanly(self, proc_info):
         assertExitCodes(proc_info)

@@ -1,12 +1,23 @@
 import signal
 import subprocess
 import time
-from itertools import count
+from dataclasses import replace
+from itertools import count, islice
 
 import pytest
 from geometry_msgs.msg import Point, Pose, PoseStamped
-from ros_support import command_of, running
-from support import FRAME_NS, HEADPOSE, corner_cameras, environment, head_at, headpose, scored
+from ros_support import command_of, launch_values, running, spec_of
+from sensor_msgs.msg import Image
+from support import (
+    FRAME_NS,
+    HEADPOSE,
+    corner_cameras,
+    environment,
+    head_at,
+    headpose,
+    perfect_views,
+    scored,
+)
 
 from headpose_ros import msg
 from headpose_ros.errors import InputError
@@ -17,7 +28,9 @@ from headpose_ros.io.bag_writer import BagWriter
 from headpose_ros.io.recording import open_recording
 from headpose_ros.io.room_file import read_room, write_room
 from headpose_ros.nodes.base import LATCHED
-from headpose_ros.nodes.messages import poses_message
+from headpose_ros.nodes.launch_arguments import REPLAY_ARGUMENTS
+from headpose_ros.nodes.launch_plan import replay_processes
+from headpose_ros.nodes.messages import header, image_message, poses_message, views_message
 from headpose_ros.observations import HeadPoses
 from headpose_ros.room import Room
 
@@ -30,7 +43,7 @@ def test_a_live_session_scores_as_its_own_replay_does(clip, probe, tmp_path):
     record = Record.of(session, images=True, topics="mocap/cap")
     specs = [s for s in room_nodes(room, lockstep=True, record=record) if s.kind != "visualizer"]
     with running(*map(command_of, specs)) as (*_, recorder):
-        probe.until(lambda: markers.get_subscription_count())
+        probe.until(lambda: markers.get_subscription_count() and all(status[s.name] for s in specs))
         headpose("replay", clip, "--lockstep")
         probe.until(lambda: status["recorder"]["heads"] and not status["recorder"]["rate_hz"])
         for _ in range(20):  # as when launch repeats the terminal's Ctrl-C
@@ -40,7 +53,7 @@ def test_a_live_session_scores_as_its_own_replay_does(clip, probe, tmp_path):
     assert "holds a recorded" in headpose("run", session, "--out", session, succeeds=False).stderr
 
     live, again = scored(session, clip), scored(tmp_path / "again", clip)
-    assert min(live.found, again.found) > 0.9
+    assert min(live.found, again.found) > 0.98
     assert live.yaw_error_deg == pytest.approx(again.yaw_error_deg, abs=1)
     recorded, repeated = read_results(session), read_results(tmp_path / "again")
     assert recorded.settings == repeated.settings == room.settings.model_dump(mode="json")
@@ -76,6 +89,7 @@ def test_by_default_no_image_is_kept_and_a_killed_recording_opens(probe, tmp_pat
             process.kill()
     results = read_results(session)
     assert results.cut_short
+    assert [file.name for file in session.glob("*.mcap")] == ["session_0.mcap"]
     assert (results.rows[0].person, results.rows[0].position[1]) == ("5", 2)
     assert set(Bag(session).types) == {"/head_poses"}
     assert list(read_room(session / "room.yaml").feeds) == list("abcd")
@@ -83,6 +97,60 @@ def test_by_default_no_image_is_kept_and_a_killed_recording_opens(probe, tmp_pat
     before = {path: path.read_bytes() for path in session.iterdir()}
     assert "is not empty" in headpose(*command, succeeds=False).stderr
     assert {path: path.read_bytes() for path in session.iterdir()} == before
+
+
+def test_a_restarted_fusion_uses_no_number_of_the_session_again(probe, tmp_path):
+    specs = room_nodes(Room.of(corner_cameras()), record=Record(tmp_path / "session"))
+    views, instants = probe.node.create_publisher(msg.HeadViews, "head_views", 64), count(1)
+    poses, status = probe.inbox(msg.HeadPoses, "head_poses"), probe.diagnostics()
+
+    def publish():
+        stamp_ns, heads = next(instants) * FRAME_NS, [([1, 1, 1.6], 0), ([-1, 0, 1.6], 0)]
+        for camera in corner_cameras():
+            views.publish(views_message(perfect_views(camera, stamp_ns, heads), "room"))
+
+    fusion = probe.host(*command_of(spec_of("fusion", specs)))
+    probe.until(lambda: status["fusion"]["message"] == "waiting for the recorder")
+    recorder = probe.host(*command_of(spec_of("recorder", specs)))
+    for numbers in ({0, 1}, {2, 3}):
+        poses.clear()
+        recorder.heads = 0
+        probe.until(lambda: poses and len(poses[-1].heads) == recorder.heads == 2, publish)
+        assert {head.person for head in poses[-1].heads} == numbers
+        probe.dismiss(fusion)
+        probe.until(lambda: not recorder.count_publishers("head_poses"))
+        fusion = probe.host(*command_of(spec_of("fusion", specs)))
+
+
+def test_a_session_with_a_tracker_in_a_namespace_repeats(clip, probe, tmp_path):
+    room = replace(open_recording(clip, cameras=["southwest"]).room, head_positions="tracker")
+    session, frames = tmp_path / "session", open_recording(clip, cameras=["southwest"]).frames()
+    specs = room_nodes(room, lockstep=True, record=Record(session, images=True))
+    nodes = [probe.host(*command_of(spec), "-r", "__ns:=/lab") for spec in specs]
+    images = probe.node.create_publisher(Image, "lab/southwest/image_raw", LATCHED)
+    tracker = probe.node.create_publisher(msg.HeadPositions, "lab/tracker", 10)
+    views = probe.inbox(msg.HeadViews, "lab/head_views")
+    probe.until(lambda: images.get_subscription_count() == tracker.get_subscription_count() == 2)
+    for number, frame in enumerate(islice(frames, 6), start=1):
+        stamped = header(number * FRAME_NS, "room")
+        head = msg.HeadPosition(person=41, position=Point(x=number / 10, z=1.6))
+        tracker.publish(msg.HeadPositions(header=stamped, heads=[head]))
+        images.publish(image_message(frame.image, stamped))
+        probe.until(lambda sent=number: len(views) == sent)
+    for node in nodes:
+        probe.dismiss(node)
+
+    given = {"recording": session, "lockstep": "true", "out": tmp_path / "replayed"}
+    *processes, replay = replay_processes(launch_values(REPLAY_ARGUMENTS, **given))
+    for process in processes:
+        probe.host(*process.arguments)
+    with subprocess.Popen([*HEADPOSE, *replay.arguments], env=environment()) as replaying:
+        probe.until(lambda: replaying.poll() is not None)
+    headpose("run", session, "--out", tmp_path / "again")
+    for run in ("replayed", "again"):
+        rows = read_results(tmp_path / run).rows
+        assert [row.person for row in rows] == ["41"] * 6
+        assert [row.position[0] for row in rows] == pytest.approx([0.1, 0.2, 0.3, 0.4, 0.5, 0.6])
 
 
 @pytest.mark.parametrize("kind", [msg.HeadViews, msg.HeadCrops, msg.HeadPoses, msg.Attention])

@@ -1,12 +1,15 @@
 """Faults that one node has to deal with."""
 
+import re
 import signal
 import subprocess
+import sys
 from itertools import count
 from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 from ros_support import command_of, running
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CompressedImage
@@ -18,9 +21,10 @@ from headpose_ros.graph import room_nodes
 from headpose_ros.io.recording import open_recording
 from headpose_ros.io.ros_fields import stamp_of
 from headpose_ros.nodes.base import UNHURRIED, StageNode
+from headpose_ros.nodes.drops import Drops
 from headpose_ros.nodes.messages import header, views_message
 from headpose_ros.nodes.running import ros
-from headpose_ros.nodes.transport import SHARED_MEMORY
+from headpose_ros.nodes.shared_memory import SHARED_MEMORY
 from headpose_ros.observations import SECOND
 from headpose_ros.room import Room
 
@@ -43,29 +47,41 @@ def test_fusion_skips_nan_and_names_a_bumped_camera(probe):
                 message.heads[0].estimates[0].likelihood[3] = np.nan
             views.publish(message)
 
-    with running(FUSION):
-        probe.until(lambda: 'camera "d": its rays miss' in status["fusion"]["message"], publish)
+    probe.host(*FUSION)
+    probe.until(lambda: 'camera "d": its rays miss' in status["fusion"]["message"], publish)
     assert status["fusion"]["skipped"] > 0
     assert stamp_of(poses[-1]) - stamp_of(poses[0]) < 30 * SECOND
     assert np.isfinite([(h.yaw, h.pose.position.x) for p in poses for h in p.heads]).all()
 
 
-def test_a_killed_nodes_shared_memory_goes_when_it_is_restarted(probe):
-    status = probe.diagnostics()
-    with subprocess.Popen([*HEADPOSE, *FUSION], env=environment()) as node:
-        probe.until(lambda: "waiting" in status["fusion"]["message"])
-        with Path(f"/proc/{node.pid}/maps").open() as maps:
-            mapped = {line.split()[-1].rpartition("/")[2] for line in maps if "/dev/shm/" in line}
-        node.kill()
-    before = {name for name in mapped if (SHARED_MEMORY / f"{name}_el").exists()}
-    status.clear()
-    with running(FUSION):
-        probe.until(lambda: "waiting" in status["fusion"]["message"])
-    gone = {name for name in before if "port" not in name and not (SHARED_MEMORY / name).exists()}
-    assert len(gone) == 1
+def killed_with_its_segments(command, probe, is_up):
+    with subprocess.Popen(command, env=environment()) as process:
+        try:
+            probe.until(is_up)
+            opened = [path.resolve() for path in Path(f"/proc/{process.pid}/fd").iterdir()]
+        finally:
+            process.kill()
+    locks = [path for path in opened if re.fullmatch(r"fast\w+_[0-9a-f]{16}_el", path.name)]
+    return [path for lock in locks for path in (lock, SHARED_MEMORY / lock.name[:-3])]
 
 
-def test_one_uncalibrated_topic_with_switched_lights_and_too_slow_a_machine(probe):
+def test_a_start_frees_a_killed_nodes_shared_memory_and_nobody_elses(probe):
+    program = "import rclpy; rclpy.init(); rclpy.spin(rclpy.create_node('stranger'))"
+    status, names = probe.diagnostics(), probe.node.get_node_names
+    stranger = [sys.executable, "-c", program]
+    foreign = killed_with_its_segments(stranger, probe, lambda: "stranger" in names())
+    own = killed_with_its_segments([*HEADPOSE, *FUSION], probe, lambda: status["fusion"])
+    try:
+        assert {path.exists() for path in own + foreign} == {True}
+        with ros():
+            assert {path.exists() for path in own} == {False}
+            assert {path.exists() for path in foreign} == {True}
+    finally:
+        for path in foreign:
+            path.unlink(missing_ok=True)
+
+
+def test_one_uncalibrated_topic_with_switched_lights_and_too_slow_a_machine(probe, tmp_path):
     still, rng = next(open_recording(WALKERS).frames()).image, np.random.default_rng(0)
     camera, frames = probe.node.create_publisher(CompressedImage, "eye/compressed", 50), count(1)
     poses, status = probe.inbox(msg.HeadPoses, "head_poses"), probe.diagnostics()
@@ -76,11 +92,23 @@ def test_one_uncalibrated_topic_with_switched_lights_and_too_slow_a_machine(prob
         camera.publish(CompressedImage(header=stamped, format="jpeg", data=data.tobytes()))
 
     def people_after(instants, gain):
+        """Sends each image when the one before has been answered."""
         poses.clear()
-        probe.until(lambda: len(poses) > instants, lambda: publish(gain))
+        while len(poses) <= instants:
+            views.clear()
+            publish(gain)
+            probe.until(lambda: views)
         return {head.person for head in poses[-1].heads}
 
-    with running(["up", "--topic", "eye/compressed"]) as (process,):
+    up = ["up", "--topic", "eye/compressed"]
+    with (log := tmp_path / "log.txt").open("w") as file, running(up, stderr=file) as (process,):
+        views = probe.inbox(msg.HeadViews, "head_views")
+        probe.until(
+            lambda: views and "running: the poses are on /head_poses" in log.read_text(), publish
+        )
+        until_running = log.read_text().partition("running")[0]
+        assert "assuming a field of view of 70°" in until_running
+        assert "[WARN]" not in until_running
         people = people_after(20, gain=1)
         assert len(people) >= 2
         in_dim_light = people_after(20, gain=0.5)
@@ -95,6 +123,15 @@ def test_one_uncalibrated_topic_with_switched_lights_and_too_slow_a_machine(prob
         probe.until(lambda: poses and stamp_of(poses[-1]) >= last_ns, publish)
         probe.until(lambda: status["camera_head_extractor"]["dropped"] > 10, publish)
     assert sum(stamp_of(instant) < last_ns for instant in poses) < 20
+
+
+@pytest.mark.parametrize("has_numbers", [True, False], ids=["Fast DDS", "Cyclone DDS"])
+def test_dropped_images_are_counted_with_and_without_sequence_numbers(has_numbers):
+    drops, jitter = Drops(), np.random.default_rng(0).integers(-5_000_000, 5_000_000, 100)
+    handled = [*range(10), *range(11, 60, 2), *range(70, 100)]
+    for number in handled:
+        drops.note(number if has_numbers else None, number * FRAME_NS + int(jitter[number]))
+    assert drops.count == 100 - len(handled)
 
 
 def test_a_fast_topic_is_caught_up_with_in_one_round():
