@@ -18,6 +18,8 @@ from headpose_ros.room import ROOM_FRAME
 
 
 class AttentionNode(StageNode):
+    """Tells from the poses what each person attends to."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__("attention", **options)
         self.declare_lockstep()

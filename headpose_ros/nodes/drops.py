@@ -8,6 +8,8 @@ RECENT_INTERVALS = 150
 
 
 class Drops:
+    """Keeps the count for one subscription."""
+
     def __init__(self) -> None:
         self.count = 0
         self._sequence: int | None = None

@@ -23,6 +23,8 @@ RECORDER_PATIENCE_S = 30.0
 
 
 class FusionNode(StageNode):
+    """Fuses the views of one room's cameras into a pose per person."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__("fusion", **options)
         self._fuser = Fuser(self.declare_settings())

@@ -25,6 +25,8 @@ MAX_HELD_IMAGES = 5
 
 
 class HeadExtractorNode(StageNode):
+    """Cuts the heads out of one camera's images."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__("head_extractor", **options)
         self._frame = self.parameter("frame", ROOM_FRAME, "The frame of the calibration.")

@@ -10,6 +10,8 @@ from headpose_ros.nodes.messages import views_message
 
 
 class PoseEstimatorNode(StageNode):
+    """Estimates the direction of each head in one camera's crops."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__("pose_estimator", **options)
         self._estimator = PoseEstimator(self.declare_settings())

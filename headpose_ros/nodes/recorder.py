@@ -32,6 +32,8 @@ OWN_TOPICS = {"attention": msg.Attention, "attention_events": msg.AttentionEvent
 
 
 class RecorderNode(StageNode):
+    """Writes a room's results into a bag, and its images if asked to."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__("recorder", **options)
         self.declare_lockstep()

@@ -55,6 +55,8 @@ class Playback:
 
 
 class ReplayNode(Node):
+    """Plays a recording as a room's cameras would publish it."""
+
     def __init__(self, recording: Recording, playback: Playback, **options: Any) -> None:
         super().__init__("replay", **options)
         self._recording, self._playback, self._room = recording, playback, recording.room

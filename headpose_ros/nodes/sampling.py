@@ -30,6 +30,8 @@ MAX_BYTES = 10**9
 
 
 class SamplerNode(Node):
+    """Writes the live cameras' images and calibration into a bag."""
+
     def __init__(self, bag: BagWriter) -> None:
         super().__init__("headpose_sampler")
         self._bag = bag

@@ -17,6 +17,8 @@ from headpose_ros.room import ROOM_FRAME
 
 
 class VisualizerNode(StageNode):
+    """Shows a room's cameras and heads in RViz and TF."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__("visualizer", **options)
         self._frame = self.declare_room_frame().name or ROOM_FRAME
