@@ -62,7 +62,7 @@ def test_a_replay_has_eleven_nodes_in_its_namespace_and_ends_the_launch():
     assert {process.namespace for process in [*nodes, replay]} == {"lab"}
 
 
-@pytest.mark.parametrize("text", ["N", "08", "1e3", "null", "off", "it's: #1", "Tür"])
+@pytest.mark.parametrize("text", ["N", "08", "1e3", "True", "off", "it's: #1", "Tür"])
 def test_any_text_reaches_the_nodes_as_it_was_written(probe, tmp_path, monkeypatch, text):
     monkeypatch.chdir(tmp_path)
     room = Room.of([replace(corner_cameras()[0], name=text)])
