@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import signal
 import subprocess
 from dataclasses import replace
 from itertools import count
@@ -11,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 from geometry_msgs.msg import Point
-from ros_support import PATIENCE_S, command_of, launch_values, running, spec_of
+from ros_support import command_of, launch_values, running, spec_of
 from sensor_msgs.msg import CompressedImage
 from support import DEMO, FRAME_NS, HEADPOSE, WALKERS, environment, headpose, scored
 
@@ -54,19 +53,18 @@ def test_lockstep_loses_nothing_to_a_slow_start_or_a_camera_that_ends_early(clip
     # An idle one stands in for it, so that the replay counts two estimators at once.
     idle = replace(late, name="idle", remappings={"head_crops": "elsewhere"})
     replay = [*HEADPOSE, "replay", tmp_path, "--lockstep", "--out", tmp_path / "live"]
-    with running(command_of(late)) as (estimator,):
-        probe.until(lambda: status[late.name])
-        estimator.send_signal(signal.SIGSTOP)
-        with (
-            running(*(command_of(idle if spec is late else spec) for spec in specs[:5])),
-            subprocess.Popen(replay, env=environment()) as replaying,
-        ):
-            try:
-                probe.until(lambda: status["fusion"]["rate_hz"])
-                probe.until(lambda: not status["fusion"]["rate_hz"])  # a second without a view
-            finally:
-                estimator.send_signal(signal.SIGCONT)
-            assert replaying.wait(PATIENCE_S) == 0
+    with (
+        running(*(command_of(idle if spec is late else spec) for spec in specs[:5])),
+        subprocess.Popen(replay, env=environment()) as replaying,
+    ):
+        try:
+            probe.until(lambda: status["fusion"]["rate_hz"])
+            probe.until(lambda: not status["fusion"]["rate_hz"])  # a second without a view
+            probe.host(*command_of(late))
+            probe.until(lambda: replaying.poll() is not None)
+        finally:
+            replaying.kill()
+        assert replaying.returncode == 0
     headpose("run", tmp_path, "--out", tmp_path / "offline")
     agreement = scored(tmp_path / "live", tmp_path / "offline" / "poses.csv")
     assert (agreement.found, agreement.false) == (1, 0)
