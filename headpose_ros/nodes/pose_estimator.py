@@ -10,10 +10,13 @@ from headpose_ros.nodes.messages import views_message
 
 
 class PoseEstimatorNode(StageNode):
+    """Estimates the direction of each head in one camera's crops."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__("pose_estimator", **options)
         self._estimator = PoseEstimator(self.declare_settings())
         self.declare_lockstep()
+        self.declare_room_frame()
         self._views = self.create_publisher(msg.HeadViews, "head_views", self.link(RELIABLE))
         self.listen(msg.HeadCrops, "head_crops", self._on_crops, RELIABLE)
 
