@@ -112,6 +112,10 @@ def room_nodes(
     targets = {"targets": json.dumps(entries_of(room.targets), ensure_ascii=False)}
     nodes = []
     if camera_nodes:
+        # Only here, since every node loads this module and most need no ONNX Runtime.
+        from headpose_ros.models import require_models_in_use
+
+        require_models_in_use(room.settings)
         for feed in room.feeds.values():
             nodes += _camera_nodes(room, feed, shared)
     if fusion:

@@ -88,7 +88,7 @@ class Probe:
 
         def note(report):
             (status,) = report.status
-            values = {pair.key: int(pair.value) for pair in status.values}
+            values = {pair.key: float(pair.value) for pair in status.values}
             latest[status.name.lstrip("/")] = values | {"message": status.message}
 
         self.node.create_subscription(DiagnosticArray, "/diagnostics", note, 100)

@@ -26,6 +26,8 @@ PAPER_SETTINGS = ["--estimator=mlp", "--rule=confusion_sum", "--alignment=ellips
 FRAME_NS = 66_666_667
 FIRST_NS = 1_790_000_000 * 10**9
 CORNERS = {"a": (-2.5, -3.5), "b": (2.5, -3.5), "c": (2.5, 3.5), "d": (-2.5, 3.5)}
+RATES = np.random.default_rng(0).uniform(0.1, 1.0, (3, 3, 4))
+"""Of the waves in each of three people's x, y and yaw. Their sum never repeats."""
 
 
 def corner_cameras(turn=0.0):
@@ -34,6 +36,12 @@ def corner_cameras(turn=0.0):
         Camera.looking_at(name, np.array([*spin @ xy, 2.7]), np.array([0, 0, 1.0]), (640, 480), 500)
         for name, xy in CORNERS.items()
     ]
+
+
+def walkers(time_s, _=None):
+    """Returns the position and yaw of three people."""
+    waves = np.sin(RATES * (time_s + 50)).sum(axis=-1) / 2
+    return [([x, 1.3 * y, 1.5 + 0.1 * n], 3 * yaw) for n, (x, y, yaw) in enumerate(waves)]
 
 
 def perfect_view(camera, position, yaw, track=0, probability=1.0, faces_only=False):

@@ -20,31 +20,36 @@ def demo(
     settings: Changes,
 ) -> None:
     """Send the bundled meeting through the ROS nodes, and score and report what comes out."""
-    from headpose_ros.cli.printing import aligned
+    from headpose_ros.cli.printing import aligned, conclude
     from headpose_ros.evaluation.stored import read_results
-    from headpose_ros.evaluation.video import write_annotated_video
     from headpose_ros.io.footage import POSES_VIDEO
     from headpose_ros.io.output import staged
     from headpose_ros.nodes.replay import Playback
     from headpose_ros.nodes.running import run_replay
+    from headpose_ros.offline import save_video
     from headpose_ros.report.page import Column, write_report
+    from headpose_ros.result_folder import ResultFolder
     from headpose_ros.results import REPORT_FILE
 
+    place = ResultFolder(out, [DEMO_RECORDING], [REPORT_FILE, POSES_VIDEO])
     recording = opened(DEMO_RECORDING, None, None, None, settings)
     # A namespace of its own keeps the demo's people out of a room that is running.
     arguments = ["--ros-args", "-r", f"__ns:=/headpose_demo_{os.getpid()}", "--log-level", "error"]
     arguments += ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static", "-r", "/diagnostics:=diagnostics"]
     typer.echo("Sending a rendered meeting, in four cameras, through the ROS 2 nodes ...")
-    with staged(out) as stage:
-        run_replay(
-            recording, Playback(lockstep=True, collect=True), stage, arguments, with_nodes=True
-        )
-        results, column = read_results(stage), Column.of("demo", stage, DEMO_RECORDING)
-        typer.echo("\n".join(["", *aligned(list(column.facts.items())), ""]))
-        typer.echo("\n".join([*aligned(_looks(results.episodes)), ""]))
+    playback = Playback(lockstep=True, collect=True, has_own_nodes=True)
+    saved = run_replay(recording, playback, place, arguments, with_nodes=True)
+    assert saved is not None
+    folder, health = saved
+    column = Column.of("demo", folder, DEMO_RECORDING)
+    with staged(folder) as stage:
         write_report(stage / REPORT_FILE, [column])
-        write_annotated_video(stage / POSES_VIDEO, recording, results)
-    typer.echo(f"Open {out / REPORT_FILE} and {out / POSES_VIDEO}. The tables are beside them.")
+    save_video(folder, recording)
+    for table in (list(column.facts.items()), _looks(read_results(folder).episodes)):
+        typer.echo("\n".join(["", *aligned(table)]))
+    typer.echo("")
+    conclude(folder, health)
+    typer.echo(f"Open {folder / REPORT_FILE} and {folder / POSES_VIDEO}.")
 
 
 def _looks(episodes: "list[Episode]") -> list[list[str]]:

@@ -32,11 +32,10 @@ def replay(
     """Publish a recording as ROS cameras, on this machine only."""
     if loop and out:
         raise typer.BadParameter("a loop has no end at which to write --out; leave one of them out")
-    from headpose_ros.results import POSES_FILE, left_over, require_no_session
+    from headpose_ros.cli.printing import conclude
+    from headpose_ros.result_folder import ResultFolder
 
-    if out:
-        require_no_session(out)
-    remarks = left_over(out) if out and (out / POSES_FILE).exists() else []
+    place = ResultFolder(out, [path for path in (recording, room) if path]) if out else None
     source = opened(recording, room, cameras, fps, json.loads(node_settings or "{}"))
 
     if (out or lockstep) and any(feed.stamp == "arrival" for feed in source.room.feeds.values()):
@@ -47,6 +46,6 @@ def replay(
     from headpose_ros.nodes.running import run_replay
 
     playback = Playback(rate, loop, wait, lockstep, bool(out), network, bool(node_settings))
-    run_replay(source, playback, out, [*namespace_arguments(namespace), *context.obj])
-    for remark in remarks:
-        typer.echo(remark, err=True)
+    arguments = [*namespace_arguments(namespace), *context.obj]
+    if saved := run_replay(source, playback, place, arguments):
+        conclude(*saved)

@@ -15,6 +15,7 @@ PARAMETERS: dict[str, tuple[Any, str]] = {
     "fisheye": (False, "Whether they are those of the equidistant model."),
     "fov_deg": (0.0, "If not zero, the field of view across that stands in for the lens."),
     "rectified": (False, "Whether to use camera_info's projection matrix."),
+    "rectification": ([0.0] * 6, "From the TF frame to the rectified view: Rodrigues, metres."),
     "rotation": ([0.0] * 3, "Rodrigues, room to optical frame. Zeros: take the pose from TF."),
     "translation": ([0.0] * 3, "The room's origin in the optical frame, in metres."),
     "time_offset_s": (0.0, "Added to every stamp."),
@@ -33,6 +34,9 @@ def parameters_of(feed: Feed, prefix: str) -> dict[str, Any]:
         values["matrix"] = [number for row in values["matrix"] for number in row]
     if feed.placement:
         values |= calibration.placement_table(feed.placement)
+    if feed.rectification:
+        turn = calibration.placement_table(feed.rectification)
+        values["rectification"] = turn["rotation"] + turn["translation"]
     return {f"{prefix}.{key}": value for key, value in values.items()}
 
 
@@ -42,9 +46,12 @@ def feed_of(values: dict[str, Any], source: str) -> Feed:
         raise InputError(f'{source}: stamp is "{values["stamp"]}"; it must be header or arrival')
     table = values | {"matrix": [values["matrix"][start : start + 3] for start in (0, 3, 6)]}
     is_placed = any(values["rotation"]) or any(values["translation"])
+    turn = {"rotation": values["rectification"][:3], "translation": values["rectification"][3:]}
+    is_turned = any(values["rectification"])
     return Feed(
         **{key: values[key] for key in PLAIN},
         lens=calibration.lens_from_table(table, source) if any(values["size"]) else None,
         placement=calibration.placement_from_table(table, source) if is_placed else None,
+        rectification=calibration.placement_from_table(turn, source) if is_turned else None,
         fov_deg=values["fov_deg"] or None,
     )

@@ -63,5 +63,6 @@ class _OwnHeads:
         return link.header.frame_id.lstrip("/") in self._rooms and is_head_frame(_child(link))
 
     def _repeats_a_pose(self, link: Any) -> bool:
-        place, shift = self._places.get((stamp_of(link), _child(link))), link.transform.translation
+        head = _child(link).rpartition("/")[2]  # without the room's namespace
+        place, shift = self._places.get((stamp_of(link), head)), link.transform.translation
         return place is not None and math.dist(place, (shift.x, shift.y, shift.z)) < SAME_PLACE_M

@@ -21,7 +21,7 @@ def head_frame(person: int) -> str:
 
 
 def is_head_frame(frame: str) -> bool:
-    return bool(re.fullmatch(r"/?head_\d+", frame))
+    return bool(re.fullmatch(r"(.*/)?head_\d+", frame))
 
 
 class TfTree:

@@ -115,7 +115,7 @@ class _MountingEntry(_Entry):
 
 
 def read_given(path: Path, bodies: Collection[str]) -> Given:
-    file, names = validated(_File, read_yaml(path), path), Names(bodies)
+    file, names = validated(_File, read_yaml(path, as_typed=True), path), Names(bodies)
     mountings = {}
     for typed, content in named_entries(file.mountings):
         source = f'{path}, mounting "{typed}"'

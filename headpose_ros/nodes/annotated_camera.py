@@ -9,6 +9,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from headpose_ros import msg
 from headpose_ros.evaluation.drawing import draw_heads
 from headpose_ros.feeds import Feed, ros_name
+from headpose_ros.io.bit_depth import BitDepth
 from headpose_ros.io.own_messages import poses_of
 from headpose_ros.io.ros_fields import image_of, stamp_of
 from headpose_ros.nodes.base import StageNode
@@ -24,6 +25,7 @@ class AnnotatedCamera:
         self._publisher = node.create_publisher(Image, annotated, QoSProfile(depth=1))
         self._subscription: Subscription | None = None
         self._recent: deque[Image | CompressedImage] = deque(maxlen=10)
+        self._depth = BitDepth()
 
     def follow_demand(self) -> None:
         wanted = self._publisher.get_subscription_count() > 0
@@ -47,6 +49,6 @@ class AnnotatedCamera:
             if self._feed.stamp == "arrival":
                 wanted_ns = stamp_of(self._recent[-1])
             nearest = min(self._recent, key=lambda image: abs(stamp_of(image) - wanted_ns))
-            image = image_of(nearest).copy()
+            image = image_of(nearest, self._depth).copy()
             draw_heads(image, self.camera, pose_rows(poses_of(poses)))
             self._publisher.publish(image_message(image, nearest.header))

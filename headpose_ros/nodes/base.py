@@ -172,6 +172,20 @@ class StageNode(Node):
         """Says what is wrong. It is asked once a second."""
         return ""
 
+    def fault(self) -> str:
+        """Says why the node's output cannot be trusted. It is asked once a second."""
+        return ""
+
+    def figures(self) -> dict[str, object]:
+        """Returns the values for /diagnostics."""
+        return {
+            "rate_hz": self._received,
+            "delay_ms": round(1000 * self._delay_ns / SECOND),
+            "dropped": self.dropped(),
+            "skipped": self._skipped,
+            "heads": self.heads,
+        }
+
     def running_message(self) -> str:
         return f"running on {self._input_topic}"
 
@@ -200,22 +214,17 @@ class StageNode(Node):
 
     def _diagnose(self) -> None:
         self._silent_s = 0 if self._received else self._silent_s + 1
-        fault, awaited = self.warning(), self._awaited()
-        warning = f"waiting for {awaited}" if awaited else fault
+        if fault := self.fault():
+            self.complain(InputError("; ".join(filter(None, [self._problem, fault]))))
+        remark, awaited = self.warning(), self._awaited()
+        warning = f"waiting for {awaited}" if awaited else remark
         self._log_change(warning, is_wait=bool(awaited))
         level = DiagnosticStatus.WARN if warning else DiagnosticStatus.OK
-        values = {
-            "rate_hz": self._received,
-            "delay_ms": round(1000 * self._delay_ns / SECOND),
-            "dropped": self.dropped(),
-            "skipped": self._skipped,
-            "heads": self.heads,
-        }
         status = DiagnosticStatus(
             level=DiagnosticStatus.ERROR if self._problem else level,
             name=self.get_fully_qualified_name(),
             message="; ".join(filter(None, [self._problem, warning])) or "running",
-            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+            values=[KeyValue(key=key, value=str(value)) for key, value in self.figures().items()],
         )
         report = DiagnosticArray(header=header(self.now_ns(), ""), status=[status])
         self._diagnostics.publish(report)

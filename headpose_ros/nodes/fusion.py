@@ -11,6 +11,9 @@ from std_msgs.msg import UInt64
 from headpose_ros import msg
 from headpose_ros.errors import InputError
 from headpose_ros.fusion.fuser import Fuser
+from headpose_ros.fusion.health.monitor import LIVE_SPAN_S, HealthMonitor
+from headpose_ros.geometry.camera import Viewpoint
+from headpose_ros.geometry.plausibility import shared_pose_fault
 from headpose_ros.io.own_messages import views_of
 from headpose_ros.nodes.base import LATCHED, NEXT_NUMBER_TOPIC, SILENCE_S, UNHURRIED, StageNode
 from headpose_ros.nodes.messages import poses_message
@@ -18,6 +21,7 @@ from headpose_ros.observations import SECOND, HeadPoses
 from headpose_ros.room import MAX_CAMERAS
 
 ALL_CAMERAS = QoSProfile(depth=4 * MAX_CAMERAS)
+CAMERA_FIGURES = ("heads_per_image", "met_share", "miss_m", "time_offset_s")
 RECORDER_PATIENCE_S = 30.0
 """A recorder that has not answered by then has died, and the room goes on without it."""
 
@@ -43,6 +47,8 @@ class FusionNode(StageNode):
         """When each recent view arrived, its camera and its stamp."""
         self._heard_ns: dict[str, int] = {}
         self._joined_ns: dict[str, int] = {}
+        self._viewpoints: dict[str, Viewpoint] = {}
+        self._monitor = HealthMonitor(LIVE_SPAN_S)
         self._dropped_before: Counter[str] = Counter()
         self._frame = self.declare_room_frame()
         self._poses: Publisher | None = None
@@ -67,7 +73,20 @@ class FusionNode(StageNode):
         # The first views of a camera that joins late have waited in its queues.
         settled = [c for c in lately if abs(now_ns - self._joined_ns[c]) > SILENCE_S * SECOND]
         remarks += [f'camera "{camera}": its stamps are out of step' for camera in sorted(settled)]
-        return "; ".join(remarks + self._fuser.remarks())
+        return "; ".join(remarks + self._monitor.latest().warnings + self._fuser.remarks())
+
+    def fault(self) -> str:
+        shared_pose = shared_pose_fault(list(self._viewpoints.values()))
+        cause = shared_pose or "; ".join(self._monitor.latest().faults)
+        return cause and f"the poses cannot be trusted: {cause}"
+
+    def figures(self) -> dict[str, object]:
+        return super().figures() | {
+            f"{camera}.{name}": value
+            for camera, health in self._monitor.latest().cameras.items()
+            for name in CAMERA_FIGURES
+            if (value := getattr(health, name)) is not None
+        }
 
     def dropped(self) -> int:
         return self._fuser.instants.dropped.total()
@@ -92,7 +111,9 @@ class FusionNode(StageNode):
             )
         self._heard_ns[camera] = self.now_ns()
         self._joined_ns.setdefault(camera, self.now_ns())
+        self._viewpoints[camera] = views.viewpoint
         self._publish(self._fuser.add(views))
+        self._monitor.add_views(views)
         self._arrivals.append((self.now_ns(), camera, views.stamp_ns))
 
     def _flush_overdue(self) -> None:
@@ -107,3 +128,4 @@ class FusionNode(StageNode):
             self.heads = len(poses.heads)
             if self._poses:
                 self._poses.publish(poses_message(poses, self._frame.name))
+            self._monitor.add_poses(poses)

@@ -30,11 +30,11 @@ class HeadExtractorNode(StageNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("head_extractor", **options)
         self._frame = self.parameter("frame", ROOM_FRAME, "The frame of the calibration.")
-        settings = self.declare_settings()
+        self._settings = self.declare_settings()
         self.declare_lockstep()
         self._camera = LiveCamera(self, "camera", self._frame, self._start)
         self._checks = FrameChecks(self._camera.feed)
-        self._extractor = HeadExtractor(self._camera.feed, settings)
+        self._extractor = HeadExtractor(self._camera.feed, self._settings)
         self._crops = self.create_publisher(msg.HeadCrops, "head_crops", self.link(RELIABLE))
 
         self._positions: PositionHistory | None = None
@@ -61,7 +61,10 @@ class HeadExtractorNode(StageNode):
         feed = self._camera.feed
         stamp_ns = self.arrival_ns if feed.stamp == "arrival" else stamp_of(message)
         self._checks.require_fresh(stamp_ns, message.data)
-        self._held.append(Frame(feed.name, stamp_ns + feed.offset_ns, image_of(message)))
+        if feed is not self._extractor.feed:  # camera_info has cropped its lens
+            self._extractor = HeadExtractor(feed, self._settings)
+        image = image_of(message, self._camera.depth)
+        self._held.append(Frame(feed.name, stamp_ns + feed.offset_ns, image))
         self._release()
 
     def _on_positions(self, message: msg.HeadPositions) -> None:

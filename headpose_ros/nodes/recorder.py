@@ -14,8 +14,11 @@ from std_msgs.msg import UInt64
 from headpose_ros import msg
 from headpose_ros.errors import InputError
 from headpose_ros.feeds import Feed
+from headpose_ros.fusion.health.monitor import LIVE_SPAN_S, HealthMonitor
 from headpose_ros.io.bag_writer import BagWriter, message_class
-from headpose_ros.io.output import require_empty
+from headpose_ros.io.bit_depth import BitDepth
+from headpose_ros.io.output import require_empty, scratch
+from headpose_ros.io.own_messages import poses_of, views_of
 from headpose_ros.io.room_file import write_room
 from headpose_ros.io.ros_fields import COMPRESSED_SUFFIX, image_of
 from headpose_ros.nodes.base import LATCHED, NEXT_NUMBER_TOPIC, UNHURRIED, StageNode
@@ -59,6 +62,14 @@ class RecorderNode(StageNode):
 
         self._bag.add_topic(poses := self.resolve_topic_name("head_poses"), msg.HeadPoses)
         self.listen(msg.HeadPoses, poses, partial(self._on_poses, poses), UNHURRIED)
+        offsets_s = {camera.feed.name: camera.feed.time_offset_s for camera in self._cameras}
+        self._monitor, self._first_ns = HealthMonitor(LIVE_SPAN_S, offsets_s), 0
+        self.subscribe(
+            msg.HeadViews,
+            "head_views",
+            lambda message, _: self.guarded(self._on_views, message),
+            UNHURRIED,
+        )
         for topic, kind in OWN_TOPICS.items():
             self._keep_results(self.resolve_topic_name(topic), kind)
         for camera in self._cameras if with_images else ():
@@ -80,13 +91,21 @@ class RecorderNode(StageNode):
     def destroy_node(self) -> None:
         with suppress(OSError):  # what is on a full disk can still be read
             self._bag.close()
+            self._describe(health=self._monitor.overall(self._first_ns).as_json())
         super().destroy_node()
 
-    def _describe(self) -> None:
+    def _describe(self, **facts: object) -> None:
         room = self._room.with_feeds(camera.feed for camera in self._cameras)
-        describe(self._folder, room)
-        if room.calibrated_cameras:
-            write_room(self._folder, room)
+        with scratch(self._folder) as stage:  # a full disk must not empty the earlier files
+            describe(stage, room, with_settings=True, **facts)
+            if room.calibrated_cameras:
+                write_room(stage, room)
+            for file in list(stage.iterdir()):
+                file.replace(self._folder / file.name)
+
+    def _on_views(self, message: msg.HeadViews) -> None:
+        self._frame.require(message)
+        self._monitor.add_views(views_of(message))
 
     def _on_poses(self, topic: str, message: msg.HeadPoses) -> None:
         self.heads = len(message.heads)
@@ -97,6 +116,8 @@ class RecorderNode(StageNode):
         self._write(topic, self.arrival_ns, serialize_message(message))
         if self._failure:
             raise InputError(self._failure)
+        self._monitor.add_poses(poses := poses_of(message))
+        self._first_ns = self._first_ns or poses.stamp_ns
 
     def _keep(
         self, topic: str, recorded: str, kind: Any, qos: QoSProfile, is_latched: bool = False
@@ -127,10 +148,11 @@ class RecorderNode(StageNode):
             return
         topic += COMPRESSED_SUFFIX
         self._bag.add_topic(topic, CompressedImage)
+        depth = BitDepth()
 
         def receive(image: Image, info: dict[str, Any]) -> None:
             def compress(raw: Image) -> None:
-                message = jpeg_message(image_of(raw), raw.header)
+                message = jpeg_message(image_of(raw, depth), raw.header)
                 self._write(topic, self.arrival_of(info), serialize_message(message))
 
             self.guarded(compress, image)

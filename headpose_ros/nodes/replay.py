@@ -13,14 +13,15 @@ from std_msgs.msg import Header
 
 from headpose_ros import msg
 from headpose_ros.errors import InputError
+from headpose_ros.fusion.health.monitor import HealthMonitor
+from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.io.bag import is_bag
 from headpose_ros.io.camera_info import info_fields
-from headpose_ros.io.output import staged
-from headpose_ros.io.own_messages import event_of, poses_of
+from headpose_ros.io.own_messages import event_of, poses_of, views_of
 from headpose_ros.io.pace import Pace
 from headpose_ros.io.recording import Recording
 from headpose_ros.io.ros_fields import info_topic, stamp_of
-from headpose_ros.io.tables import POSE_COLUMNS, PoseRow, write_rows
+from headpose_ros.io.tables import PoseRow
 from headpose_ros.nodes.base import UNHURRIED
 from headpose_ros.nodes.live_camera import image_type
 from headpose_ros.nodes.lockstep import PATIENCE_S, Lockstep, pause
@@ -29,7 +30,8 @@ from headpose_ros.nodes.recorded_tracker import RecordedTracker
 from headpose_ros.nodes.room_frame import RoomFrame
 from headpose_ros.nodes.transforms import Broadcaster
 from headpose_ros.observations import SECOND, Frame
-from headpose_ros.results import POSES_FILE, Run
+from headpose_ros.result_folder import ResultFolder
+from headpose_ros.results import Run
 
 TICK_S = 0.005
 SETTLE_S = 1.0
@@ -74,23 +76,20 @@ class ReplayNode(Node):
         if playback.collect or playback.lockstep:
             self._listen(msg.HeadPoses, "head_poses", self._on_poses)
             self._listen(msg.Attention, "attention", self._on_attention)
-        if playback.lockstep:
             self._listen(msg.HeadViews, "head_views", self._on_views)
         self._lockstep = Lockstep(len(self._images))
-        self.run = Run(self._room)
+        self._run = Run(self._room, with_settings=playback.has_own_nodes)
+        offsets_s = {name: feed.time_offset_s for name, feed in self._room.feeds.items()}
+        self._monitor = HealthMonitor(time_offsets_s=offsets_s)
         self._rows: deque[PoseRow] = deque()
         self._is_finished = False
         self._first_ns, self._is_bag = 0, is_bag(recording.path)
         self._steps = self._play()
         self.create_timer(TICK_S, self._step)
 
-    def save(self, out: Path, with_settings: bool) -> None:
-        """Plays the recording, and writes the poses as they come back."""
-        with staged(out) as stage, self.run.kept_if_cut_short(stage, out, with_settings):
-            write_rows(stage / POSES_FILE, self.rows(), POSE_COLUMNS)
-            if not self.run.instants:
-                raise InputError("no poses came back on head_poses; are the room's nodes running?")
-            self.run.finish(stage, with_settings)
+    def save(self, out: ResultFolder) -> tuple[Path, Health]:
+        """Plays the recording and writes the poses. Returns their folder and their health."""
+        return out.save(self._run, self.rows(), self._health)
 
     def rows(self) -> Iterator[PoseRow]:
         """Spins to the end of the recording."""
@@ -102,6 +101,13 @@ class ReplayNode(Node):
                     raise KeyboardInterrupt
             while self._rows:
                 yield self._rows.popleft()
+        if self._playback.collect and not self._run.instants:
+            raise InputError(
+                "no poses came back on head_poses; start the room's nodes, and add --wait"
+            )
+
+    def _health(self) -> Health:
+        return self._monitor.overall(self._first_ns).with_warnings(self._recording.remarks())
 
     def _listen(self, kind: Any, topic: str, handle: Callable[[Any], None]) -> None:
         def receive(message: Any) -> None:
@@ -136,7 +142,7 @@ class ReplayNode(Node):
                 yield from pause(pace.wait_s(frame))
             self._publish(frame)
             self._lockstep.note_image(frame)
-            self.run.rates.note(frame.camera, frame.stamp_ns)
+            self._run.rates.note(frame.camera, frame.stamp_ns)
         if self._playback.lockstep or self._playback.collect:
             patience_s = PATIENCE_S if self._playback.lockstep else LAST_POSES_S
             yield from self._lockstep.last_answers(patience_s)
@@ -184,14 +190,17 @@ class ReplayNode(Node):
 
     def _on_views(self, message: msg.HeadViews) -> None:
         self._lockstep.note_views(message.viewpoint.camera)
+        if self._playback.collect:
+            self._monitor.add_views(views_of(message))
 
     def _on_attention(self, message: msg.Attention) -> None:
         self._lockstep.note_attention(stamp_of(message))
         if self._playback.collect:
-            self.run.note(map(event_of, message.events))
+            self._run.note(map(event_of, message.events))
 
     def _on_poses(self, message: msg.HeadPoses) -> None:
         poses = poses_of(message)
         self._lockstep.note_poses(poses.stamp_ns)
         if self._playback.collect:
-            self._rows += self.run.rows(poses, self._first_ns)
+            self._monitor.add_poses(poses)
+            self._rows += self._run.rows(poses, self._first_ns)

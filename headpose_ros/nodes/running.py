@@ -20,8 +20,10 @@ from headpose_ros.nodes.transport import room_for_images
 from headpose_ros.room import Room
 
 if TYPE_CHECKING:
+    from headpose_ros.fusion.health.verdict import Health
     from headpose_ros.io.recording import Recording
     from headpose_ros.nodes.replay import Playback
+    from headpose_ros.result_folder import ResultFolder
 
 HANDLED_BY_RCLPY = (signal.SIGINT, signal.SIGTERM)
 NODE_CLASSES = {
@@ -92,11 +94,11 @@ def run_room(room: Room, specs: Sequence[NodeSpec], arguments: Sequence[str]) ->
 def run_replay(
     recording: "Recording",
     playback: "Playback",
-    out: Path | None,
+    out: "ResultFolder | None",
     arguments: Sequence[str] = (),
     with_nodes: bool = False,
-) -> None:
-    """Writes the poses that came back to `out`."""
+) -> "tuple[Path, Health] | None":
+    """Plays a recording. With `out`, returns the folder and the health of what came back."""
     from headpose_ros.nodes.replay import ReplayNode
 
     room, is_local = recording.room, not playback.network
@@ -108,6 +110,6 @@ def run_replay(
                 executor.add_node(make_node(spec.kind, cli_args=spec.ros_arguments()))
         executor.add_node(replay := ReplayNode(recording, playback))
         if out:
-            replay.save(out, with_settings=with_nodes or playback.has_own_nodes)
-        else:
-            deque(replay.rows(), maxlen=0)
+            return replay.save(out)
+        deque(replay.rows(), maxlen=0)
+    return None

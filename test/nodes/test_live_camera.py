@@ -12,6 +12,7 @@ from support import corner_cameras
 from tf2_msgs.msg import TFMessage
 
 from headpose_ros.feeds import Feed
+from headpose_ros.geometry.camera import Placement
 from headpose_ros.io.camera_info import info_fields
 from headpose_ros.io.feed_parameters import parameters_of
 from headpose_ros.nodes.base import LATCHED, StageNode
@@ -22,10 +23,17 @@ from headpose_ros.nodes.transforms import link
 
 CAMERA, POINT = corner_cameras()[0], np.array([0.4, -0.3, 1.5])
 TURN = Rotation.from_rotvec([0.03, -0.08, 0.02]).as_matrix()
+RECTIFICATION = Placement(TURN, np.zeros(3))
 
 
 @pytest.mark.parametrize(
-    "feed", [Feed("a", "a/image_raw"), Feed("a", "a/image_rect", rectified=True), Feed.of(CAMERA)]
+    "feed",
+    [
+        Feed("a", "a/image_raw"),
+        Feed("a", "a/image_rect", rectified=True),
+        Feed.of(CAMERA),
+        Feed("a", "a/image_rect", CAMERA.lens, rectified=True, rectification=RECTIFICATION),
+    ],
 )
 def test_a_cropped_camera_whose_info_has_no_frame(feed):
     fields = info_fields(CAMERA.lens) | {"d": [0.0] * 5, "r": TURN.ravel()}

@@ -60,6 +60,7 @@ def test_a_live_session_scores_as_its_own_replay_does(clip, probe, tmp_path):
     assert recorded.first_stamp_ns == repeated.first_stamp_ns
     assert (len(recorded.cameras), recorded.cut_short) == (4, "")
     assert recorded.episodes
+    assert (len(recorded.health.cameras), recorded.health.faults) == (4, [])
     assert [m.content.pose.position.x for m in Bag(session).messages(["/mocap/cap"])] == [4]
 
 

@@ -42,6 +42,8 @@ def test_separate_processes_give_the_poses_of_the_offline_run(clip, tmp_path, pr
     assert looks[0] == looks[1]
     runs = [json.loads((tmp_path / run / "run.json").read_text()) for run in ("live", "offline")]
     assert all(runs[0][key] == runs[1][key] for key in ("settings", "models"))
+    assert runs[0]["health"]["trusted"]
+    assert runs[0]["health"]["cameras"].keys() == runs[1]["health"]["cameras"].keys()
 
 
 def test_lockstep_loses_nothing_to_a_slow_start_or_a_camera_that_ends_early(clip, probe, tmp_path):

@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from ros_support import command_of, running
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Header
-from support import FRAME_NS, HEADPOSE, WALKERS, corner_cameras, environment, perfect_views
+from support import FRAME_NS, HEADPOSE, WALKERS, corner_cameras, environment, perfect_views, walkers
 
 from headpose_ros import msg
 from headpose_ros.graph import room_nodes
@@ -52,6 +53,28 @@ def test_fusion_skips_nan_and_names_a_bumped_camera(probe):
     assert status["fusion"]["skipped"] > 0
     assert stamp_of(poses[-1]) - stamp_of(poses[0]) < 30 * SECOND
     assert np.isfinite([(h.yaw, h.pose.position.x) for p in poses for h in p.heads]).all()
+
+
+def test_fusion_reports_each_cameras_health_and_says_when_it_cannot_be_trusted(probe):
+    views, frames = probe.node.create_publisher(msg.HeadViews, "head_views", 64), count(1)
+    poses, status = probe.inbox(msg.HeadPoses, "head_poses"), probe.diagnostics()
+    cameras, late_s = corner_cameras(), {}
+
+    def publish():
+        frame = next(frames)
+        for camera in cameras:
+            heads = walkers(frame / 3 + late_s.get(camera.name, 0))
+            views.publish(views_message(perfect_views(camera, frame * SECOND // 3, heads), "room"))
+
+    probe.host(*FUSION, "-p", "timeout_s:=10.0")
+    probe.until(lambda: "d.miss_m" in status["fusion"] and poses, publish)
+    assert status["fusion"]["d.met_share"] > 0.95
+    assert status["fusion"]["message"] == "running"
+    late_s["d"] = 2
+    clock = 'cannot be trusted: camera "d": its clock is 2.0'
+    probe.until(lambda: clock in status["fusion"]["message"], publish)
+    cameras[1] = replace(cameras[0], name="b")
+    probe.until(lambda: '"a" and "b" have one pose' in status["fusion"]["message"], publish)
 
 
 def killed_with_its_segments(command, probe, is_up):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from support import corner_cameras, perfect_views
+from support import corner_cameras, perfect_views, walkers
 
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.fusion.health.monitor import HealthMonitor
@@ -15,13 +15,6 @@ from headpose_ros.settings import Settings
 
 CAMERAS = {camera.name: camera for camera in corner_cameras()}
 FPS = 5
-RATES = np.random.default_rng(0).uniform(0.1, 1.0, (3, 3, 4))
-"""Of the waves in each of three people's x, y and yaw. Their sum never repeats."""
-
-
-def walkers(time_s, _=None):
-    waves = np.sin(RATES * (time_s + 50)).sum(axis=-1) / 2
-    return [([x, 1.3 * y, 1.5 + 0.1 * n], 3 * yaw) for n, (x, y, yaw) in enumerate(waves)]
 
 
 def sitters(time_s, _=None):
