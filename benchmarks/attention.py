@@ -15,12 +15,12 @@ from headpose_ros.attention.focus import Habits
 from headpose_ros.attention.tracker import AttentionTracker
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.geometry import angles, circular
-from headpose_ros.io.tables import PoseRow
 from headpose_ros.observations import SECOND, Episode, HeadPose, HeadPoses
-from headpose_ros.results import pose_rows
+from headpose_ros.results.run import pose_rows
+from headpose_ros.results.tables import PoseRow
+from headpose_ros.room.targets import ELSEWHERE, person_of, person_target
 from headpose_ros.settings import Preset, Settings
 from headpose_ros.simulation.meeting import MAX_PEOPLE, TARGETS
-from headpose_ros.targets import ELSEWHERE, person_of, person_target
 
 SECONDS, FPS = 180, 15
 MIN_OVERLAP = 0.5

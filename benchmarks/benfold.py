@@ -13,23 +13,23 @@ from benchmarks.data import Data, Take
 from benchmarks.report import IMAGES, mean_error, percent, publish
 from benchmarks.stages import extract
 from headpose_ros.arrays import Array
+from headpose_ros.drawing.ferns import GAP_PX, PANEL_PX, TITLE_PX, explain
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.estimation.ferns.ensemble import HYPOTHESES
 from headpose_ros.estimation.ferns.estimator import FernEstimator, load_ensemble
-from headpose_ros.estimation.ferns.picture import GAP_PX, PANEL_PX, TITLE_PX, explain
 from headpose_ros.estimation.ferns.segments import HEADS_ACROSS, SIDE
 from headpose_ros.estimation.interface import loose_crop
+from headpose_ros.files.records import read_records
 from headpose_ros.fusion.directions import Directions
 from headpose_ros.fusion.occlusion import hidden_shares
 from headpose_ros.fusion.rules import Witness
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.head import CROP_HEAD_PX, STANDARD_CROP_HEADS
-from headpose_ros.given_heads import GivenHeads
-from headpose_ros.io.pictures import read_picture, write_picture
-from headpose_ros.io.recording import open_recording
-from headpose_ros.io.records import read_records
 from headpose_ros.models import Models
 from headpose_ros.observations import SECOND, HeadCrop
+from headpose_ros.recordings.pictures import read_picture, write_picture
+from headpose_ros.recordings.recording import open_recording
+from headpose_ros.results.given_heads import GivenHeads
 from headpose_ros.settings import Estimator, Rule, Settings
 from headpose_ros.simulation.film import Film
 from headpose_ros.simulation.looks import Look

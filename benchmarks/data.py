@@ -8,9 +8,9 @@ from typing import Any
 
 import cv2
 
-from headpose_ros.io.recording import REFERENCE_FILE, Recording, open_recording
-from headpose_ros.io.tables import PoseRow, read_rows
 from headpose_ros.observations import Frame
+from headpose_ros.recordings.recording import REFERENCE_FILE, Recording, open_recording
+from headpose_ros.results.tables import PoseRow, read_rows
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.film import Film, Script
 from headpose_ros.training.sources import Sources

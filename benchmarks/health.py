@@ -12,9 +12,9 @@ from benchmarks.data import Data
 from benchmarks.report import percent, publish
 from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.geometry.camera import Placement
-from headpose_ros.io.recording import Recording, open_recording
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.pipeline import Pipeline
+from headpose_ros.recordings.recording import Recording, open_recording
 
 REAL = ("dim_lab", "studio_turn", "lab_four_people", "desk", "lab_empty")
 SIMULATED: dict[str, dict[str, int]] = {

@@ -17,10 +17,11 @@ from benchmarks.data import WALKERS, Data
 from benchmarks.processes import started, while_running
 from benchmarks.report import degrees, percent, publish
 from headpose_ros.evaluation.metrics import score
-from headpose_ros.evaluation.stored import read_results
-from headpose_ros.io.calibration import CALIBRATION_FILE
-from headpose_ros.io.tables import read_rows
-from headpose_ros.results import POSES_FILE
+from headpose_ros.evaluation.references import compare_with
+from headpose_ros.results.run import POSES_FILE
+from headpose_ros.results.stored import read_results
+from headpose_ros.results.tables import read_rows
+from headpose_ros.room.calibration import CALIBRATION_FILE
 
 SIDES = {"south": "southwest,southeast", "north": "northwest,northeast"}
 RATE, CUT_S, SECONDS = 0.5, 5, 15
@@ -110,7 +111,7 @@ def _write_room(folder: Path) -> Path:
 
 def _row(results: Path) -> list[str]:
     figures, rows = (
-        score(read_results(results).compared_with(WALKERS)),
+        score(compare_with(read_results(results), WALKERS)),
         read_rows(results / POSES_FILE),
     )
     views = [np.mean([r.views for r in rows if int(r.time_s) == s]) for s in range(SECONDS)]

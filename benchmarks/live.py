@@ -16,11 +16,12 @@ from benchmarks.report import percent, publish
 from benchmarks.speed import four_people
 from headpose_ros import msg
 from headpose_ros.evaluation.metrics import score
-from headpose_ros.evaluation.stored import read_results
-from headpose_ros.graph import STAY_ON_THIS_MACHINE, Record, room_nodes
-from headpose_ros.io.recording import Recording
-from headpose_ros.io.ros_fields import stamp_of
-from headpose_ros.results import RUN_FILE
+from headpose_ros.evaluation.references import compare_with
+from headpose_ros.messages.ros_fields import stamp_of
+from headpose_ros.nodes.graph import STAY_ON_THIS_MACHINE, Record, room_nodes
+from headpose_ros.recordings.recording import Recording
+from headpose_ros.results.run import RUN_FILE
+from headpose_ros.results.stored import read_results
 
 
 def measure(data: Data) -> None:
@@ -43,7 +44,7 @@ def _session(recording: Recording, session: Path, again: Path) -> None:
             [*HEADPOSE, "replay", str(recording.path), "--wait"], check=True, timeout=300
         )
     subprocess.run([*HEADPOSE, "run", str(session), "--out", str(again)], check=True)
-    scores = (score(read_results(run).compared_with(recording.path)) for run in (session, again))
+    scores = (score(compare_with(read_results(run), recording.path)) for run in (session, again))
     row = [f"{s.yaw_error_deg:.2f}° ({s.found:.1%})" for s in scores]
     publish("session", ["Recorded live", "Run again from its images"], [row])
 

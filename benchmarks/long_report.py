@@ -13,16 +13,16 @@ import numpy as np
 from benchmarks.data import Data
 from benchmarks.processes import HEADPOSE
 from benchmarks.report import publish
-from headpose_ros.io.episodes import write_episodes
-from headpose_ros.io.recording import REFERENCE_FILE
-from headpose_ros.io.tables import POSE_COLUMNS, TRUTH_COLUMNS, PoseRow, write_rows
 from headpose_ros.observations import SECOND, Episode
-from headpose_ros.results import ATTENTION_FILE, POSES_FILE, REPORT_FILE, describe
-from headpose_ros.room import Room
+from headpose_ros.recordings.recording import REFERENCE_FILE
+from headpose_ros.results.episodes import write_episodes
+from headpose_ros.results.run import ATTENTION_FILE, POSES_FILE, REPORT_FILE, describe
+from headpose_ros.results.tables import POSE_COLUMNS, TRUTH_COLUMNS, PoseRow, write_rows
+from headpose_ros.room.room import Room
+from headpose_ros.room.targets import person_target
 from headpose_ros.simulation.behaviour import crowd
 from headpose_ros.simulation.meeting import TARGETS
 from headpose_ros.simulation.scenery import room_cameras
-from headpose_ros.targets import person_target
 
 PEOPLE, SECONDS, FPS, LOOK_S = 10, 3600, 15, 2
 

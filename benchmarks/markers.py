@@ -10,10 +10,10 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles
-from headpose_ros.io.bag_writer import BagWriter
-from headpose_ros.io.tables import PoseRow
 from headpose_ros.mocap.registration import Mounting, Registration, Transform
 from headpose_ros.observations import SECOND
+from headpose_ros.recordings.bag_writer import BagWriter
+from headpose_ros.results.tables import PoseRow
 
 LATE_S, MOUNTING_DEG, ABOVE_EARS_M = 0.4, 15, 0.1
 Y_UP = Transform(Rotation.from_euler("xz", [90, 35], degrees=True), np.array([1.2, -0.7, 0.05]))

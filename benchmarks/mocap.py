@@ -12,11 +12,12 @@ from benchmarks.processes import HEADPOSE
 from benchmarks.report import publish
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import score
-from headpose_ros.evaluation.stored import read_reference, read_results
-from headpose_ros.io.bag_writer import BagWriter
-from headpose_ros.io.writers import write_cameras
+from headpose_ros.evaluation.references import read_reference
 from headpose_ros.mocap.reading import read_bodies
 from headpose_ros.mocap.registration import read_given
+from headpose_ros.recordings.bag_writer import BagWriter
+from headpose_ros.recordings.writers import write_cameras
+from headpose_ros.results.stored import read_results
 from headpose_ros.simulation.film import FIRST_STAMP_NS
 
 HEADER = ["Seed", "Clock", "Transform", "Mounting: yaw, tilt, place", "Yaw error", "By exact truth"]

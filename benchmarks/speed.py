@@ -25,10 +25,10 @@ from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.io.recording import open_recording
 from headpose_ros.models import SHIPPED, Models
 from headpose_ros.observations import SECOND, Estimate, HeadView, HeadViews, Sighting
 from headpose_ros.pipeline import Pipeline
+from headpose_ros.recordings.recording import open_recording
 from headpose_ros.settings import Estimator, Preset, Settings
 from headpose_ros.simulation.meeting import TARGETS
 

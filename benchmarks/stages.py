@@ -10,14 +10,14 @@ from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.evaluation.matching import Comparison, compare
 from headpose_ros.evaluation.metrics import Score, score
 from headpose_ros.extraction.extractor import HeadExtractor
+from headpose_ros.files.progress import progress
 from headpose_ros.fusion.directions import Tuning
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.geometry import circular
-from headpose_ros.given_heads import GivenHeads
-from headpose_ros.io.tables import PoseRow
 from headpose_ros.observations import SECOND, HeadCrops, HeadPoses, HeadViews
-from headpose_ros.progress import progress
-from headpose_ros.results import pose_rows
+from headpose_ros.results.given_heads import GivenHeads
+from headpose_ros.results.run import pose_rows
+from headpose_ros.results.tables import PoseRow
 from headpose_ros.settings import Settings
 
 

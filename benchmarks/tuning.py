@@ -7,8 +7,8 @@ import numpy as np
 from benchmarks.data import Data, Take
 from benchmarks.stages import Outcome, coverage, estimate, extract, fuse, mean_of
 from headpose_ros.fusion.directions import TUNINGS, Tuning
-from headpose_ros.io.recording import open_recording
 from headpose_ros.observations import HeadViews
+from headpose_ros.recordings.recording import open_recording
 from headpose_ros.settings import Preset, Rule, Settings
 
 FOR_ERROR = {"k_deg": (35, 50, 70, 100), "temper": (0.6, 1), "floor": (0.3, 0.03, 0.003)}

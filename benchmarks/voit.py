@@ -14,11 +14,11 @@ from benchmarks.stages import Outcome, end_to_end, estimate, extract, fuse
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.fusion.rules import confusion_sum
 from headpose_ros.geometry import angles, circular
-from headpose_ros.given_heads import GivenHeads
-from headpose_ros.io.recording import open_recording
-from headpose_ros.io.tables import PoseRow
 from headpose_ros.models import SHIPPED
 from headpose_ros.observations import HeadView
+from headpose_ros.recordings.recording import open_recording
+from headpose_ros.results.given_heads import GivenHeads
+from headpose_ros.results.tables import PoseRow
 from headpose_ros.settings import Alignment, Estimator, Rule, Settings, Smoothing
 from headpose_ros.simulation.film import Film
 from headpose_ros.training.crops import Examples

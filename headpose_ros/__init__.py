@@ -14,11 +14,11 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 _MODULES = {
     "attention.tracker": ["AttentionTracker"],
     "errors": ["InputError"],
-    "io.recording": ["Recording", "open_recording"],
-    "io.room_file": ["read_room"],
+    "recordings.recording": ["Recording", "open_recording"],
+    "room.room_file": ["read_room"],
     "observations": ["Attention", "Episode", "Frame", "HeadAttention", "HeadPose", "HeadPoses"],
     "pipeline": ["Pipeline"],
-    "room": ["Room"],
+    "room.room": ["Room"],
 }
 __all__ = [
     "Attention",
@@ -39,8 +39,6 @@ __all__ = [
 if TYPE_CHECKING:
     from headpose_ros.attention.tracker import AttentionTracker
     from headpose_ros.errors import InputError
-    from headpose_ros.io.recording import Recording, open_recording
-    from headpose_ros.io.room_file import read_room
     from headpose_ros.observations import (
         Attention,
         Episode,
@@ -50,7 +48,9 @@ if TYPE_CHECKING:
         HeadPoses,
     )
     from headpose_ros.pipeline import Pipeline
-    from headpose_ros.room import Room
+    from headpose_ros.recordings.recording import Recording, open_recording
+    from headpose_ros.room.room import Room
+    from headpose_ros.room.room_file import read_room
 else:
 
     def __getattr__(name: str) -> object:

@@ -5,7 +5,7 @@ image → HeadExtractor → PoseEstimator → Fuser → poses
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -17,10 +17,12 @@ from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.fusion.health.monitor import HealthMonitor
 from headpose_ros.fusion.health.verdict import Health
-from headpose_ros.geometry.plausibility import require_plausible
-from headpose_ros.given_heads import GivenHeads
 from headpose_ros.observations import SECOND, Frame, HeadPoses, HeadPosition, HeadViews
-from headpose_ros.room import Room, select
+from headpose_ros.room.plausibility import require_plausible
+from headpose_ros.room.room import Room, select
+
+HeadTracker = Callable[[float], Sequence[HeadPosition]]
+"""The user's own tracker: it gives the heads at a time in seconds."""
 
 
 class Pipeline:
@@ -59,9 +61,11 @@ class Pipeline:
         crops = self._extractors[frame.camera].extract(frame, given)
         return self._estimators[frame.camera].estimate(crops)
 
-    def run(self, frames: Iterable[Frame], given: GivenHeads | None = None) -> Iterator[HeadPoses]:
-        """The poses of each instant. `given` replaces the finder."""
-        for views in self._views(frames, given):
+    def run(
+        self, frames: Iterable[Frame], tracker: HeadTracker | None = None
+    ) -> Iterator[HeadPoses]:
+        """Yields the poses of each instant. A `tracker` replaces the finder."""
+        for views in self._views(frames, tracker):
             yield from self._fused(views)
         yield from self.flush()
 
@@ -87,7 +91,7 @@ class Pipeline:
             )
         return frame
 
-    def _views(self, frames: Iterable[Frame], given: GivenHeads | None) -> Iterator[HeadViews]:
+    def _views(self, frames: Iterable[Frame], tracker: HeadTracker | None) -> Iterator[HeadViews]:
         """Each camera works in a thread of its own. The order, and so the result, is unchanged."""
         with ExitStack() as stack:
             threads = {c: stack.enter_context(ThreadPoolExecutor(1)) for c in self._extractors}
@@ -95,7 +99,7 @@ class Pipeline:
             for frame in map(self._checked, frames):
                 if self.first_stamp_ns is None:
                     self.first_stamp_ns = frame.stamp_ns
-                positions = given.at(self.time_s(frame.stamp_ns)) if given else None
+                positions = tracker(self.time_s(frame.stamp_ns)) if tracker else None
                 pending.append(threads[frame.camera].submit(self.view, frame, positions))
                 if len(pending) > len(threads):
                     yield pending.popleft().result()

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from headpose_ros.errors import InputError
-from headpose_ros.validation import validated
+from headpose_ros.files.validation import validated
 
 
 class Choice(str, Enum):

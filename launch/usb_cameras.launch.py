@@ -2,9 +2,9 @@
 
 from launch_ros.actions import Node
 
-from headpose_ros.feeds import ros_name
 from headpose_ros.nodes.launch_plan import usb_cam_arguments
 from headpose_ros.nodes.launching import image_transport
+from headpose_ros.room.feeds import ros_name
 from launch import LaunchDescription
 
 # /dev/video* changes between boots. A path under by-path names the socket: ls /dev/v4l/by-path

@@ -9,9 +9,9 @@ from mannequin import write_mannequin
 from support import WALKERS
 
 from headpose_ros.errors import InputError
-from headpose_ros.io.recording import open_recording
-from headpose_ros.io.tables import TRUTH_COLUMNS, read_rows, write_rows
-from headpose_ros.io.writers import write_videos
+from headpose_ros.recordings.recording import open_recording
+from headpose_ros.recordings.writers import write_videos
+from headpose_ros.results.tables import TRUTH_COLUMNS, read_rows, write_rows
 from headpose_ros.simulation.cast import TEST, VALIDATION
 from headpose_ros.simulation.renderer import Renderer
 from headpose_ros.training.labelled import labelled_crops

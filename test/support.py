@@ -9,14 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from headpose_ros.evaluation.metrics import score
-from headpose_ros.evaluation.stored import read_results
+from headpose_ros.evaluation.references import compare_with
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.io.recording import open_recording
-from headpose_ros.io.tables import POSE_COLUMNS, write_rows
 from headpose_ros.observations import Estimate, HeadPose, HeadView, HeadViews, Sighting
-from headpose_ros.results import describe
+from headpose_ros.recordings.recording import open_recording
+from headpose_ros.results.run import describe
+from headpose_ros.results.stored import read_results
+from headpose_ros.results.tables import POSE_COLUMNS, write_rows
 from headpose_ros.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -84,7 +85,7 @@ def headpose(*arguments, succeeds=True):
 
 
 def scored(poses, reference):
-    return score(read_results(poses).compared_with(reference))
+    return score(compare_with(read_results(poses), reference))
 
 
 def head_at(person, position, yaw_deg):

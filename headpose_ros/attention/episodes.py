@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from headpose_ros.observations import SECOND, Episode, EpisodeKind
-from headpose_ros.targets import ELSEWHERE, person_of, person_target
+from headpose_ros.room.targets import ELSEWHERE, person_of, person_target
 
 STEADY_NS = 2 * SECOND // 5
 """An episode starts when it has held for this long, and ends when it has failed for as long."""

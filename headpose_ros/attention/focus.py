@@ -16,7 +16,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.attention.look import Look
 from headpose_ros.geometry import angles, circular
 from headpose_ros.observations import SECOND, HeadPose
-from headpose_ros.targets import ELSEWHERE
+from headpose_ros.room.targets import ELSEWHERE
 
 REST_CLASSES = 72
 RESTS = circular.centres(REST_CLASSES)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from headpose_ros.attention.episodes import Episodes
 from headpose_ros.attention.focus import Focus, Habits
 from headpose_ros.observations import SECOND, Attention, Episode, HeadAttention, HeadPoses
-from headpose_ros.targets import ELSEWHERE, Target, person_target, spots_at
+from headpose_ros.room.targets import ELSEWHERE, Target, person_target, spots_at
 
 MEMORY_NS = 2 * SECOND
 """Outlasts the time for which fusion keeps an unseen person's number."""

@@ -13,7 +13,7 @@ app = typer.Typer(help="Find your cameras' lenses and poses.", no_args_is_help=T
 @app.command()
 def targets(out: Annotated[Path, typer.Option(help="A folder.")] = Path()) -> None:
     """Write board.png and marker.png, to be printed."""
-    from headpose_ros.io.drawn import save_pictures
+    from headpose_ros.drawing.saving import save_pictures
     from headpose_ros.room_setup.patterns import board_picture, marker_picture
 
     save_pictures(out, {"board.png": board_picture(), "marker.png": marker_picture()})
@@ -31,10 +31,10 @@ def lens(
     fisheye: Annotated[bool, typer.Option("--fisheye", help="For a view above 120°.")] = False,
 ) -> None:
     """Find one camera's lens from footage of the board, tilted and all over the image."""
-    from headpose_ros.io.camera_info import write_lens
-    from headpose_ros.io.output import require_writable, staged
-    from headpose_ros.io.pictures import picture_files, read_picture
-    from headpose_ros.progress import progress
+    from headpose_ros.files.output import require_writable, staged
+    from headpose_ros.files.progress import progress
+    from headpose_ros.recordings.pictures import picture_files, read_picture
+    from headpose_ros.room.camera_info import write_lens
     from headpose_ros.room_setup.lens_fit import fit_lens
 
     require_writable([out])
@@ -68,8 +68,8 @@ def poses(
     ] = Path("calibration.toml"),
 ) -> None:
     """Find where each camera hangs, from the marker on the floor or from measured points."""
-    from headpose_ros.io.recording import open_unchecked
-    from headpose_ros.io.room_file import read_room
+    from headpose_ros.recordings.recording import open_unchecked
+    from headpose_ros.room.room_file import read_room
     from headpose_ros.room_setup import pose_fit
 
     if bool(marker_m) == bool(points):

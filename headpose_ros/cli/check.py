@@ -22,9 +22,9 @@ def check(
 ) -> None:
     """Name what is wrong with a room, and draw its floor grids and coverage. Walk about in it."""
     from headpose_ros.cli.printing import aligned, plain
-    from headpose_ros.feeds import ros_name
-    from headpose_ros.io.drawn import save_pictures
-    from headpose_ros.io.output import require_writable
+    from headpose_ros.drawing.saving import save_pictures
+    from headpose_ros.files.output import require_writable
+    from headpose_ros.room.feeds import ros_name
     from headpose_ros.room_setup import checkup, pictures
 
     require_writable([out / COVERAGE_FILE])

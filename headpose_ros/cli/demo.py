@@ -20,16 +20,16 @@ def demo(
     settings: Changes,
 ) -> None:
     """Send the bundled meeting through the ROS nodes, and score and report what comes out."""
+    from headpose_ros.cli.offline import save_video
     from headpose_ros.cli.printing import aligned, conclude
-    from headpose_ros.evaluation.stored import read_results
-    from headpose_ros.io.footage import POSES_VIDEO
-    from headpose_ros.io.output import staged
+    from headpose_ros.files.output import staged
     from headpose_ros.nodes.replay import Playback
     from headpose_ros.nodes.running import run_replay
-    from headpose_ros.offline import save_video
+    from headpose_ros.recordings.footage import POSES_VIDEO
     from headpose_ros.report.page import Column, write_report
-    from headpose_ros.result_folder import ResultFolder
-    from headpose_ros.results import REPORT_FILE
+    from headpose_ros.results.folder import ResultFolder
+    from headpose_ros.results.run import REPORT_FILE
+    from headpose_ros.results.stored import read_results
 
     place = ResultFolder(out, [DEMO_RECORDING], [REPORT_FILE, POSES_VIDEO])
     recording = opened(DEMO_RECORDING, None, None, None, settings)

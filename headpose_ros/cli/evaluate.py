@@ -26,10 +26,11 @@ def evaluate(
 ) -> None:
     """Score poses against a reference."""
     from headpose_ros.cli.printing import Table, aligned, warn_about
-    from headpose_ros.evaluation.labels import labels_of
-    from headpose_ros.evaluation.stored import read_results
+    from headpose_ros.evaluation.references import compare_with
     from headpose_ros.evaluation.study import Study, write_scores
-    from headpose_ros.io.output import require_writable, staged
+    from headpose_ros.files.output import require_writable, staged
+    from headpose_ros.results.labels import labels_of
+    from headpose_ros.results.stored import read_results
 
     if len(paths) % 2:
         raise InputError(f"{paths[-1]} has no reference; give POSES REFERENCE for each run")
@@ -41,7 +42,7 @@ def evaluate(
         warn_about(results)
         if results.frame_rate and not as_json:
             typer.echo(f"{poses} is scored at {results.frame_rate:.3g} frames a second", err=True)
-        comparison = results.compared_with(reference)
+        comparison = compare_with(results, reference)
         names = labels_of(results.folder, labels, results.people)
         studies.append(Study.of(str(poses), comparison, results.cameras, names, partial_reference))
     whole, runs = (Study.pool(studies), studies) if len(studies) > 1 else (studies[0], [])

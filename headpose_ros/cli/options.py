@@ -13,7 +13,7 @@ import typer
 from headpose_ros.settings import Settings
 
 if TYPE_CHECKING:
-    from headpose_ros.io.recording import Recording
+    from headpose_ros.recordings.recording import Recording
 
 RecordingPath = Annotated[
     Path,
@@ -72,9 +72,9 @@ def opened(
     settings: Changes,
     fov_deg: float | None = None,
 ) -> "Recording":
-    from headpose_ros.io.recording import open_recording
-    from headpose_ros.io.room_file import read_room
-    from headpose_ros.room import split_names
+    from headpose_ros.recordings.recording import open_recording
+    from headpose_ros.room.room import split_names
+    from headpose_ros.room.room_file import read_room
 
     given = read_room(room) if room else None
     recording = open_recording(path, given, split_names(cameras), fps, fov_deg)
@@ -94,9 +94,9 @@ def recording_or_live(
     fps: float | None = None,
 ) -> Iterator["Recording"]:
     """Whatever its cameras lack. Without a path, a sample of the live topics."""
-    from headpose_ros.io.recording import open_unchecked
-    from headpose_ros.io.room_file import read_room
-    from headpose_ros.room import split_names
+    from headpose_ros.recordings.recording import open_unchecked
+    from headpose_ros.room.room import split_names
+    from headpose_ros.room.room_file import read_room
 
     names = split_names(cameras)
     given = read_room(room).with_cameras(names) if room else None

@@ -11,8 +11,8 @@ import typer
 from headpose_ros.errors import UntrustedResultError
 
 if TYPE_CHECKING:
-    from headpose_ros.evaluation.stored import Results
     from headpose_ros.fusion.health.verdict import Health
+    from headpose_ros.results.stored import Results
 
 Table = Sequence[Sequence[str]]
 

@@ -44,15 +44,15 @@ def reference(
     """Turn motion capture into a reference, on the cameras' clock and in the room's frame."""
     from headpose_ros.cli.printing import warn_about
     from headpose_ros.evaluation.references import fit_file_of
-    from headpose_ros.evaluation.stored import read_results
-    from headpose_ros.io.bag import is_bag
-    from headpose_ros.io.output import require_writable, staged
-    from headpose_ros.io.recording import REFERENCE_FILE
-    from headpose_ros.io.tables import FIT_COLUMNS, SCORED_COLUMNS, write_rows
+    from headpose_ros.files.output import require_writable, staged
     from headpose_ros.mocap.reading import read_bodies
     from headpose_ros.mocap.reference import Reference
     from headpose_ros.mocap.registration import Given, read_given
-    from headpose_ros.room import split_names
+    from headpose_ros.recordings.bag import is_bag
+    from headpose_ros.recordings.recording import REFERENCE_FILE
+    from headpose_ros.results.stored import read_results
+    from headpose_ros.results.tables import FIT_COLUMNS, SCORED_COLUMNS, write_rows
+    from headpose_ros.room.room import split_names
 
     if not poses and mocap.exists() and not is_bag(mocap):
         raise InputError(f"{mocap} holds no poses of the cameras; name the run after it")

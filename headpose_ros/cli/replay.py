@@ -33,7 +33,7 @@ def replay(
     if loop and out:
         raise typer.BadParameter("a loop has no end at which to write --out; leave one of them out")
     from headpose_ros.cli.printing import conclude
-    from headpose_ros.result_folder import ResultFolder
+    from headpose_ros.results.folder import ResultFolder
 
     place = ResultFolder(out, [path for path in (recording, room) if path]) if out else None
     source = opened(recording, room, cameras, fps, json.loads(node_settings or "{}"))
@@ -41,7 +41,7 @@ def replay(
     if (out or lockstep) and any(feed.stamp == "arrival" for feed in source.room.feeds.values()):
         typer.echo('Run the nodes without "stamp: arrival": the replay applies it.', err=True)
 
-    from headpose_ros.graph import namespace_arguments
+    from headpose_ros.nodes.graph import namespace_arguments
     from headpose_ros.nodes.replay import Playback
     from headpose_ros.nodes.running import run_replay
 

@@ -26,12 +26,12 @@ def report(
     partial_reference: PartialReference = False,
 ) -> None:
     """Write one HTML file about a run, or about several side by side."""
-    from headpose_ros.evaluation.stored import folder_of
-    from headpose_ros.io.output import require_writable, staged
-    from headpose_ros.io.recording import REFERENCE_FILE
+    from headpose_ros.files.output import require_writable, staged
+    from headpose_ros.recordings.recording import REFERENCE_FILE
     from headpose_ros.report.page import MAX_RUNS, Column, write_report
-    from headpose_ros.results import REPORT_FILE
-    from headpose_ros.room import split_names
+    from headpose_ros.results.run import REPORT_FILE
+    from headpose_ros.results.stored import folder_of
+    from headpose_ros.room.room import split_names
 
     if len(runs) > MAX_RUNS:
         raise InputError(f"{len(runs)} runs; a report holds {MAX_RUNS}, and `evaluate` pools more")

@@ -35,12 +35,12 @@ def run(
     settings: Changes,
 ) -> None:
     """Estimate head poses in every frame of a recording, without ROS."""
+    from headpose_ros.cli.offline import run_recording, save_video
     from headpose_ros.cli.printing import conclude
-    from headpose_ros.given_heads import read_given_heads
-    from headpose_ros.io.footage import POSES_VIDEO
     from headpose_ros.models import require_models_in_use
-    from headpose_ros.offline import run_recording, save_video
-    from headpose_ros.result_folder import ResultFolder
+    from headpose_ros.recordings.footage import POSES_VIDEO
+    from headpose_ros.results.folder import ResultFolder
+    from headpose_ros.results.given_heads import read_given_heads
 
     inputs = [path for path in (recording, room, heads) if path]
     place = ResultFolder(out, inputs, [POSES_VIDEO] if video else [])

@@ -85,9 +85,10 @@ def own_room(
     settings: Changes,
 ) -> None:
     """Fine-tune the estimator on a recording with a reference, and say what that has gained."""
-    from headpose_ros.evaluation.stored import folder_of, read_reference
-    from headpose_ros.io.output import require_empty, staged
-    from headpose_ros.room import split_names
+    from headpose_ros.evaluation.references import read_reference
+    from headpose_ros.files.output import require_empty, staged
+    from headpose_ros.results.stored import folder_of
+    from headpose_ros.room.room import split_names
     from headpose_ros.training.own_room import filmed, fit_to_room, split
 
     require_empty(out)
@@ -117,9 +118,10 @@ def confusion(
     settings: Changes,
 ) -> None:
     """Fit only each camera's own confusion matrix, which needs no torch."""
-    from headpose_ros.evaluation.stored import folder_of, read_reference
-    from headpose_ros.io.output import is_among, require_empty, staged
+    from headpose_ros.evaluation.references import read_reference
+    from headpose_ros.files.output import is_among, require_empty, staged
     from headpose_ros.models import Models, trained_earlier
+    from headpose_ros.results.stored import folder_of
     from headpose_ros.training.confusion import fit_camera_matrices
 
     source = opened(recording, room, cameras, fps, settings)

@@ -36,10 +36,10 @@ def up(
     settings: Changes,
 ) -> None:
     """Run all nodes of a room in one process, for those without ros2 launch."""
-    from headpose_ros.graph import Record, namespace_arguments, room_nodes
-    from headpose_ros.io.room_file import read_room, room_of_topic
+    from headpose_ros.nodes.graph import Record, namespace_arguments, room_nodes
     from headpose_ros.nodes.running import run_room
-    from headpose_ros.room import split_names
+    from headpose_ros.room.room import split_names
+    from headpose_ros.room.room_file import read_room, room_of_topic
 
     if bool(room) == bool(topic):
         raise InputError("give either a room file or --topic")

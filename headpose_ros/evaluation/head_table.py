@@ -9,7 +9,7 @@ from headpose_ros.evaluation.matching import Comparison
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
-from headpose_ros.io.tables import MOUNTING, Fit, PoseRow, column
+from headpose_ros.results.tables import MOUNTING, Fit, PoseRow, column
 
 OF_FOUND = ("distance_m", "yaw_error", "tilt_error", "yaw_std", "has_right_class", "views")
 """NaN for a head that was missed. Errors are signed, in radians."""

@@ -9,8 +9,9 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from headpose_ros.arrays import Array
-from headpose_ros.io.tables import Fit, PoseRow, column
-from headpose_ros.trajectories import Trajectories
+from headpose_ros.results.frame_rates import usual_interval
+from headpose_ros.results.tables import Fit, PoseRow, column
+from headpose_ros.results.trajectories import Trajectories
 
 MATCH_RADIUS_M = 0.25
 GAP_INTERVALS = 2.5
@@ -52,17 +53,6 @@ def compare(
         false_heads += len(spare) - len(_match(dropouts, spare, DROPOUT_RADIUS_M))
     fits = {row.person: row.fit for row in reference if row.fit}
     return Comparison(pairs, missed, false_heads if reference else len(poses), fits)
-
-
-def usual_interval(rows: Sequence[PoseRow]) -> float:
-    """The median time between two rows of one person, or 0."""
-    last: dict[str, float] = {}
-    intervals = []
-    for row in rows:
-        if row.person in last:
-            intervals.append(row.time_s - last[row.person])
-        last[row.person] = row.time_s
-    return float(np.median(intervals or np.diff(sorted(set(last.values()))).tolist() or 0))
 
 
 def _by_instant(rows: Sequence[PoseRow], span_s: float = 0) -> dict[float, list[PoseRow]]:

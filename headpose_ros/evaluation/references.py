@@ -10,11 +10,13 @@ from pydantic import BaseModel, FiniteFloat
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.evaluation.matching import usual_interval
-from headpose_ros.io.recording import REFERENCE_FILE
-from headpose_ros.io.tables import FIT_PARTS, Fit, PoseRow, column, read_rows
-from headpose_ros.io.text import read_yaml
-from headpose_ros.validation import validated
+from headpose_ros.evaluation.matching import Comparison, compare
+from headpose_ros.files.text import read_yaml
+from headpose_ros.files.validation import validated
+from headpose_ros.recordings.recording import REFERENCE_FILE
+from headpose_ros.results.frame_rates import usual_interval
+from headpose_ros.results.stored import Results
+from headpose_ros.results.tables import FIT_PARTS, Fit, PoseRow, column, read_rows
 
 FIT_SUFFIX = "_fit.yaml"
 ROWS_PER_FRAME = 3
@@ -31,6 +33,17 @@ class _Mounting(BaseModel):
 class _FitFile(BaseModel):
     clock_offset_s: FiniteFloat | None = None
     mountings: dict[str | int, _Mounting] = {}
+
+
+def compare_with(results: Results, reference: Path) -> Comparison:
+    """Reads a reference, and pairs its heads with those of a result."""
+    rows, truth = results.rows, read_reference(reference, results.folder, results.frame_s)
+    if rows and truth:
+        start_s, end_s = rows[0].time_s, rows[-1].time_s
+        if end_s <= results.end_s < math.inf:
+            start_s, end_s = min(0, start_s), results.end_s
+        require_same_clock(reference, truth, (start_s, end_s), results.frame_s)
+    return compare(rows, truth, results.frame_rate)
 
 
 def read_reference(path: Path, run: Path | None = None, frame_s: float = 0) -> list[PoseRow]:

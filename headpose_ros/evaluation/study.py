@@ -14,9 +14,9 @@ from headpose_ros.arrays import Array
 from headpose_ros.evaluation.head_table import head_table, pooled
 from headpose_ros.evaluation.matching import Comparison
 from headpose_ros.evaluation.metrics import Score, score_table, shown
+from headpose_ros.files.names import Names
+from headpose_ros.files.records import write_table
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.io.names import Names
-from headpose_ros.io.records import write_table
 
 SIZES_PX = (0, 15, 20, 30, 45, 65, np.inf)
 GROUPINGS = {"person": "Reference person", "views": "Views", "head_px": "Head size"}

@@ -14,10 +14,10 @@ from headpose_ros.extraction.finder import Finder
 from headpose_ros.extraction.foreground import Foreground
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.tracks import CameraTracker, Track
-from headpose_ros.feeds import Feed
 from headpose_ros.geometry.head import CROP_HEAD_PX, CROP_PX, HEAD_HEIGHT_M
 from headpose_ros.models import Models
 from headpose_ros.observations import SECOND, Frame, HeadCrop, HeadCrops, HeadPosition, Sighting
+from headpose_ros.room.feeds import Feed
 from headpose_ros.settings import Alignment, Settings
 
 FOREGROUND_WIDTH = {Alignment.ELLIPSE: 512, Alignment.FINDER: 160}

@@ -5,12 +5,12 @@ from typing import Any
 
 from scipy.spatial.transform import Rotation
 
-from headpose_ros.io.bag import Bag
-from headpose_ros.io.foreign_tf import foreign_links
-from headpose_ros.io.ros_fields import stamp_of
-from headpose_ros.io.tf_tree import STATIC_TOPIC, TfTree
+from headpose_ros.messages.ros_fields import stamp_of
+from headpose_ros.messages.tf_tree import STATIC_TOPIC, TfTree
 from headpose_ros.mocap.samples import Sample
 from headpose_ros.observations import SECOND
+from headpose_ros.recordings.bag import Bag
+from headpose_ros.recordings.foreign_tf import foreign_links
 
 POSE_TYPES = ("geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/TransformStamped")
 BODIES_TYPES = ("mocap4r2_msgs/msg/RigidBodies", "mocap_msgs/msg/RigidBodies")

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.io.records import Line, column_names, records_of, split_lines, top_lines
+from headpose_ros.files.records import Line, column_names, records_of, split_lines, top_lines
 from headpose_ros.mocap.samples import Sample
 
 METRES_PER_UNIT = {"meters": 1, "centimeters": 0.01, "millimeters": 0.001}

@@ -10,16 +10,16 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.geometry.plausibility import MAX_SPAN_M
-from headpose_ros.io.bag import Bag, is_bag
-from headpose_ros.io.names import Names
-from headpose_ros.io.tf_tree import is_head_frame
+from headpose_ros.files.names import Names
+from headpose_ros.messages.tf_tree import is_head_frame
 from headpose_ros.mocap.bags import bag_sources
 from headpose_ros.mocap.bodies import Body
 from headpose_ros.mocap.samples import COLUMNS, Sample
 from headpose_ros.mocap.search import MIN_INSTANTS
 from headpose_ros.mocap.tables import table_samples
-from headpose_ros.room import ROOM_FRAME
+from headpose_ros.recordings.bag import Bag, is_bag
+from headpose_ros.room.plausibility import MAX_SPAN_M
+from headpose_ros.room.room import ROOM_FRAME
 
 JUMP_M, MAX_M_PER_S = 0.2, 10
 MAX_BODIES, MAX_SPAN_S = 32, 24 * 3600

@@ -10,15 +10,15 @@ import numpy as np
 from headpose_ros.errors import InputError
 from headpose_ros.evaluation.matching import stretches
 from headpose_ros.evaluation.references import ROWS_PER_FRAME, nearest_axis
-from headpose_ros.evaluation.stored import Results
 from headpose_ros.geometry import angles
-from headpose_ros.io.tables import CLOCK, MOUNTING, TRANSFORM, Fit, PoseRow
 from headpose_ros.mocap.bodies import Body
 from headpose_ros.mocap.judgement import Judge
 from headpose_ros.mocap.registration import Given, Registration
 from headpose_ros.mocap.residual import Residual
 from headpose_ros.mocap.segment import Segment
 from headpose_ros.observations import SECOND
+from headpose_ros.results.stored import Results
+from headpose_ros.results.tables import CLOCK, MOUNTING, TRANSFORM, Fit, PoseRow
 
 USUAL_FRAME_S, SHORTEST_FRAME_S = 1 / 15, 0.001
 

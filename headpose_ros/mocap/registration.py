@@ -14,12 +14,12 @@ from scipy.spatial.transform import Rotation
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.evaluation.references import nearest_axis
-from headpose_ros.geometry.plausibility import MAX_SPAN_M
-from headpose_ros.io.calibration import Triple
-from headpose_ros.io.names import Names
-from headpose_ros.io.text import named_entries, read_yaml
+from headpose_ros.files.names import Names
+from headpose_ros.files.text import named_entries, read_yaml
+from headpose_ros.files.validation import validated
 from headpose_ros.mocap.bodies import Body
-from headpose_ros.validation import validated
+from headpose_ros.room.calibration import Triple
+from headpose_ros.room.plausibility import MAX_SPAN_M
 
 MAX_EARS_M = 1.0
 """From a rigid body's origin. More is a length in another unit."""

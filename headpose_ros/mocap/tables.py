@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from headpose_ros.io.records import read_records
-from headpose_ros.io.text import read_text
+from headpose_ros.files.records import read_records
+from headpose_ros.files.text import read_text
 from headpose_ros.mocap.motive import motive_samples, motive_separator
 from headpose_ros.mocap.samples import COLUMNS, Sample
 

@@ -13,7 +13,7 @@ import onnxruntime
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.io.text import read_json, write_json
+from headpose_ros.files.text import read_json, write_json
 from headpose_ros.settings import Device, Settings
 
 FORMAT_VERSION = 1

@@ -7,15 +7,15 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage, Image
 
 from headpose_ros import msg
-from headpose_ros.evaluation.drawing import draw_heads
-from headpose_ros.feeds import Feed, ros_name
-from headpose_ros.io.bit_depth import BitDepth
-from headpose_ros.io.own_messages import poses_of
-from headpose_ros.io.ros_fields import image_of, stamp_of
+from headpose_ros.drawing.heads import draw_heads
+from headpose_ros.messages.bit_depth import BitDepth
+from headpose_ros.messages.own_messages import poses_of
+from headpose_ros.messages.ros_fields import image_of, stamp_of
 from headpose_ros.nodes.base import StageNode
 from headpose_ros.nodes.live_camera import image_type
 from headpose_ros.nodes.messages import image_message
-from headpose_ros.results import pose_rows
+from headpose_ros.results.run import pose_rows
+from headpose_ros.room.feeds import Feed, ros_name
 
 
 class AnnotatedCamera:

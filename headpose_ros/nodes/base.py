@@ -14,16 +14,16 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
 from headpose_ros.errors import InputError
-from headpose_ros.graph import SETTINGS_OF
-from headpose_ros.io.ros_fields import stamp_of
-from headpose_ros.io.target_entries import targets_of
-from headpose_ros.io.text import yaml_of
+from headpose_ros.files.text import yaml_of
+from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.nodes.drops import Drops
+from headpose_ros.nodes.graph import SETTINGS_OF
 from headpose_ros.nodes.messages import header
 from headpose_ros.nodes.room_frame import RoomFrame
 from headpose_ros.observations import SECOND
+from headpose_ros.room.target_entries import targets_of
+from headpose_ros.room.targets import Target
 from headpose_ros.settings import Settings
-from headpose_ros.targets import Target
 
 RELIABLE = QoSProfile(depth=10)
 UNHURRIED = QoSProfile(depth=200)

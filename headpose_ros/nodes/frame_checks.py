@@ -3,8 +3,8 @@
 from typing import Any
 
 from headpose_ros.errors import InputError
-from headpose_ros.feeds import Feed
 from headpose_ros.observations import SECOND
+from headpose_ros.room.feeds import Feed
 
 
 class FrameChecks:

@@ -9,7 +9,7 @@ from typing import get_args
 from pydantic.fields import FieldInfo
 
 from headpose_ros.errors import InputError
-from headpose_ros.feeds import ASSUMED_FOV_DEG
+from headpose_ros.room.feeds import ASSUMED_FOV_DEG
 from headpose_ros.settings import Settings
 
 

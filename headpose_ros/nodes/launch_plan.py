@@ -7,21 +7,21 @@ from typing import Any
 from ament_index_python.packages import get_package_share_path, get_packages_with_prefixes
 
 from headpose_ros.errors import InputError
-from headpose_ros.feeds import ros_name
-from headpose_ros.graph import (
+from headpose_ros.messages.ros_fields import optical_frame
+from headpose_ros.nodes.graph import (
     NodeSpec,
     Record,
     absolute_namespace,
     parameter_arguments,
     room_nodes,
 )
-from headpose_ros.io.recording import open_recording
-from headpose_ros.io.room_file import read_room, room_of_topic
-from headpose_ros.io.ros_fields import optical_frame
 from headpose_ros.nodes.launch_arguments import LaunchValues
 from headpose_ros.nodes.requirements import require_confinable_middleware, require_message_info
 from headpose_ros.nodes.transport import local_environment
-from headpose_ros.room import Room, split_names
+from headpose_ros.recordings.recording import open_recording
+from headpose_ros.room.feeds import ros_name
+from headpose_ros.room.room import Room, split_names
+from headpose_ros.room.room_file import read_room, room_of_topic
 
 PACKAGE, EXECUTABLE = "headpose_ros", "headpose"
 RVIZ_TOPICS = ("camera_markers", "head_markers", "attention_markers", "head_pose_array")

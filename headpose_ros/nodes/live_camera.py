@@ -8,14 +8,14 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from tf2_msgs.msg import TFMessage
 
 from headpose_ros.errors import InputError
-from headpose_ros.feeds import Feed
-from headpose_ros.geometry.plausibility import placement_fault
-from headpose_ros.io.bit_depth import BitDepth
-from headpose_ros.io.camera_info import with_info
-from headpose_ros.io.feed_parameters import PARAMETERS, feed_of
-from headpose_ros.io.ros_fields import COMPRESSED_SUFFIX, image_of, info_topic
-from headpose_ros.io.tf_tree import STATIC_TOPIC, TfTree
+from headpose_ros.messages.bit_depth import BitDepth
+from headpose_ros.messages.ros_fields import COMPRESSED_SUFFIX, image_of, info_topic
+from headpose_ros.messages.tf_tree import STATIC_TOPIC, TfTree
 from headpose_ros.nodes.base import StageNode
+from headpose_ros.nodes.feed_parameters import PARAMETERS, feed_of
+from headpose_ros.room.camera_info import with_info
+from headpose_ros.room.feeds import Feed
+from headpose_ros.room.plausibility import placement_fault
 
 ALL_STATIC_FRAMES = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from headpose_ros.fusion.instants import WINDOW_SHARE
-from headpose_ros.graph import LOCKSTEP_TIMEOUT_S
+from headpose_ros.nodes.graph import LOCKSTEP_TIMEOUT_S
 from headpose_ros.observations import Frame
 
 PATIENCE_S = 1.5 * LOCKSTEP_TIMEOUT_S

@@ -11,13 +11,13 @@ from visualization_msgs.msg import Marker
 
 from headpose_ros import msg
 from headpose_ros.arrays import Array
-from headpose_ros.evaluation.drawing import ARROW_M, person_colour
+from headpose_ros.drawing.heads import ARROW_M, person_colour
 from headpose_ros.geometry import circular
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.nodes.messages import xyz
 from headpose_ros.observations import Attention, HeadPoses
-from headpose_ros.targets import Target, person_target
+from headpose_ros.room.targets import Target, person_target
 
 FRUSTUM_M = 0.5
 RING_M, RING_PEAK_M, RING_STEP = 0.2, 0.3, 4

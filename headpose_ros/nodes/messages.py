@@ -14,7 +14,7 @@ from std_msgs.msg import Header
 from headpose_ros import msg
 from headpose_ros.arrays import Array, Image
 from headpose_ros.geometry.camera import Viewpoint
-from headpose_ros.io.ros_fields import JPEG_FORMAT, jpeg
+from headpose_ros.messages.ros_fields import JPEG_FORMAT, jpeg
 from headpose_ros.observations import (
     SECOND,
     Attention,

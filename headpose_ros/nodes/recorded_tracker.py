@@ -7,12 +7,12 @@ from geometry_msgs.msg import Point
 from rclpy.node import Node
 
 from headpose_ros import msg
-from headpose_ros.io.bag import Bag, is_bag
-from headpose_ros.io.own_messages import positions_of
-from headpose_ros.io.recording import Recording
-from headpose_ros.io.ros_fields import stamp_of
+from headpose_ros.messages.own_messages import positions_of
+from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.nodes.base import UNHURRIED
 from headpose_ros.nodes.messages import header, xyz
+from headpose_ros.recordings.bag import Bag, is_bag
+from headpose_ros.recordings.recording import Recording
 
 
 class RecordedTracker:

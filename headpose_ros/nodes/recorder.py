@@ -13,19 +13,19 @@ from std_msgs.msg import UInt64
 
 from headpose_ros import msg
 from headpose_ros.errors import InputError
-from headpose_ros.feeds import Feed
+from headpose_ros.files.output import require_empty, scratch
 from headpose_ros.fusion.health.monitor import LIVE_SPAN_S, HealthMonitor
-from headpose_ros.io.bag_writer import BagWriter, message_class
-from headpose_ros.io.bit_depth import BitDepth
-from headpose_ros.io.output import require_empty, scratch
-from headpose_ros.io.own_messages import poses_of, views_of
-from headpose_ros.io.room_file import write_room
-from headpose_ros.io.ros_fields import COMPRESSED_SUFFIX, image_of
+from headpose_ros.messages.bit_depth import BitDepth
+from headpose_ros.messages.own_messages import poses_of, views_of
+from headpose_ros.messages.ros_fields import COMPRESSED_SUFFIX, image_of
 from headpose_ros.nodes.base import LATCHED, NEXT_NUMBER_TOPIC, UNHURRIED, StageNode
 from headpose_ros.nodes.live_camera import declare_cameras, image_type
 from headpose_ros.nodes.messages import jpeg_message
-from headpose_ros.results import describe
-from headpose_ros.room import ROOM_FRAME, Room
+from headpose_ros.recordings.bag_writer import BagWriter, message_class
+from headpose_ros.results.run import describe
+from headpose_ros.room.feeds import Feed
+from headpose_ros.room.room import ROOM_FRAME, Room
+from headpose_ros.room.room_file import write_room
 
 FLUSH_S = 5.0
 FAST_TOPIC_DEPTH = 2000

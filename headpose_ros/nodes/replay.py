@@ -15,13 +15,8 @@ from headpose_ros import msg
 from headpose_ros.errors import InputError
 from headpose_ros.fusion.health.monitor import HealthMonitor
 from headpose_ros.fusion.health.verdict import Health
-from headpose_ros.io.bag import is_bag
-from headpose_ros.io.camera_info import info_fields
-from headpose_ros.io.own_messages import event_of, poses_of, views_of
-from headpose_ros.io.pace import Pace
-from headpose_ros.io.recording import Recording
-from headpose_ros.io.ros_fields import info_topic, stamp_of
-from headpose_ros.io.tables import PoseRow
+from headpose_ros.messages.own_messages import event_of, poses_of, views_of
+from headpose_ros.messages.ros_fields import info_topic, stamp_of
 from headpose_ros.nodes.base import UNHURRIED
 from headpose_ros.nodes.live_camera import image_type
 from headpose_ros.nodes.lockstep import PATIENCE_S, Lockstep, pause
@@ -30,8 +25,13 @@ from headpose_ros.nodes.recorded_tracker import RecordedTracker
 from headpose_ros.nodes.room_frame import RoomFrame
 from headpose_ros.nodes.transforms import Broadcaster
 from headpose_ros.observations import SECOND, Frame
-from headpose_ros.result_folder import ResultFolder
-from headpose_ros.results import Run
+from headpose_ros.recordings.bag import is_bag
+from headpose_ros.recordings.pace import Pace
+from headpose_ros.recordings.recording import Recording
+from headpose_ros.results.folder import ResultFolder
+from headpose_ros.results.run import Run
+from headpose_ros.results.tables import PoseRow
+from headpose_ros.room.camera_info import info_fields
 
 TICK_S = 0.005
 SETTLE_S = 1.0

@@ -13,17 +13,17 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from headpose_ros.errors import InputError
-from headpose_ros.graph import NodeSpec, room_nodes
+from headpose_ros.nodes.graph import NodeSpec, room_nodes
 from headpose_ros.nodes.requirements import require_confinable_middleware, require_message_info
 from headpose_ros.nodes.shared_memory import claim_segments, remove_orphaned_segments
 from headpose_ros.nodes.transport import room_for_images
-from headpose_ros.room import Room
+from headpose_ros.room.room import Room
 
 if TYPE_CHECKING:
     from headpose_ros.fusion.health.verdict import Health
-    from headpose_ros.io.recording import Recording
     from headpose_ros.nodes.replay import Playback
-    from headpose_ros.result_folder import ResultFolder
+    from headpose_ros.recordings.recording import Recording
+    from headpose_ros.results.folder import ResultFolder
 
 HANDLED_BY_RCLPY = (signal.SIGINT, signal.SIGTERM)
 NODE_CLASSES = {

@@ -15,14 +15,14 @@ from sensor_msgs.msg import CameraInfo
 from tf2_msgs.msg import TFMessage
 
 from headpose_ros.errors import InputError
-from headpose_ros.io.bag import IMAGE_TYPES
-from headpose_ros.io.bag_cameras import feeds_of_topics
-from headpose_ros.io.bag_writer import BagWriter
-from headpose_ros.io.ros_fields import info_topic
-from headpose_ros.io.tf_tree import STATIC_TOPIC
+from headpose_ros.messages.ros_fields import info_topic
+from headpose_ros.messages.tf_tree import STATIC_TOPIC
 from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES, image_type
 from headpose_ros.nodes.running import ros
-from headpose_ros.room import select
+from headpose_ros.recordings.bag import IMAGE_TYPES
+from headpose_ros.recordings.bag_cameras import feeds_of_topics
+from headpose_ros.recordings.bag_writer import BagWriter
+from headpose_ros.room.room import select
 
 DISCOVERY_S, CONNECTING_S = 3.0, 8.0
 MAX_BYTES = 10**9

@@ -13,8 +13,8 @@ from tf2_msgs.msg import TFMessage
 
 from headpose_ros import msg
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.io.ros_fields import optical_frame, stamp_of
-from headpose_ros.io.tf_tree import MOVING_TOPIC, STATIC_TOPIC, head_frame
+from headpose_ros.messages.ros_fields import optical_frame, stamp_of
+from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC, head_frame
 from headpose_ros.nodes.base import LATCHED, RELIABLE
 from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
 from headpose_ros.nodes.messages import header, pose

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from headpose_ros.feeds import Feed
-from headpose_ros.graph import STAY_ON_THIS_MACHINE
+from headpose_ros.nodes.graph import STAY_ON_THIS_MACHINE
 from headpose_ros.nodes.shared_memory import SHARED_MEMORY
+from headpose_ros.room.feeds import Feed
 
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 PEER_VARIABLES = (

@@ -6,14 +6,14 @@ from geometry_msgs.msg import PoseArray
 from visualization_msgs.msg import MarkerArray
 
 from headpose_ros import msg
-from headpose_ros.feeds import Feed
 from headpose_ros.nodes import markers
 from headpose_ros.nodes.annotated_camera import AnnotatedCamera
 from headpose_ros.nodes.base import LATCHED, RELIABLE, StageNode
 from headpose_ros.nodes.live_camera import declare_cameras
 from headpose_ros.nodes.messages import header
 from headpose_ros.nodes.transforms import Broadcaster
-from headpose_ros.room import ROOM_FRAME
+from headpose_ros.room.feeds import Feed
+from headpose_ros.room.room import ROOM_FRAME
 
 
 class VisualizerNode(StageNode):

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from headpose_ros.evaluation.drawing import person_colour
-from headpose_ros.evaluation.stored import Results
-from headpose_ros.io.tables import PoseRow
-from headpose_ros.targets import person_of
+from headpose_ros.drawing.heads import person_colour
+from headpose_ros.results.stored import Results
+from headpose_ros.results.tables import PoseRow
+from headpose_ros.room.targets import person_of
 
 MAX_PEOPLE = 12
 Colour = tuple[float, float, float]

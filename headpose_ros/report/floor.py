@@ -11,9 +11,9 @@ from matplotlib.patches import Wedge
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles
-from headpose_ros.io.tables import column
 from headpose_ros.report.cast import Cast, thinned
 from headpose_ros.report.markup import Html, new_figure, picture, short
+from headpose_ros.results.tables import column
 
 CELLS, MARGIN_M = 90, 0.5
 MAX_PATH_POINTS, MAX_CONES = 20_000, 4000

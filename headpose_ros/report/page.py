@@ -8,8 +8,7 @@ from pathlib import Path
 import matplotlib
 
 from headpose_ros import __version__
-from headpose_ros.evaluation.labels import labels_of
-from headpose_ros.evaluation.stored import read_results
+from headpose_ros.evaluation.references import compare_with
 from headpose_ros.evaluation.study import Study
 from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.report.accuracy import accuracy
@@ -18,6 +17,8 @@ from headpose_ros.report.cast import Cast
 from headpose_ros.report.floor import coverage, floor_plan
 from headpose_ros.report.markup import STYLE, Html, table, tag
 from headpose_ros.report.yaw import yaw_over_time
+from headpose_ros.results.labels import labels_of
+from headpose_ros.results.stored import read_results
 
 MAX_RUNS = 8
 HEAD = Html(
@@ -62,7 +63,7 @@ class Column:
         sections["Health"] = _health(results.health) if results.health else []
         with matplotlib.rc_context(STYLE):
             if reference:
-                comparison = results.compared_with(reference)
+                comparison = compare_with(results, reference)
                 study = Study.of(name, comparison, results.cameras, cast.labels, partial_reference)
                 facts, pairs = facts | study.score.figures(), comparison.pairs
                 sections["Accuracy"] = accuracy(study)

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from headpose_ros.geometry import angles
-from headpose_ros.io.tables import PoseRow, column
 from headpose_ros.report.cast import Cast, Colour, thinned
 from headpose_ros.report.markup import Html, new_figure, picture, short
+from headpose_ros.results.tables import PoseRow, column
 
 MAX_POINTS = 2500
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 
 from headpose_ros.arrays import Image
 from headpose_ros.errors import InputError
+from headpose_ros.files.progress import progress
 from headpose_ros.fusion.health.verdict import Health
-from headpose_ros.geometry.plausibility import placement_fault
-from headpose_ros.io.recording import Recording
 from headpose_ros.observations import SECOND
 from headpose_ros.pipeline import Pipeline
-from headpose_ros.progress import progress
+from headpose_ros.recordings.recording import Recording
+from headpose_ros.room.plausibility import placement_fault
 
 MAX_FPS = 120
 

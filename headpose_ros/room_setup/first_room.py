@@ -5,14 +5,14 @@ import math
 import textwrap
 from pathlib import Path
 
-from headpose_ros.feeds import ASSUMED_FOV_DEG, Feed
+from headpose_ros.files.output import staged
 from headpose_ros.geometry.camera import Placement, ray_axes
-from headpose_ros.geometry.plausibility import placement_fault
-from headpose_ros.io.calibration import CALIBRATION_FILE, write_calibration
-from headpose_ros.io.camera_info import write_lens
-from headpose_ros.io.output import staged
-from headpose_ros.io.room_file import ROOM_FILE
-from headpose_ros.room import Room
+from headpose_ros.room.calibration import CALIBRATION_FILE, write_calibration
+from headpose_ros.room.camera_info import write_lens
+from headpose_ros.room.feeds import ASSUMED_FOV_DEG, Feed
+from headpose_ros.room.plausibility import placement_fault
+from headpose_ros.room.room import Room
+from headpose_ros.room.room_file import ROOM_FILE
 from headpose_ros.settings import Settings
 
 HEADING = """\

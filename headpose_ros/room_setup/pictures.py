@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from headpose_ros.arrays import Array, Image
-from headpose_ros.evaluation.drawing import FloorPlan, write_label
+from headpose_ros.drawing.heads import FloorPlan, write_label
 from headpose_ros.geometry.camera import Camera
 
 GRID_REACH_M, GRID_STEP_M = 12, 0.1

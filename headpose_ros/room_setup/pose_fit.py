@@ -13,14 +13,14 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.feeds import Feed
+from headpose_ros.files.names import Names
+from headpose_ros.files.output import staged
+from headpose_ros.files.records import read_records
 from headpose_ros.geometry.camera import Camera, Placement
-from headpose_ros.geometry.plausibility import require_plausible
-from headpose_ros.io.calibration import read_feeds, write_calibration
-from headpose_ros.io.names import Names
-from headpose_ros.io.output import staged
-from headpose_ros.io.recording import Recording
-from headpose_ros.io.records import read_records
+from headpose_ros.recordings.recording import Recording
+from headpose_ros.room.calibration import read_feeds, write_calibration
+from headpose_ros.room.feeds import Feed
+from headpose_ros.room.plausibility import require_plausible
 from headpose_ros.room_setup.patterns import MARKER_CORNERS, find_marker
 
 MIN_POINTS = 4

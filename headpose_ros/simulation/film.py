@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from headpose_ros.errors import InputError
+from headpose_ros.files.output import require_empty, staged
+from headpose_ros.files.progress import progress
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.io.output import require_empty, staged
-from headpose_ros.io.recording import REFERENCE_FILE
-from headpose_ros.io.room_file import write_room
-from headpose_ros.io.tables import TRUTH_COLUMNS, PoseRow, write_rows
-from headpose_ros.io.writers import write_bag, write_videos
 from headpose_ros.observations import SECOND, Frame
-from headpose_ros.progress import progress
-from headpose_ros.room import Room
+from headpose_ros.recordings.recording import REFERENCE_FILE
+from headpose_ros.recordings.writers import write_bag, write_videos
+from headpose_ros.results.tables import TRUTH_COLUMNS, PoseRow, write_rows
+from headpose_ros.room.room import Room
+from headpose_ros.room.room_file import write_room
 from headpose_ros.simulation import meeting
 from headpose_ros.simulation.avatar import load_avatar
 from headpose_ros.simulation.behaviour import crowd

@@ -7,10 +7,10 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles
-from headpose_ros.io.target_entries import targets_of
+from headpose_ros.room.target_entries import targets_of
+from headpose_ros.room.targets import ELSEWHERE, person_of, person_target
 from headpose_ros.simulation.avatar import Avatar
 from headpose_ros.simulation.skeleton import Arm, Posture
-from headpose_ros.targets import ELSEWHERE, person_of, person_target
 
 TARGETS = targets_of(
     {

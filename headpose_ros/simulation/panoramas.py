@@ -7,7 +7,7 @@ import numpy as np
 
 from headpose_ros.arrays import Image
 from headpose_ros.errors import InputError
-from headpose_ros.io.pictures import picture_files, read_picture
+from headpose_ros.recordings.pictures import picture_files, read_picture
 
 
 def load_panoramas(folder: Path, held_out: bool) -> list[Image]:

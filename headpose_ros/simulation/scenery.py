@@ -9,10 +9,10 @@ import numpy as np
 
 from headpose_ros.arrays import Array, Image
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.room.targets import Target
 from headpose_ros.simulation.mesh import Material, Mesh, rigid_mesh
 from headpose_ros.simulation.panoramas import random_view
 from headpose_ros.simulation.renderer import Lighting
-from headpose_ros.targets import Target
 
 HALF_ROOM_M = np.array([2.5, 3.5])
 CEILING_M, CAMERA_HEIGHT_M = 3.0, 2.7

@@ -12,9 +12,9 @@ from headpose_ros.estimation.estimator import (
     confusion_file,
 )
 from headpose_ros.estimation.interface import PanEstimator, Reading
-from headpose_ros.io.recording import Recording
-from headpose_ros.io.tables import PoseRow
 from headpose_ros.models import Models, save_arrays, write_card
+from headpose_ros.recordings.recording import Recording
+from headpose_ros.results.tables import PoseRow
 from headpose_ros.settings import Settings
 from headpose_ros.training.labelled import LabelledCrops, labelled_crops
 

@@ -17,10 +17,10 @@ from headpose_ros.estimation.ferns.ensemble import (
 )
 from headpose_ros.estimation.ferns.estimator import LOG_STEPS
 from headpose_ros.estimation.ferns.segments import PIXELS, SEGMENTS, segment, small_image
+from headpose_ros.files.progress import progress
 from headpose_ros.geometry import circular
 from headpose_ros.models import save_arrays
 from headpose_ros.observations import Ellipse
-from headpose_ros.progress import progress
 from headpose_ros.training.crops import Example, Examples
 from headpose_ros.training.sources import Sources
 

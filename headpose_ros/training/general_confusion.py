@@ -12,9 +12,9 @@ from headpose_ros.estimation.estimator import (
     ESTIMATORS,
     GENERAL_MATRIX,
 )
-from headpose_ros.io.recording import REFERENCE_FILE, open_recording
-from headpose_ros.io.tables import read_rows
 from headpose_ros.models import save_arrays
+from headpose_ros.recordings.recording import REFERENCE_FILE, open_recording
+from headpose_ros.results.tables import read_rows
 from headpose_ros.settings import Alignment, Settings
 from headpose_ros.training.confusion import read_all
 from headpose_ros.training.crops import Examples

@@ -7,14 +7,15 @@ from itertools import takewhile
 
 import numpy as np
 
-from headpose_ros.evaluation.matching import GAP_INTERVALS, MATCH_RADIUS_M, usual_interval
+from headpose_ros.evaluation.matching import GAP_INTERVALS, MATCH_RADIUS_M
 from headpose_ros.extraction.extractor import HeadExtractor
+from headpose_ros.files.progress import progress
 from headpose_ros.geometry import angles
-from headpose_ros.io.recording import Recording
-from headpose_ros.io.tables import PoseRow
 from headpose_ros.observations import SECOND, Frame, HeadCrop, HeadCrops
-from headpose_ros.progress import progress
-from headpose_ros.trajectories import Trajectories
+from headpose_ros.recordings.recording import Recording
+from headpose_ros.results.frame_rates import usual_interval
+from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.trajectories import Trajectories
 
 LEAD_NS = SECOND
 """For heads to be found before the reference begins."""

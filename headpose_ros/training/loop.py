@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from headpose_ros.progress import progress
+from headpose_ros.files.progress import progress
 
 CHECKPOINT_STEPS = 250
 log = logging.getLogger(__name__)

@@ -11,13 +11,13 @@ from headpose_ros.arrays import Array, Image
 from headpose_ros.errors import InputError
 from headpose_ros.estimation.ferns.ensemble import LABELS
 from headpose_ros.estimation.interface import loose_crop
-from headpose_ros.io.cells import Record
-from headpose_ros.io.output import staged
-from headpose_ros.io.pictures import read_picture
-from headpose_ros.io.records import read_records
+from headpose_ros.files.cells import Record
+from headpose_ros.files.output import staged
+from headpose_ros.files.progress import progress
+from headpose_ros.files.records import read_records
 from headpose_ros.models import trained_earlier, write_card
 from headpose_ros.observations import Ellipse
-from headpose_ros.progress import progress
+from headpose_ros.recordings.pictures import read_picture
 from headpose_ros.training.ferns import LabelledHead, labelled_head, save_ferns
 
 VARIANTS = 20

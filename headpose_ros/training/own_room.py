@@ -10,13 +10,13 @@ import numpy as np
 from headpose_ros.errors import InputError
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import Score, score
-from headpose_ros.io.recording import Recording
-from headpose_ros.io.tables import PoseRow
+from headpose_ros.files.progress import progress
 from headpose_ros.models import Models, write_card
 from headpose_ros.observations import SECOND
 from headpose_ros.pipeline import Pipeline
-from headpose_ros.progress import progress
-from headpose_ros.results import Run
+from headpose_ros.recordings.recording import Recording
+from headpose_ros.results.run import Run
+from headpose_ros.results.tables import PoseRow
 from headpose_ros.training.confusion import fit_camera_matrices
 from headpose_ros.training.fine_tuning import TUNERS, Sample
 from headpose_ros.training.labelled import frames_beside, labelled_crops

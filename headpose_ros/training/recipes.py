@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from headpose_ros.estimation.estimator import confusion_file
-from headpose_ros.io.output import require_writable, staged
+from headpose_ros.files.output import require_writable, staged
 from headpose_ros.models import Models, files_of, trained_earlier, write_card
 from headpose_ros.settings import Alignment, Settings
 from headpose_ros.training import cnn, ferns, finder, mlp

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.progress import progress
+from headpose_ros.files.progress import progress
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.film import Script
 from headpose_ros.simulation.sprites import FULL_LENGTH, PORTRAIT, Framing, render_sprites

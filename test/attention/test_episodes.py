@@ -1,6 +1,6 @@
 from headpose_ros.attention.episodes import Episodes
-from headpose_ros.io.episodes import episodes_of, read_episodes, write_episodes
 from headpose_ros.observations import SECOND, Episode
+from headpose_ros.results.episodes import episodes_of, read_episodes, write_episodes
 
 TENTH = SECOND // 10
 

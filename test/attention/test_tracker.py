@@ -7,9 +7,9 @@ from support import DEMO, FRAME_NS, head_at
 from benchmarks.attention import exact_poses, nearest, tally, tracked
 from headpose_ros import AttentionTracker, HeadPoses
 from headpose_ros.geometry import angles
-from headpose_ros.io.tables import read_rows
 from headpose_ros.observations import SECOND
-from headpose_ros.targets import Target
+from headpose_ros.results.tables import read_rows
+from headpose_ros.room.targets import Target
 
 EYES = np.array([0, 0, 1.5])
 

@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import margin, score
-from headpose_ros.io.tables import PoseRow
+from headpose_ros.results.tables import PoseRow
 
 
 def row(time_s, person="0", x=0.0, yaw_deg=0.0):

@@ -14,10 +14,10 @@ from headpose_ros.cli.evaluate import evaluate
 from headpose_ros.cli.reference import reference
 from headpose_ros.errors import InputError
 from headpose_ros.evaluation.matching import compare
-from headpose_ros.io.records import write_table
-from headpose_ros.io.tables import SCORED_COLUMNS, PoseRow, read_rows, write_rows
+from headpose_ros.files.records import write_table
 from headpose_ros.mocap.samples import COLUMNS
 from headpose_ros.report.page import Column
+from headpose_ros.results.tables import SCORED_COLUMNS, PoseRow, read_rows, write_rows
 
 WRONG_DEG, STAMP_S = 20, 1.75e9
 

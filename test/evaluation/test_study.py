@@ -5,7 +5,7 @@ import pytest
 from support import WALKERS, headpose, noisy_run
 
 from headpose_ros.errors import InputError
-from headpose_ros.evaluation.labels import labels_of
+from headpose_ros.results.labels import labels_of
 
 
 def test_runs_pool_into_one_table_by_their_labels(truth, tmp_path):

@@ -7,11 +7,11 @@ from support import FRAME_NS, WALKERS
 
 from headpose_ros.errors import InputError
 from headpose_ros.extraction.extractor import HeadExtractor
-from headpose_ros.feeds import Feed
 from headpose_ros.geometry.camera import Placement
-from headpose_ros.io.recording import open_recording
-from headpose_ros.io.tables import read_rows
 from headpose_ros.observations import SECOND, Frame, HeadPosition
+from headpose_ros.recordings.recording import open_recording
+from headpose_ros.results.tables import read_rows
+from headpose_ros.room.feeds import Feed
 from headpose_ros.settings import Settings
 
 

@@ -16,7 +16,8 @@ from launch_testing.markers import keep_alive  # noqa: E402
 
 from headpose_ros.cli.demo import DEMO_RECORDING  # noqa: E402
 from headpose_ros.evaluation.metrics import score  # noqa: E402
-from headpose_ros.evaluation.stored import read_results  # noqa: E402
+from headpose_ros.evaluation.references import compare_with  # noqa: E402
+from headpose_ros.results.stored import read_results  # noqa: E402
 from launch import LaunchDescription  # noqa: E402
 
 LAUNCH_FILE = Path(__file__).parents[2] / "launch" / "replay.launch.py"
@@ -41,7 +42,7 @@ class TestWhileRunning(unittest.TestCase):
 @launch_testing.post_shutdown_test()
 class TestAfterwards(unittest.TestCase):
     def test_the_poses_match_the_truth(self, out):
-        result = score(read_results(Path(out.name)).compared_with(DEMO_RECORDING))
+        result = score(compare_with(read_results(Path(out.name)), DEMO_RECORDING))
         assert result.found > 0.98
         assert result.yaw_error_deg < 2.5
 

@@ -8,10 +8,10 @@ from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
 from headpose_ros.errors import InputError
-from headpose_ros.evaluation.stored import Results
 from headpose_ros.mocap.bodies import Body
 from headpose_ros.mocap.reference import Reference
 from headpose_ros.mocap.registration import Given, Mounting, Transform
+from headpose_ros.results.stored import Results
 
 FIT_S = 6
 EXACT = Given(

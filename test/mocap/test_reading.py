@@ -11,13 +11,13 @@ from scipy.spatial.transform import Rotation
 from support import FIRST_NS, ROOT, corner_cameras
 
 from headpose_ros.errors import InputError
-from headpose_ros.io.recorded_tf import RecordedTf
-from headpose_ros.io.recording import Recording
-from headpose_ros.io.tf_tree import MAX_HEAD_FRAMES, TfTree
+from headpose_ros.messages.tf_tree import MAX_HEAD_FRAMES, TfTree
 from headpose_ros.mocap.reading import read_bodies
 from headpose_ros.mocap.registration import read_given
-from headpose_ros.room import Room
-from headpose_ros.targets import Target
+from headpose_ros.recordings.recorded_tf import RecordedTf
+from headpose_ros.recordings.recording import Recording
+from headpose_ros.room.room import Room
+from headpose_ros.room.targets import Target
 
 TIMES_S = np.arange(30) / 20
 STAMPS_NS = [FIRST_NS + round(time_s * 1e9) for time_s in TIMES_S]

@@ -9,13 +9,14 @@ from benchmarks.markers import LATE_S, MOUNTING, Y_UP, Markers, errors_of
 from headpose_ros.errors import InputError
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import score
-from headpose_ros.evaluation.stored import read_reference, read_results
-from headpose_ros.io.bag_writer import BagWriter
-from headpose_ros.io.tables import read_rows
+from headpose_ros.evaluation.references import read_reference
 from headpose_ros.mocap.bodies import Body
 from headpose_ros.mocap.reading import read_bodies
 from headpose_ros.mocap.reference import Reference
 from headpose_ros.mocap.registration import Given, Registration, read_given
+from headpose_ros.recordings.bag_writer import BagWriter
+from headpose_ros.results.stored import read_results
+from headpose_ros.results.tables import read_rows
 
 FIT_S = 9
 

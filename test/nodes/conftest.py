@@ -5,7 +5,7 @@ from ros_support import Probe
 from support import corner_cameras
 
 from headpose_ros.nodes.transport import room_for_images
-from headpose_ros.room import Room
+from headpose_ros.room.room import Room
 
 
 @pytest.fixture(scope="session", autouse=True)

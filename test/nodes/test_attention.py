@@ -13,12 +13,12 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from headpose_ros import msg
-from headpose_ros.graph import room_nodes
-from headpose_ros.io.target_entries import targets_of
+from headpose_ros.nodes.graph import room_nodes
 from headpose_ros.nodes.messages import header, poses_message
 from headpose_ros.nodes.transforms import link
 from headpose_ros.observations import HeadPoses
-from headpose_ros.room import Room
+from headpose_ros.room.room import Room
+from headpose_ros.room.target_entries import targets_of
 
 ENTRIES = {"screen": {"rectangle": [[3, -0.5, 1], [3, 0.5, 2]]}, "rö'bot: 1": {"frame": "robot"}}
 ROOM = replace(Room.of(corner_cameras()), targets=targets_of(ENTRIES, "test"))

@@ -15,14 +15,14 @@ from support import FRAME_NS, HEADPOSE, environment
 from tf2_msgs.msg import TFMessage
 
 from headpose_ros import msg
-from headpose_ros.io.camera_info import info_fields
-from headpose_ros.io.recording import open_recording
-from headpose_ros.io.room_file import read_room
-from headpose_ros.io.ros_fields import optical_frame, stamp_of
+from headpose_ros.messages.ros_fields import optical_frame, stamp_of
 from headpose_ros.nodes.base import LATCHED
 from headpose_ros.nodes.messages import header, image_message
 from headpose_ros.nodes.transforms import camera_link
 from headpose_ros.observations import SECOND
+from headpose_ros.recordings.recording import open_recording
+from headpose_ros.room.camera_info import info_fields
+from headpose_ros.room.room_file import read_room
 
 GOOD, FAULTY = ("northeast", "southeast"), "southwest"
 EXTRACTOR = f"{FAULTY}_head_extractor"

@@ -11,15 +11,15 @@ from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
 from support import corner_cameras
 from tf2_msgs.msg import TFMessage
 
-from headpose_ros.feeds import Feed
 from headpose_ros.geometry.camera import Placement
-from headpose_ros.io.camera_info import info_fields
-from headpose_ros.io.feed_parameters import parameters_of
 from headpose_ros.nodes.base import LATCHED, StageNode
+from headpose_ros.nodes.feed_parameters import parameters_of
 from headpose_ros.nodes.live_camera import LiveCamera
 from headpose_ros.nodes.messages import header, image_message, pose
 from headpose_ros.nodes.running import ros
 from headpose_ros.nodes.transforms import link
+from headpose_ros.room.camera_info import info_fields
+from headpose_ros.room.feeds import Feed
 
 CAMERA, POINT = corner_cameras()[0], np.array([0.4, -0.3, 1.5])
 TURN = Rotation.from_rotvec([0.03, -0.08, 0.02]).as_matrix()

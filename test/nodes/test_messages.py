@@ -6,7 +6,7 @@ from support import corner_cameras, perfect_views
 
 from headpose_ros.errors import InputError
 from headpose_ros.geometry import angles, circular
-from headpose_ros.io import own_messages
+from headpose_ros.messages import own_messages
 from headpose_ros.nodes import messages
 from headpose_ros.observations import HeadPose, HeadPoses
 

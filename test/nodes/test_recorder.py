@@ -21,18 +21,18 @@ from support import (
 
 from headpose_ros import msg
 from headpose_ros.errors import InputError
-from headpose_ros.evaluation.stored import read_results
-from headpose_ros.graph import Record, room_nodes
-from headpose_ros.io.bag import Bag
-from headpose_ros.io.bag_writer import BagWriter
-from headpose_ros.io.recording import open_recording
-from headpose_ros.io.room_file import read_room, write_room
 from headpose_ros.nodes.base import LATCHED
+from headpose_ros.nodes.graph import Record, room_nodes
 from headpose_ros.nodes.launch_arguments import REPLAY_ARGUMENTS
 from headpose_ros.nodes.launch_plan import replay_processes
 from headpose_ros.nodes.messages import header, image_message, poses_message, views_message
 from headpose_ros.observations import HeadPoses
-from headpose_ros.room import Room
+from headpose_ros.recordings.bag import Bag
+from headpose_ros.recordings.bag_writer import BagWriter
+from headpose_ros.recordings.recording import open_recording
+from headpose_ros.results.stored import read_results
+from headpose_ros.room.room import Room
+from headpose_ros.room.room_file import read_room, write_room
 
 
 def test_a_live_session_scores_as_its_own_replay_does(clip, probe, tmp_path):

@@ -15,13 +15,13 @@ from sensor_msgs.msg import CompressedImage
 from support import DEMO, FRAME_NS, HEADPOSE, WALKERS, environment, headpose, scored
 
 from headpose_ros import msg
-from headpose_ros.graph import room_nodes
-from headpose_ros.io.recording import open_recording
-from headpose_ros.io.ros_fields import stamp_of
-from headpose_ros.io.writers import write_videos
+from headpose_ros.messages.ros_fields import stamp_of
+from headpose_ros.nodes.graph import room_nodes
 from headpose_ros.nodes.launch_arguments import REPLAY_ARGUMENTS
 from headpose_ros.nodes.launch_plan import replay_processes
 from headpose_ros.nodes.messages import header
+from headpose_ros.recordings.recording import open_recording
+from headpose_ros.recordings.writers import write_videos
 
 
 @pytest.mark.parametrize(("preset", "limit_deg"), [("", 2.5), ("classic", 13)])

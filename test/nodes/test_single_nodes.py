@@ -18,16 +18,16 @@ from std_msgs.msg import Header
 from support import FRAME_NS, HEADPOSE, WALKERS, corner_cameras, environment, perfect_views, walkers
 
 from headpose_ros import msg
-from headpose_ros.graph import room_nodes
-from headpose_ros.io.recording import open_recording
-from headpose_ros.io.ros_fields import stamp_of
+from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.nodes.base import UNHURRIED, StageNode
 from headpose_ros.nodes.drops import Drops
+from headpose_ros.nodes.graph import room_nodes
 from headpose_ros.nodes.messages import header, views_message
 from headpose_ros.nodes.running import ros
 from headpose_ros.nodes.shared_memory import SHARED_MEMORY
 from headpose_ros.observations import SECOND
-from headpose_ros.room import Room
+from headpose_ros.recordings.recording import open_recording
+from headpose_ros.room.room import Room
 
 FUSION = command_of(room_nodes(Room.of(corner_cameras()))[-3])
 HEADS = [([0.5, 1, 1.6], 0)]

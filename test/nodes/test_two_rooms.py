@@ -6,11 +6,11 @@ from ros_support import command_of
 from support import FRAME_NS, corner_cameras, head_at, perfect_views
 
 from headpose_ros import msg
-from headpose_ros.graph import Record, room_nodes
-from headpose_ros.io.bag import Bag
+from headpose_ros.nodes.graph import Record, room_nodes
 from headpose_ros.nodes.messages import crops_message, header, poses_message, views_message
 from headpose_ros.observations import HeadCrops, HeadPoses
-from headpose_ros.room import Room
+from headpose_ros.recordings.bag import Bag
+from headpose_ros.room.room import Room
 
 
 def test_every_node_skips_and_names_the_other_room(probe, tmp_path):

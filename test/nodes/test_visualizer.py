@@ -11,14 +11,14 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from headpose_ros import msg
 from headpose_ros.geometry import circular
-from headpose_ros.graph import room_nodes
-from headpose_ros.io.ros_fields import image_of
+from headpose_ros.messages.ros_fields import image_of
 from headpose_ros.nodes.base import LATCHED
+from headpose_ros.nodes.graph import room_nodes
 from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
 from headpose_ros.nodes.messages import header, image_message, poses_message
 from headpose_ros.nodes.transforms import camera_link, link
 from headpose_ros.observations import HeadPose, HeadPoses
-from headpose_ros.room import Room
+from headpose_ros.room.room import Room
 
 ROOM = Room.of(corner_cameras())
 PLACE = np.array([0.5, 0, 1.6])

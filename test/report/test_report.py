@@ -7,10 +7,10 @@ import pytest
 from support import WALKERS, headpose, noisy_run
 
 from headpose_ros.cli.report import report
-from headpose_ros.io.episodes import write_episodes
 from headpose_ros.observations import SECOND, Episode
 from headpose_ros.report.cast import thinned
 from headpose_ros.report.page import Column
+from headpose_ros.results.episodes import write_episodes
 
 NAMES = ["<script>a()</script>", "_$x^{$ & 李"]
 

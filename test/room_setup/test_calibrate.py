@@ -10,13 +10,13 @@ from scipy.spatial.transform import Rotation
 from support import FRAME_NS, WALKERS, headpose
 
 from headpose_ros.errors import InputError
-from headpose_ros.feeds import Feed
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.geometry.lens import Lens
-from headpose_ros.io.calibration import read_calibration
-from headpose_ros.io.camera_info import read_lens, write_lens
-from headpose_ros.io.writers import write_videos
 from headpose_ros.observations import Frame
+from headpose_ros.recordings.writers import write_videos
+from headpose_ros.room.calibration import read_calibration
+from headpose_ros.room.camera_info import read_lens, write_lens
+from headpose_ros.room.feeds import Feed
 from headpose_ros.room_setup.lens_fit import fit_lens
 from headpose_ros.room_setup.patterns import board_picture
 from headpose_ros.room_setup.pose_fit import Landmarks, fit_camera, read_landmarks

@@ -10,12 +10,12 @@ from support import WALKERS, headpose, scored
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.camera import Placement
 from headpose_ros.geometry.lens import Lens
-from headpose_ros.graph import room_nodes
-from headpose_ros.io.calibration import write_calibration
-from headpose_ros.io.recording import open_recording
-from headpose_ros.io.room_file import read_room
-from headpose_ros.io.writers import write_bag
+from headpose_ros.nodes.graph import room_nodes
 from headpose_ros.observations import SECOND
+from headpose_ros.recordings.recording import open_recording
+from headpose_ros.recordings.writers import write_bag
+from headpose_ros.room.calibration import write_calibration
+from headpose_ros.room.room_file import read_room
 from headpose_ros.room_setup.checkup import examine
 from headpose_ros.room_setup.pictures import GRID_COLOUR, floor_grid
 

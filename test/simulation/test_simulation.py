@@ -7,14 +7,14 @@ from scipy.spatial.distance import pdist
 from support import headpose
 
 from headpose_ros.geometry import angles
-from headpose_ros.io.recording import open_recording
-from headpose_ros.io.tables import read_rows
+from headpose_ros.recordings.recording import open_recording
+from headpose_ros.results.tables import read_rows
+from headpose_ros.room.targets import person_of
 from headpose_ros.simulation.behaviour import crowd
 from headpose_ros.simulation.cast import TEST, VALIDATION
 from headpose_ros.simulation.film import Film, Script
 from headpose_ros.simulation.renderer import Part
 from headpose_ros.simulation.sprites import PORTRAIT, render_sprites
-from headpose_ros.targets import person_of
 
 
 def test_no_person_is_in_two_splits():

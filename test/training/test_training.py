@@ -13,8 +13,8 @@ from headpose_ros.estimation.estimator import ESTIMATORS
 from headpose_ros.estimation.interface import loose_crop
 from headpose_ros.estimation.mlp import input_pattern
 from headpose_ros.geometry import angles, circular
-from headpose_ros.io.tables import TRUTH_COLUMNS, read_rows, write_rows
 from headpose_ros.models import SHIPPED, Models
+from headpose_ros.results.tables import TRUTH_COLUMNS, read_rows, write_rows
 from headpose_ros.settings import Settings
 from headpose_ros.training.cnn import PoseNetwork
 from headpose_ros.training.loop import CHECKPOINT_STEPS, fit

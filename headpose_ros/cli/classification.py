@@ -1,0 +1,77 @@
+"""Estimates the pan of single crops, with no cameras and no room."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from headpose_ros.arrays import Image
+from headpose_ros.errors import InputError
+from headpose_ros.estimation.estimator import PoseEstimator
+from headpose_ros.estimation.interface import loose_crop
+from headpose_ros.files.records import path_text
+from headpose_ros.fusion.rules import Witness, mean_tilt
+from headpose_ros.geometry import circular
+from headpose_ros.observations import HeadCrop, HeadView
+from headpose_ros.recordings.pictures import picture_files
+from headpose_ros.results.tables import degrees_text
+from headpose_ros.settings import Settings
+
+COLUMNS = ("file", "pan_deg", "pan_std_deg", "tilt_deg", "facial_probability", "head_probability")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Angles are radians. Tilt is NaN, and the head probability 1, where not estimated."""
+
+    pan: float
+    pan_std: float
+    tilt: float
+    facial_probability: float
+    head_probability: float
+
+
+def picture_paths(paths: Sequence[Path]) -> list[Path]:
+    """With each folder replaced by the pictures in it."""
+    found = []
+    for path in paths:
+        of_path = picture_files(path) if path.is_dir() else [path]
+        if not of_path:
+            raise InputError(f"{path}: holds no pictures; give the folder that has the crops")
+        found += of_path
+    return found
+
+
+def as_crops(images: Iterable[Image], one_head: bool) -> Iterable[HeadCrop]:
+    """With `one_head`, all images form a track, whose colours the ferns learn."""
+    return (loose_crop(image, 0 if one_head else index) for index, image in enumerate(images))
+
+
+def classify(crops: Iterable[HeadCrop], settings: Settings) -> Iterator[Verdict]:
+    estimator = PoseEstimator(settings)
+    return (_verdict(*estimator.views([crop])) for crop in crops)
+
+
+def _verdict(view: HeadView) -> Verdict:
+    estimates = view.estimates
+    distribution = circular.normalise(np.prod([estimate.likelihood for estimate in estimates], 0))
+    pan = circular.best_guess(distribution)
+    return Verdict(
+        pan=pan,
+        pan_std=circular.spread(distribution, pan),
+        tilt=mean_tilt([Witness(view)]),
+        facial_probability=sum(e.facial_probability for e in estimates) / len(estimates),
+        head_probability=view.sighting.probability,
+    )
+
+
+def write_verdicts(out: TextIO, files: Iterable[Path], verdicts: Iterable[Verdict]) -> None:
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(COLUMNS)
+    for file, verdict in zip(files, verdicts, strict=True):
+        degrees = map(degrees_text, (verdict.pan, verdict.pan_std, verdict.tilt))
+        shares = (f"{p:.3f}" for p in (verdict.facial_probability, verdict.head_probability))
+        writer.writerow([path_text(file), *degrees, *shares])

@@ -1,0 +1,1 @@
+"""Draws heads, videos and the steps of the ferns."""

@@ -1,0 +1,141 @@
+"""Draws heads into camera images and onto a floor plan."""
+
+import colorsys
+import math
+import zlib
+from collections.abc import Iterable, Sequence
+
+import cv2
+import numpy as np
+
+from headpose_ros.arrays import Array, Image
+from headpose_ros.geometry import angles
+from headpose_ros.geometry.camera import Camera
+from headpose_ros.geometry.head import HEAD_HEIGHT_M
+from headpose_ros.observations import Episode
+from headpose_ros.results.tables import PoseRow
+from headpose_ros.room.targets import Target, person_target
+
+Colour = tuple[int, int, int]
+ARROW_M = 0.45
+PAPER, GRID, INK = (38, 32, 30), (62, 55, 52), (215, 215, 215)
+THING = (150, 130, 110)
+
+
+def person_colour(person: str) -> tuple[float, float, float]:
+    """Red, green and blue from 0 to 1. The golden ratio keeps neighbouring numbers apart."""
+    number = int(person) if person.isdecimal() else zlib.crc32(person.encode())
+    return colorsys.hsv_to_rgb((0.12 + 0.618 * number) % 1, 0.72, 1.0)
+
+
+def draw_heads(image: Image, camera: Camera, rows: Iterable[PoseRow]) -> None:
+    """`image` may be a scaled copy of the camera's."""
+    scale = image.shape[1] / camera.size[0]
+    for row in rows:
+        if not camera.viewpoint.sees(row.position):
+            continue
+        distance = float(np.linalg.norm(row.position - camera.position))
+        radius = 0.7 * HEAD_HEIGHT_M * camera.lens.matrix[0, 0] / distance * scale
+        # A short step, extended in the image: far outside it, lens models fold back.
+        face = angles.direction(row.yaw, 0.0 if math.isnan(row.tilt) else row.tilt)
+        ahead = row.position + face * ARROW_M / 10
+        centre, towards = camera.project(np.array([row.position, ahead])) * scale
+        colour = _bgr(row.person)
+        cv2.circle(image, _pixel(centre), round(radius), colour, 1, cv2.LINE_AA)
+        _arrow(image, centre, centre + 10 * (towards - centre), colour)
+        write_label(image, row.person, centre + np.array([-4, -radius - 4]), colour)
+
+
+def write_label(image: Image, text: str, at: Array, colour: Colour = INK) -> None:
+    for offset, ink in ((1, (0, 0, 0)), (0, colour)):
+        cv2.putText(
+            image, text, _pixel(at + offset), cv2.FONT_HERSHEY_SIMPLEX, 0.45, ink, 1, cv2.LINE_AA
+        )
+
+
+class FloorPlan:
+    """The room from above, x to the right, on a grid of metres."""
+
+    def __init__(
+        self,
+        cameras: Sequence[Camera],
+        places: Array,
+        size: tuple[int, int],
+        targets: Sequence[Target] = (),
+    ) -> None:
+        things = {t.name: t.corners for t in targets if t.corners is not None}
+        self._things = {name: corners.mean(axis=0) for name, corners in things.items()}
+        points = np.vstack([[camera.position for camera in cameras], places, *things.values()])[
+            :, :2
+        ]
+        low, high = points.min(axis=0) - 0.6, points.max(axis=0) + 0.6
+        self._middle, self._size = (low + high) / 2, np.array(size)
+        self._px_per_m = float((self._size / (high - low)).min())
+        self._empty = np.full((size[1], size[0], 3), PAPER, np.uint8)
+        for axis in range(2):
+            reach = size[axis] / self._px_per_m / 2
+            first, step = np.ceil(self._middle[axis] - reach), np.ceil(reach / 50)
+            metres = np.arange(first, self._middle[axis] + reach, step)
+            lines = self._to_pixels(np.column_stack([metres, metres]))[:, axis].astype(int)
+            self._empty.swapaxes(0, 1 - axis)[lines.clip(0, size[axis] - 1)] = GRID
+        for camera in cameras:
+            self._draw_camera(camera)
+        for name, corners in things.items():
+            outline = self._to_pixels(np.vstack([corners, corners[:1]]))
+            cv2.polylines(self._empty, [outline.round().astype(np.int32)], True, THING, 5)
+            self._write_beside(name, outline.mean(axis=0))
+
+    def draw(self, rows: Sequence[PoseRow], looks: Iterable[Episode] = ()) -> Image:
+        """A fan shows one standard deviation of yaw to either side, and a line attention."""
+        image = self._empty.copy()
+        places = self._things | {person_target(row.person): row.position for row in rows}
+        for look in looks:
+            ends = [places.get(name) for name in (person_target(look.people[0]), look.target)]
+            if ends[0] is not None and ends[1] is not None:
+                start, end = (_pixel(self._to_pixels(place)) for place in (ends[0], ends[1]))
+                cv2.line(image, start, end, _bgr(str(look.people[0])), 1, cv2.LINE_AA)
+        for row in rows:
+            centre, colour = self._to_pixels(row.position), _bgr(row.person)
+            reach, radius = round(1.6 * ARROW_M * self._px_per_m), round(0.11 * self._px_per_m)
+            yaw, std = np.degrees([row.yaw, np.nan_to_num(row.yaw_std)])
+            faint = [(2 * paper + ink) // 3 for paper, ink in zip(PAPER, colour, strict=True)]
+            cv2.ellipse(image, _pixel(centre), (reach, reach), -yaw, -std, std, faint, cv2.FILLED)
+            cv2.circle(image, _pixel(centre), max(3, radius), colour, cv2.FILLED, cv2.LINE_AA)
+            facing = angles.direction(row.yaw)[:2] * [1, -1]
+            _arrow(image, centre, centre + reach * facing, colour)
+            write_label(image, row.person, centre - (radius + 10) * facing + [-4, 5], colour)
+        return image
+
+    def places(self) -> Array:
+        """The room's x and y at each pixel."""
+        pixels = np.dstack(np.meshgrid(*map(np.arange, self._size)))
+        return np.asarray((pixels - self._size / 2) / self._px_per_m * [1, -1] + self._middle)
+
+    def _draw_camera(self, camera: Camera) -> None:
+        left, _, right, _ = camera.viewpoint.bounds
+        outline = np.array([[0, 0, 0], [left, 0, 1], [right, 0, 1]]) * 0.35 @ camera.rotation
+        corners = self._to_pixels(camera.position + outline)
+        cv2.polylines(self._empty, [corners.round().astype(np.int32)], True, INK, 1, cv2.LINE_AA)
+        self._write_beside(camera.name, corners[0])
+
+    def _write_beside(self, name: str, pixel: Array) -> None:
+        width = 8 * len(name)
+        at = pixel + np.array([-width / 2, 16 if pixel[1] > self._size[1] / 2 else -8])
+        write_label(self._empty, name, at.clip(2, self._size - [width, 4]))
+
+    def _to_pixels(self, points: Array) -> Array:
+        from_middle = (points[..., :2] - self._middle) * [1, -1]
+        return np.asarray(from_middle * self._px_per_m + self._size / 2)
+
+
+def _arrow(image: Image, start: Array, end: Array, colour: Colour) -> None:
+    cv2.arrowedLine(image, _pixel(start), _pixel(end), colour, 2, cv2.LINE_AA, tipLength=0.25)
+
+
+def _bgr(person: str) -> Colour:
+    red, green, blue = (round(255 * value) for value in person_colour(person))
+    return blue, green, red
+
+
+def _pixel(point: Array) -> tuple[int, int]:
+    return round(point[0]), round(point[1])

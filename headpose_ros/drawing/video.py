@@ -1,0 +1,75 @@
+"""The annotated video: all views with their arrows, beside a floor plan."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from statistics import median_low
+
+import cv2
+import numpy as np
+
+from headpose_ros.arrays import Image
+from headpose_ros.drawing.heads import FloorPlan, draw_heads, write_label
+from headpose_ros.files.progress import progress
+from headpose_ros.observations import SECOND, Frame
+from headpose_ros.recordings.recording import Recording
+from headpose_ros.recordings.video import VideoWriter
+from headpose_ros.results.frame_rates import usual_interval
+from headpose_ros.results.stored import Results
+from headpose_ros.results.trajectories import Trajectories
+
+VIEWS_WIDTH, PLAN_WIDTH = 1024, 512
+
+
+def write_annotated_video(
+    path: Path, recording: Recording, results: Results, first_ns: int = 0
+) -> None:
+    """`first_ns` is the stamp from which the rows' times count."""
+    with closing(VideoWriter(path)) as writer:
+        for stamp_ns, image in annotated_frames(recording, results, first_ns):
+            writer.write(image, stamp_ns)
+
+
+def annotated_frames(
+    recording: Recording, results: Results, first_ns: int
+) -> Iterator[tuple[int, Image]]:
+    rows, cameras = results.rows, list(recording.room.cameras.values())
+    columns = math.ceil(math.sqrt(len(cameras)))
+    width = VIEWS_WIDTH // columns
+    height = round(width * min(1, max(c.size[1] / c.size[0] for c in cameras)) / 2) * 2
+    size = (math.ceil(len(cameras) / columns) * height, VIEWS_WIDTH + PLAN_WIDTH)
+    canvas = np.zeros((*size, 3), np.uint8)
+    places = np.array([row.position for row in rows]).reshape(-1, 3)
+    plan = FloorPlan(cameras, places, (PLAN_WIDTH, len(canvas)), results.targets)
+    looks = [episode for episode in results.episodes if episode.kind == "attention"]
+    spans = np.array([look.span_s for look in looks]).reshape(-1, 2)
+    poses = Trajectories(rows, max_gap_s=0, hold_s=max(usual_interval(rows) / 2, 1e-3))
+
+    for frames in _rounds(recording):
+        stamp_ns = median_low(frame.stamp_ns for frame in frames)
+        for frame in frames:
+            camera = recording.room.cameras[frame.camera]
+            scale = min(width / camera.size[0], height / camera.size[1])
+            view = cv2.resize(frame.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            draw_heads(view, camera, poses.at((frame.stamp_ns - first_ns) / SECOND))
+            write_label(view, camera.name, np.array([6, 16]))
+            top, left = np.multiply(divmod(cameras.index(camera), columns), (height, width))
+            canvas[top : top + view.shape[0], left : left + view.shape[1]] = view
+        time_s = (stamp_ns - first_ns) / SECOND
+        now = np.flatnonzero((spans[:, 0] <= time_s) & (time_s <= spans[:, 1]))
+        canvas[:, VIEWS_WIDTH:] = plan.draw(poses.at(time_s), [looks[index] for index in now])
+        write_label(canvas, f"{time_s:.1f} s", np.array([VIEWS_WIDTH + PLAN_WIDTH / 2 - 16, 16]))
+        yield stamp_ns, canvas
+
+
+def _rounds(recording: Recording) -> Iterator[list[Frame]]:
+    """A picture is due whenever a camera comes round again."""
+    frames: dict[str, Frame] = {}
+    for frame in progress(recording.frames(), "Drawing", recording.length):
+        if frame.camera in frames:
+            yield list(frames.values())
+            frames = {}
+        frames[frame.camera] = frame
+    if frames:
+        yield list(frames.values())

@@ -1,0 +1,1 @@
+"""Text, tables and safe output, for every kind of file."""

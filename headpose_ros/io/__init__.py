@@ -1,1 +1,0 @@
-"""Recordings, calibrations and tables on disk."""

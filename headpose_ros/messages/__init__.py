@@ -1,0 +1,1 @@
+"""ROS messages to observations and back, without rclpy."""

@@ -1,0 +1,167 @@
+"""The nodes of a room as a plain list, which `ros2 launch`, `headpose up` and the tests start."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from headpose_ros.errors import InputError
+from headpose_ros.files.output import require_empty
+from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC
+from headpose_ros.nodes.feed_parameters import parameters_of
+from headpose_ros.room.feeds import Feed, ros_name
+from headpose_ros.room.plausibility import require_plausible
+from headpose_ros.room.room import Room, split_names
+from headpose_ros.room.room_file import TOPIC_PATTERN
+from headpose_ros.room.target_entries import entries_of
+from headpose_ros.settings import Settings
+
+SETTINGS_OF = {
+    "head_extractor": ("alignment", "device", "models"),
+    "pose_estimator": ("estimator", "localise", "device", "models"),
+    "fusion": ("rule", "smoothing"),
+    "recorder": tuple(Settings().model_dump()),
+}
+STAY_ON_THIS_MACHINE = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+"""For recordings, whatever the user's environment says: sourcing ROS sets it to SUBNET."""
+NAME_RULE = "use letters, digits and _ between the slashes, and start with a letter"
+LOCKSTEP_TIMEOUT_S = 10.0
+"""In a replay that waits for the nodes, a camera that is late is slow and not dead."""
+
+
+def parameter_arguments(parameters: Mapping[str, Any]) -> list[str]:
+    """Quotes every text, since ROS reads a bare N as false and a bare 08 as a number."""
+    rules = (f"{key}:={json.dumps(value, ensure_ascii=False)}" for key, value in parameters.items())
+    return [argument for rule in rules for argument in ("-p", rule)]
+
+
+def absolute_namespace(name: str) -> str:
+    if not re.match(TOPIC_PATTERN, name.rstrip("/") or "root"):
+        raise InputError(f'"{name}" cannot be a namespace; {NAME_RULE}')
+    return f"/{name.strip('/')}"
+
+
+def namespace_arguments(name: str | None) -> list[str]:
+    return ["--ros-args", "-r", f"__ns:={absolute_namespace(name)}"] if name else []
+
+
+@dataclass(frozen=True)
+class NodeSpec:
+    """One node of a room, as `headpose node` starts it."""
+
+    kind: str
+    name: str
+    parameters: dict[str, Any]
+    remappings: dict[str, str] = field(default_factory=dict)
+
+    def ros_arguments(self) -> list[str]:
+        arguments = ["--ros-args", "-r", f"__node:={self.name}"]
+        arguments += parameter_arguments(self.parameters)
+        for topic, target in self.remappings.items():
+            arguments += ["-r", f"{topic}:={target}"]
+        return arguments
+
+
+@dataclass(frozen=True)
+class Record:
+    """What to keep of a live session, besides poses and attention."""
+
+    folder: Path
+    images: bool = False
+    topics: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, folder: Path | None, images: bool, topics: str | None) -> "Record | None":
+        if folder is None:
+            if images or topics:
+                raise InputError(
+                    "images and further topics need a folder to record into; "
+                    "give --record DIR, or record:=DIR"
+                )
+            return None
+        require_empty(folder)
+        names = split_names(topics) or []
+        for name in (name for name in names if not re.match(TOPIC_PATTERN, name)):
+            raise InputError(f'"{name}" is not the name of a topic; {NAME_RULE}')
+        if MOVING_TOPIC.lstrip("/") in (name.lstrip("/") for name in names):
+            names.append(STATIC_TOPIC)
+        return cls(folder.resolve(), images, names)
+
+
+def room_nodes(
+    room: Room,
+    fusion: bool = True,
+    camera_nodes: bool = True,
+    lockstep: bool = False,
+    record: Record | None = None,
+) -> list[NodeSpec]:
+    """Two nodes per camera, then those that a room needs once."""
+    if not fusion and not camera_nodes and not record:
+        raise InputError(
+            "without fusion and without the cameras' nodes, nothing is left to run; "
+            "turn one of them on, or record"
+        )
+    require_plausible(room.calibrated_cameras)
+    room.settings.require_live()
+    shared = {"frame": room.frame, "lockstep": lockstep}
+    cameras: dict[str, Any] = {"frame": room.frame, "cameras": list(map(ros_name, room.feeds))}
+    for name, feed in room.feeds.items():
+        cameras |= parameters_of(feed, prefix=ros_name(name))
+    targets = {"targets": json.dumps(entries_of(room.targets), ensure_ascii=False)}
+    nodes = []
+    if camera_nodes:
+        # Only here, since every node loads this module and most need no ONNX Runtime.
+        from headpose_ros.models import require_models_in_use
+
+        require_models_in_use(room.settings)
+        for feed in room.feeds.values():
+            nodes += _camera_nodes(room, feed, shared)
+    if fusion:
+        fusing = _settings(room.settings, "fusion") | shared | {"recorded": record is not None}
+        if lockstep:
+            fusing |= {"timeout_s": LOCKSTEP_TIMEOUT_S, "cameras": len(room.feeds)}
+        nodes += [
+            NodeSpec("fusion", "fusion", fusing),
+            NodeSpec("attention", "attention", targets | shared),
+            NodeSpec("visualizer", "visualizer", cameras),
+        ]
+    if record:
+        kept = {
+            "folder": str(record.folder),
+            "images": record.images,
+            "topics": list(record.topics) or [""],
+            "head_positions": room.head_positions or "",
+            **_settings(room.settings, "recorder"),
+        }
+        nodes.append(NodeSpec("recorder", "recorder", kept | cameras | targets | shared))
+    return nodes
+
+
+def _camera_nodes(room: Room, feed: Feed, shared: dict[str, Any]) -> list[NodeSpec]:
+    name = ros_name(feed.name)
+    crops = {"head_crops": f"{name}/head_crops"}
+    tracker = {"head_positions": room.head_positions} if room.head_positions else {}
+    extraction = {
+        **parameters_of(feed, prefix="camera"),
+        **_settings(room.settings, "head_extractor"),
+        **shared,
+        "use_head_positions": bool(tracker),
+    }
+    estimation = _settings(room.settings, "pose_estimator") | shared
+    return [
+        NodeSpec("head_extractor", f"{name}_head_extractor", extraction, tracker | crops),
+        NodeSpec("pose_estimator", f"{name}_pose_estimator", estimation, crops),
+    ]
+
+
+def _settings(settings: Settings, kind: str) -> dict[str, Any]:
+    values = settings.model_dump(mode="json", include=set(SETTINGS_OF[kind]))
+    if models := values.get("models"):
+        if not Path(models).is_dir():
+            raise InputError(
+                f"models: {models} is not a folder; name one that `headpose train` wrote"
+            )
+        values["models"] = str(Path(models).resolve())
+    return values

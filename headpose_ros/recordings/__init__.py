@@ -1,0 +1,1 @@
+"""Reads and writes bags, videos and folders of pictures."""

@@ -1,0 +1,211 @@
+"""Opens a bag, a video, or a folder of videos or pictures, as a room and a stream of frames."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from headpose_ros.errors import InputError
+from headpose_ros.files.spelling import spelled_as
+from headpose_ros.observations import SECOND, Frame
+from headpose_ros.recordings import video
+from headpose_ros.recordings.bag import Bag, is_bag
+from headpose_ros.recordings.bag_cameras import BagCameras
+from headpose_ros.recordings.bag_frames import BagFrames
+from headpose_ros.recordings.footage import FootageFrames, camera_name, footage_in
+from headpose_ros.recordings.own_room import Choice, OwnRoom
+from headpose_ros.recordings.span import FrameSource, Skipped, Span
+from headpose_ros.room.calibration import CALIBRATION_FILE
+from headpose_ros.room.feeds import ASSUMED_FOV_DEG, Feed, usual_topic
+from headpose_ros.room.room import ROOM_FRAME, Room
+from headpose_ros.room.room_file import ROOM_FILE, read_room
+
+REFERENCE_FILE = "reference.csv"
+FORMS = (
+    f"give a bag, a video, or a folder with {CALIBRATION_FILE} "
+    "and a video or a folder of pictures per camera"
+)
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A room and the frames of its cameras, which can be read any number of times."""
+
+    path: Path
+    room: Room
+    length: int | None
+    """The frames of all cameras together, where the files say."""
+    frames: Callable[[], Iterator[Frame]]
+    """Starts reading from the beginning. Stamps are corrected as the room says."""
+    source: FrameSource
+    absent: dict[str, str] = field(default_factory=dict)
+    """The room's cameras that have no images here, and what there is instead."""
+    notes: Sequence[str] = ()
+    """On the cameras and the footage that are left out."""
+
+    @property
+    def skipped(self) -> Skipped:
+        """The frames that the latest reading left out, by camera and reason."""
+        return self.source.skipped
+
+    def remarks(self) -> list[str]:
+        counts = self.skipped.items()
+        return [*self.notes, *(f'camera "{c}": skipped {n} frames {why}' for (c, why), n in counts)]
+
+    def first_stamp_ns(self) -> int | None:
+        return next((frame.stamp_ns for frame in self.frames()), None)
+
+    def origin_ns(self) -> int:
+        """The stamp of the whole recording's first frame, leaving aside wrong clocks."""
+        return self.source.origin_ns()
+
+    def between(self, start_s: float | None, end_s: float | None) -> "Recording":
+        """Only the frames from `start_s` up to, but without, `end_s` after `origin_ns()`."""
+        if not start_s and end_s is None:
+            return self
+        start_s, end_s = start_s or 0, math.inf if end_s is None else end_s
+        if not 0 <= start_s < end_s:
+            raise InputError(
+                f"there is no time from {start_s:g} s to {end_s:g} s; "
+                "give a start from 0 on, and an end after it"
+            )
+        span = Span(
+            round(start_s * SECOND) if start_s else -math.inf,
+            round(end_s * SECOND) if end_s < math.inf else math.inf,
+        )
+
+        def frames() -> Iterator[Frame]:
+            stream = self.source.frames(span)
+            if (first := next(stream, None)) is None:
+                until = f"to {end_s:g} s" if end_s < math.inf else "on"
+                raise InputError(
+                    f"{self.path}: has no image from {start_s:g} s {until}; start earlier"
+                )
+            yield first
+            yield from stream
+
+        return replace(self, length=None, frames=frames)
+
+    def faults(self) -> list[str]:
+        """What keeps it from being run."""
+        faults = [self.absent.get(name) or feed.lack() for name, feed in self.room.feeds.items()]
+        return list(filter(None, [*faults, self.room.shared_frame()]))
+
+
+def open_recording(
+    path: Path | str,
+    room: Room | None = None,
+    cameras: Sequence[str] | None = None,
+    fps: float | None = None,
+    fov_deg: float | None = None,
+) -> Recording:
+    """A `room` replaces the recording's own room file or calibration.
+
+    `fps` times folders of pictures. `fov_deg` is assumed for a lone camera without calibration.
+    """
+    choice = Choice(cameras, fov_deg or ASSUMED_FOV_DEG, keeps_unposed=False)
+    recording = _open(Path(path), room, choice, fps)
+    for fault in recording.faults():
+        raise InputError(f"{path}: {fault}")
+    return recording
+
+
+def open_unchecked(
+    path: Path,
+    room: Room | None = None,
+    cameras: Sequence[str] | None = None,
+    fps: float | None = None,
+    fov_deg: float | None = None,
+) -> Recording:
+    """Also where cameras lack images or calibration."""
+    return _open(path, room, Choice(cameras, fov_deg, keeps_unposed=True), fps)
+
+
+def _open(path: Path, room: Room | None, choice: Choice, fps: float | None) -> Recording:
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if room is None and (path / ROOM_FILE).exists():
+        room = read_room(path / ROOM_FILE)
+    room = room.with_cameras(choice.cameras) if room else None
+    files = footage_in(path) if path.is_dir() else []
+    if is_bag(path):
+        bag = Bag(path)
+        if bag.image_topics() or not files:  # beside videos, it may be the motion capture
+            return _open_bag(bag, room, choice)
+    if path.suffix.lower() in video.SUFFIXES and path.is_file():
+        files = [path]
+    if not files:
+        cause = "holds no bag, no video and no folder of pictures"
+        raise InputError(f"{path}: {cause if path.is_dir() else 'not a recording'}; {FORMS}")
+    return _open_footage(path, files, room, choice, fps)
+
+
+def _open_bag(bag: Bag, room: Room | None, choice: Choice) -> Recording:
+    cameras = BagCameras(bag)
+    notes: list[str] = []
+    if room is None:
+        found, notes = cameras.feeds()
+        if not found:
+            what = "its images are no camera's" if bag.image_topics() else "no images"
+            raise InputError(f"{bag.path}: {what}; {_what_there_is(bag)}")
+        own = OwnRoom(bag.path, found, choice)
+        feeds = own.feeds
+        frame = ROOM_FRAME if own.has_poses else cameras.room_frame(feeds[0].topic)
+        room, strays = own.room([cameras.completed(f, f.topic, frame) for f in feeds], frame)
+        notes = strays if choice.cameras else notes + strays
+        topics = cameras.recorded_topics(room.feeds.values())
+    else:
+        topics = cameras.recorded_topics(room.feeds.values())
+        room = room.with_feeds(
+            cameras.completed(feed, topics[name], room.frame) if name in topics else feed
+            for name, feed in room.feeds.items()
+        )
+    source = BagFrames(bag, {topic: room.feeds[name] for name, topic in topics.items()})
+    absent = {
+        name: f'no images of camera "{name}" on {feed.topic}; {_what_there_is(bag)}'
+        for name, feed in room.feeds.items()
+        if name not in topics
+    }
+    room = replace(room, feeds={**room.feeds, **source.feeds})
+    return Recording(bag.path, room, source.count(), source.frames, source, absent, notes)
+
+
+def _what_there_is(bag: Bag) -> str:
+    if images := ", ".join(bag.image_topics()):
+        return (
+            f"the image topics are: {images}; give the camera's topic in the room file, "
+            "raw or ending in /compressed"
+        )
+    topics = ", ".join(t if bag.counts[t] else f"{t} (silent)" for t in bag.types)
+    found = f"its topics are: {topics}" if topics else "it is empty"
+    return f"{found}; start the cameras' drivers, and record their images too"
+
+
+def _open_footage(
+    path: Path, files: list[Path], room: Room | None, choice: Choice, fps: float | None
+) -> Recording:
+    names = [camera_name(file) for file in files]
+    notes: list[str] = []
+    if room is None:
+        own = OwnRoom(path, {name: Feed(name, usual_topic(name)) for name in names}, choice)
+        room, notes = own.room(own.feeds)
+    elif path.is_file() and len(room.feeds) == 1:
+        names = list(room.feeds)
+    found: dict[Feed, Path] = {}
+    for name, file in zip(names, files, strict=True):
+        if feed := room.feeds.get(spelled_as(name, room.feeds)):
+            if feed in found:
+                raise InputError(
+                    f'{path}: {found[feed].name} and {file.name} are both camera "{feed.name}"; '
+                    "move one away"
+                )
+            found[feed] = file
+    source = FootageFrames({f: found[f] for f in room.feeds.values() if f in found}, fps)
+    absent = {
+        name: f'no footage of camera "{name}"; there is: {", ".join(names)}; '
+        "name its video after it, or choose the others with --cameras"
+        for name in room.feeds
+        if name not in source.feeds
+    }
+    room, notes = replace(room, feeds={**room.feeds, **source.feeds}), notes + source.notes()
+    return Recording(path, room, source.count(), source.frames, source, absent, notes)

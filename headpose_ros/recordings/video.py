@@ -1,0 +1,186 @@
+"""Video files, read with their own timestamps and written as H.264."""
+
+import heapq
+import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+from typing import Any, cast
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from headpose_ros.arrays import Image
+from headpose_ros.errors import InputError
+from headpose_ros.messages.bit_depth import BitDepth
+from headpose_ros.observations import SECOND
+from headpose_ros.recordings.span import Span
+
+SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".mkv", ".webm", ".avi", ".wmv", ".asf"),
+    *(".mpg", ".mpeg", ".vob", ".ts", ".mts", ".m2ts", ".m2t", ".mod", ".tod", ".mxf", ".dv"),
+    *(".flv", ".f4v", ".ogv", ".nut", ".y4m", ".mjpeg", ".mjpg", ".h264", ".264", ".h265", ".hevc"),
+}
+NO_TIMESTAMPS = cast(int, av.format.Flags.no_timestamps.value)
+MISSING_END_S = 1.0
+TICK = Fraction(1, 90_000)
+MAX_B_FRAMES = 16
+"""H.264 stores no frame further than this from where it is shown."""
+LEAD_S = 1.0
+"""Decoding starts this long before the frames that are wanted, which may refer to earlier ones."""
+SIXTEEN_BITS = re.compile(r"gray16|bayer_....16|gbra?p16|(rgb|bgr)(48|a64)")
+"""The pixel formats that sensors fill only in part. The others say how many bits they use."""
+
+
+class Video:
+    """Reads a video as a player shows it: upright, with square pixels, and in order.
+
+    `fps` times a bare stream, such as a .h264 file, which has no timestamps.
+    """
+
+    def __init__(self, path: Path, fps: float | None = None) -> None:
+        self.path = path
+        with self._opened() as container:
+            stream = container.streams.video[0]
+            is_bare = container.format.flags & NO_TIMESTAMPS
+            if is_bare and not fps:
+                raise InputError(f"{path}: the video has no timestamps; give its rate with --fps")
+            self._fps = fps if is_bare else None
+            self._tick_s = 1 / Fraction(self._fps) if self._fps else stream.time_base or TICK
+            self._pixel_aspect = stream.sample_aspect_ratio or 1
+            self.count = stream.frames
+            """0 where the file does not say."""
+            # AVI, and what was copied out of it, stamps frames in the order of their decoding.
+            ticks = [
+                p.pts or 0 for p in islice(self._packets(container), 2 * MAX_B_FRAMES) if p.size
+            ]
+            is_shuffled = stream.codec_context.has_b_frames and ticks == sorted(ticks)
+            self._look_ahead = MAX_B_FRAMES if is_shuffled else 0
+        self._first_s, self.stored_size = 0.0, (0, 0)
+        with self._opened() as container:
+            if first := next(filter(None, self._frames(container, 0)), None):
+                self._first_s, frame = first
+                size = frame.width, frame.height
+                self.stored_size = size[::-1] if round(frame.rotation / 90) % 2 else size
+
+    def images(self, span: Span, depth: BitDepth) -> Iterator[tuple[int, Image] | None]:
+        """With stamps that count from the first. None stands for a corrupt one."""
+        last_s, interval_s, converter = 0.0, 0.0, VideoReformatter()
+        with self._opened() as container:
+            for timed in self._frames(container, span.start_ns / SECOND - LEAD_S):
+                if timed is None:
+                    yield None
+                    continue
+                time_s = timed[0] - self._first_s
+                interval_s, last_s, stamp_ns = time_s - last_s, time_s, round(time_s * SECOND)
+                if stamp_ns >= span.end_ns:
+                    return
+                if stamp_ns in span:
+                    yield stamp_ns, self._shown(timed[1], converter, depth)
+            declared_s = 0 if self._fps else _declared_seconds(container) - self._first_s
+        if last_s < declared_s - max(MISSING_END_S, 3 * interval_s):
+            raise InputError(
+                f"{self.path}: the video is cut short at {last_s:.1f} of {declared_s:.1f} s"
+            )
+
+    @contextmanager
+    def _opened(self) -> Iterator[InputContainer]:
+        try:
+            with av.open(str(self.path)) as container:
+                container.streams.video[0].thread_count = 1
+                yield container
+        except (av.FFmpegError, IndexError) as error:
+            raise InputError(
+                f"{self.path}: not a readable video; copy it again, or convert it to MP4"
+            ) from error
+
+    def _packets(self, container: InputContainer, skip_s: float = 0) -> Iterator[Any]:
+        """From the last key frame before `skip_s`. Seeking would miss it in MPEG's streams."""
+        held: list[Any] = []
+        for index, packet in enumerate(container.demux(video=0)):
+            if packet.size and (self._fps or packet.pts is None):
+                packet.pts = index if self._fps else packet.dts
+            is_skipping = skip_s > 0 and packet.size > 0
+            if is_skipping and (packet.pts or 0) * self._tick_s < self._first_s + skip_s:
+                if packet.is_keyframe:
+                    held.clear()
+                held.append(packet)
+            else:
+                yield from (*held, packet)
+                held, skip_s = [], 0
+
+    def _frames(
+        self, container: InputContainer, skip_s: float
+    ) -> Iterator[tuple[float, av.VideoFrame] | None]:
+        """A decoder gives frames in the order of showing, so each takes the earliest time left."""
+        stream = container.streams.video[0]
+        waiting: deque[av.VideoFrame] = deque()
+        ticks: list[int] = []
+        for packet in self._packets(container, skip_s):
+            try:
+                frames = stream.decode(packet)
+            except av.InvalidDataError:
+                frames = []
+                yield None
+            for frame in frames:
+                if frame.pts is None:
+                    raise InputError(f"{self.path}: the video has no timestamps; convert it to MP4")
+                waiting.append(frame)
+                heapq.heappush(ticks, frame.pts)
+                if len(waiting) > self._look_ahead:
+                    yield float(heapq.heappop(ticks) * self._tick_s), waiting.popleft()
+        yield from zip((float(tick * self._tick_s) for tick in sorted(ticks)), waiting, strict=True)
+
+    def _shown(self, frame: av.VideoFrame, converter: VideoReformatter, depth: BitDepth) -> Image:
+        width, turns = round(frame.width * self._pixel_aspect), round(frame.rotation / 90)
+        if SIXTEEN_BITS.match(frame.format.name):
+            deep = converter.reformat(frame, format="rgb48le").to_ndarray()
+            image = depth.to_8_bits(deep)[..., ::-1]
+        else:
+            image = converter.reformat(frame, format="bgr24").to_ndarray()
+        if width != frame.width:
+            image = cv2.resize(image, (width, frame.height), interpolation=cv2.INTER_CUBIC)
+        return np.ascontiguousarray(np.rot90(image, turns))
+
+
+def _declared_seconds(container: InputContainer) -> float:
+    """0 where the file does not say."""
+    stream = container.streams.video[0]
+    if container.format.name == "avi":  # whose duration FFmpeg shortens to what is left
+        return float(stream.frames * (stream.time_base or 0))
+    if stream.duration:
+        return float(stream.duration * (stream.time_base or 0))
+    return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
+
+
+class VideoWriter:
+    """Takes its size from the first image. Use with `contextlib.closing`."""
+
+    def __init__(self, path: Path, crf: int = 23) -> None:
+        self._container = av.open(str(path), "w")
+        options = {"crf": str(crf), "preset": "veryfast", "threads": "1"}
+        self._stream = self._container.add_stream("h264", options=options)
+        self._stream.time_base = self._stream.codec_context.time_base = TICK
+        self._first_ns: int | None = None
+        self._last_tick = -1
+
+    def write(self, image: Image, stamp_ns: int) -> None:
+        if self._first_ns is None:
+            self._first_ns = stamp_ns
+            self._stream.height, self._stream.width = (side // 2 * 2 for side in image.shape[:2])
+        frame = av.VideoFrame.from_ndarray(image, format="bgr24")
+        frame.pts, frame.time_base = round((stamp_ns - self._first_ns) / SECOND / TICK), TICK
+        if frame.pts > self._last_tick:  # a file's time cannot stand still or go back
+            self._last_tick = frame.pts
+            self._container.mux(self._stream.encode(frame))
+
+    def close(self) -> None:
+        if self._first_ns is not None:
+            self._container.mux(self._stream.encode())
+        self._container.close()

@@ -1,0 +1,90 @@
+"""Where a run's tables go: a good result into the folder itself, and any other beside it."""
+
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from headpose_ros.errors import InputError, PartialResultError
+from headpose_ros.files.output import (
+    deliver,
+    is_among,
+    is_signed,
+    require_writable,
+    scratch,
+    unused,
+)
+from headpose_ros.files.records import drop_torn_row
+from headpose_ros.files.text import read_json
+from headpose_ros.fusion.health.verdict import Health
+from headpose_ros.recordings.bag import is_bag
+from headpose_ros.recordings.footage import POSES_VIDEO
+from headpose_ros.recordings.recording import REFERENCE_FILE
+from headpose_ros.results.run import (
+    ATTENTION_FILE,
+    FIT_FILE,
+    LABELS_FILE,
+    POSES_FILE,
+    REPORT_FILE,
+    RUN_FILE,
+    Run,
+)
+from headpose_ros.results.tables import POSE_COLUMNS, PoseRow, write_rows
+
+PARTIAL, UNTRUSTED = "partial", "untrusted"
+TABLES = (POSES_FILE, ATTENTION_FILE, RUN_FILE)
+
+
+class ResultFolder:
+    """Refuses at once a folder in which the result would replace an input or a user's file."""
+
+    def __init__(self, path: Path, inputs: Collection[Path] = (), more: Iterable[str] = ()) -> None:
+        """`more` names the files that will follow the tables."""
+        self.path, self._inputs = path, inputs
+        if (path / RUN_FILE).exists() and not (path / POSES_FILE).exists() and is_bag(path):
+            raise InputError(f"{path}: holds a recorded session; choose another --out")
+        require_writable([path / name for name in (*TABLES, *more)], inputs, self._earlier())
+
+    def save(
+        self, run: Run, rows: Iterable[PoseRow], health: Callable[[], Health]
+    ) -> tuple[Path, Health]:
+        """Writes the rows as they come. Returns the folder that they are in, and their health."""
+        with scratch(self.path) as stage:
+            try:
+                write_rows(stage / POSES_FILE, rows, POSE_COLUMNS)
+                run.finish(stage, verdict := health())
+                if verdict.faults:
+                    deliver(stage, folder := unused(self.path, UNTRUSTED))
+                    return folder, verdict
+                deliver(stage, self.path, self._inputs, self._earlier())
+                return self.path, verdict
+            except (InputError, OSError, KeyboardInterrupt) as error:
+                if run.instants < 2 or not (stage / POSES_FILE).exists():
+                    raise
+                cause = "interrupted" if isinstance(error, KeyboardInterrupt) else str(error)
+                drop_torn_row(stage / POSES_FILE)
+                with suppress(OSError):  # the disk may be full
+                    run.finish(stage, verdict := health(), cause)
+                deliver(stage, folder := unused(self.path, PARTIAL))
+                said = [f"{cause}; the poses up to there are in {folder}", *verdict.faults]
+                raise PartialResultError("; they cannot be trusted: ".join(said[:2])) from error
+
+    def _earlier(self) -> list[Path]:
+        """Returns the files of an earlier result, with all that goes by its person numbers."""
+        if not (description := self._description()):
+            return []
+        names = [*TABLES, LABELS_FILE]
+        if (self.path / FIT_FILE).exists():
+            names += [FIT_FILE, REFERENCE_FILE]
+        names += [name for name in (REPORT_FILE, POSES_VIDEO) if is_signed(self.path / name)]
+        if "health" not in description and POSES_VIDEO not in names:  # 0.1.0 signed no video
+            names.append(POSES_VIDEO)
+        paths = (self.path / name for name in names)
+        return [path for path in paths if path.is_file() and not is_among(path, self._inputs)]
+
+    def _description(self) -> dict[str, Any]:
+        """Returns the folder's `run.json`, or nothing if that is missing or someone else's."""
+        with suppress(InputError):
+            content = read_json(self.path / RUN_FILE)
+            return content if {"format_version", "calibration"} <= content.keys() else {}
+        return {}

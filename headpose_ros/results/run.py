@@ -1,0 +1,84 @@
+"""What a run leaves: `poses.csv`, `attention.csv`, and `run.json` with how they were made."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from headpose_ros import __version__
+from headpose_ros.files.text import write_json
+from headpose_ros.fusion.health.verdict import Health
+from headpose_ros.models import Models
+from headpose_ros.observations import SECOND, Episode, HeadPoses
+from headpose_ros.results.episodes import episodes_of, write_episodes
+from headpose_ros.results.frame_rates import FrameRates
+from headpose_ros.results.tables import PoseRow
+from headpose_ros.room.calibration import camera_table
+from headpose_ros.room.room import Room
+from headpose_ros.room.target_entries import entries_of
+
+POSES_FILE, ATTENTION_FILE, RUN_FILE = "poses.csv", "attention.csv", "run.json"
+REPORT_FILE, LABELS_FILE, FIT_FILE = "report.html", "labels.csv", "reference_fit.yaml"
+FORMAT_VERSION = 1
+
+
+class Run:
+    """Turns poses into rows, and notes their timing and the episodes on the way."""
+
+    def __init__(self, room: Room, with_settings: bool = True) -> None:
+        """A replay may not know the settings of the nodes that answer it."""
+        self._room, self._with_settings = room, with_settings
+        self._first_stamp_ns = self._last_stamp_ns = 0
+        self._events: list[Episode] = []
+        self.rates = FrameRates()
+        self.instants = 0
+
+    def rows(self, poses: HeadPoses, first_stamp_ns: int) -> Iterator[PoseRow]:
+        self._first_stamp_ns, self._last_stamp_ns = first_stamp_ns, poses.stamp_ns
+        self.instants += 1
+        self.rates.note("", poses.stamp_ns)
+        return pose_rows(poses, first_stamp_ns)
+
+    def note(self, events: Iterable[Episode]) -> None:
+        self._events += events
+
+    @property
+    def episodes(self) -> list[Episode]:
+        return episodes_of(self._events, self._first_stamp_ns, self._last_stamp_ns)
+
+    def finish(self, folder: Path, health: Health, cut_short: str = "") -> None:
+        """Writes the description and the episodes beside the poses."""
+        describe(
+            folder,
+            self._room,
+            self._with_settings,
+            first_stamp_ns=self._first_stamp_ns,
+            last_stamp_ns=self._last_stamp_ns,
+            frame_rate=self.rates.fastest(),
+            instants=self.instants,
+            **({"partial": cut_short} if cut_short else {}),
+            health=health.as_json(),
+        )
+        write_episodes(folder / ATTENTION_FILE, self.episodes)
+
+
+def pose_rows(poses: HeadPoses, first_stamp_ns: int = 0) -> Iterator[PoseRow]:
+    for head in poses.heads:
+        yield PoseRow(
+            time_s=(poses.stamp_ns - first_stamp_ns) / SECOND,
+            person=str(head.person),
+            position=head.position,
+            yaw=head.yaw,
+            yaw_std=head.yaw_std,
+            tilt=head.tilt,
+            views=len(head.cameras),
+            face_camera=head.face_camera,
+        )
+
+
+def describe(folder: Path, room: Room, with_settings: bool = True, **facts: object) -> None:
+    content = {"format_version": FORMAT_VERSION, "version": __version__, **facts}
+    content["frame"], content["targets"] = room.frame, entries_of(room.targets)
+    content["calibration"] = [camera_table(camera) for camera in room.calibrated_cameras]
+    if with_settings:
+        content["settings"] = room.settings.model_dump(mode="json")
+        content["models"] = Models.of(room.settings).hashes()
+    write_json(folder / RUN_FILE, content)

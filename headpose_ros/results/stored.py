@@ -1,0 +1,164 @@
+"""Reads what a run has left, or a live session: a folder, a table of poses, or a bag."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from headpose_ros.errors import InputError
+from headpose_ros.files.text import read_json
+from headpose_ros.files.validation import validated
+from headpose_ros.fusion.health.verdict import Health
+from headpose_ros.geometry.camera import Camera
+from headpose_ros.messages.own_messages import event_of, poses_of
+from headpose_ros.messages.ros_fields import stamp_of
+from headpose_ros.observations import SECOND, Episode
+from headpose_ros.recordings.bag import Bag, is_bag
+from headpose_ros.recordings.recording import open_unchecked
+from headpose_ros.results.episodes import episodes_of, read_episodes
+from headpose_ros.results.frame_rates import FrameRates, usual_interval
+from headpose_ros.results.run import ATTENTION_FILE, POSES_FILE, RUN_FILE, pose_rows
+from headpose_ros.results.tables import PoseRow, read_rows
+from headpose_ros.room.calibration import lens_from_table, placement_from_table
+from headpose_ros.room.room import ROOM_FRAME
+from headpose_ros.room.target_entries import targets_of
+from headpose_ros.room.targets import Target
+
+RATE_IMAGES = 200
+POSES_TYPE, EVENT_TYPE = "headpose_ros/msg/HeadPoses", "headpose_ros/msg/AttentionEvent"
+
+
+class _Description(BaseModel):
+    first_stamp_ns: int = 0
+    frame_rate: float | None = Field(default=None, gt=0)
+    calibration: list[dict[str, Any]] = []
+    targets: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    last_stamp_ns: int | None = None
+    partial: str = ""
+    health: Health | None = None
+    frame: str = ROOM_FRAME
+
+
+@dataclass(frozen=True)
+class Results:
+    """Times, also those of the episodes, count from `first_stamp_ns`."""
+
+    path: Path
+    rows: list[PoseRow] = field(default_factory=list)
+    episodes: list[Episode] = field(default_factory=list)
+    first_stamp_ns: int = 0
+    frame_rate: float | None = None
+    cameras: tuple[Camera, ...] = ()
+    targets: tuple[Target, ...] = ()
+    settings: dict[str, Any] = field(default_factory=dict)
+    cut_short: str = ""
+    end_s: float = math.inf
+    """That of the last instant, also if nobody was there, where it is known."""
+    frame: str = ROOM_FRAME
+    health: Health | None = None
+    """None where the run has not judged itself."""
+
+    @property
+    def folder(self) -> Path:
+        return folder_of(self.path)
+
+    @cached_property
+    def frame_s(self) -> float:
+        return 1 / self.frame_rate if self.frame_rate else usual_interval(self.rows)
+
+    @cached_property
+    def people(self) -> set[str]:
+        return {row.person for row in self.rows}
+
+
+def folder_of(run: Path) -> Path:
+    return run if run.is_dir() else run.parent
+
+
+def read_results(path: Path) -> Results:
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder; name the folder of a run")
+    results = _described(Results(path))
+    table = path / POSES_FILE if path.is_dir() else path
+    if is_bag(path) and not (path / POSES_FILE).exists():
+        return _with_bag(results, Bag(path))
+    # A stray estimate may be anywhere, and is then scored as false.
+    rows, attention = read_rows(table, max_height_m=math.inf), table.with_name(ATTENTION_FILE)
+    if without_yaw := next((row for row in rows if np.isnan(row.yaw)), None):
+        raise InputError(
+            f"{table}: no yaw_deg at {without_yaw.time_s} s; is this the reference? "
+            "Name the poses first"
+        )
+    targets = [target.name for target in results.targets]
+    episodes = read_episodes(attention, targets) if attention.exists() else []
+    return replace(results, rows=rows, episodes=episodes)
+
+
+def _described(results: Results) -> Results:
+    file = results.folder / RUN_FILE
+    if not file.exists():
+        return results
+    run = validated(_Description, read_json(file), file)
+    cameras = tuple(
+        Camera(
+            str(table.get("name")), lens_from_table(table, file), placement_from_table(table, file)
+        )
+        for table in run.calibration
+    )
+    return replace(
+        results,
+        first_stamp_ns=run.first_stamp_ns,
+        frame_rate=run.frame_rate,
+        cameras=cameras,
+        targets=targets_of(run.targets, file),
+        settings=run.settings,
+        cut_short=run.partial,
+        frame=run.frame,
+        health=run.health,
+        end_s=((run.last_stamp_ns or math.inf) - run.first_stamp_ns) / SECOND,
+    )
+
+
+def _with_bag(results: Results, bag: Bag) -> Results:
+    """Times count from its first image if it has any, as they do when those are run again."""
+    topics = bag.topics_of(POSES_TYPE)
+    if len(topics) != 1:
+        found = ", ".join(topics or (t for t in bag.types if bag.counts[t])) or "no message"
+        raise InputError(
+            f"{bag.path}: needs one topic of HeadPoses, and has: {found}; "
+            "name the folder that `headpose run` has written"
+        )
+    rates, first_ns = FrameRates(), None
+    with suppress(InputError):  # the poses are good even if the images are not
+        for frame in islice(open_unchecked(bag.path).frames(), RATE_IMAGES):
+            first_ns = frame.stamp_ns if first_ns is None else first_ns
+            rates.note(frame.camera, frame.stamp_ns)
+    rows: list[PoseRow] = []
+    stamps: list[int] = []
+    for message in bag.messages(topics):
+        stamps.append(stamp_of(message.content))
+        rates.note("", stamps[-1])
+        first_ns = stamps[0] if first_ns is None else first_ns
+        rows += pose_rows(poses_of(message.content), first_ns)
+    if len(set(stamps)) < len(stamps):
+        raise InputError(
+            f"{bag.path}: its stamps repeat, as when a recording is played twice; "
+            "record each replay by itself"
+        )
+    events = (event_of(message.content) for message in bag.messages(bag.topics_of(EVENT_TYPE)))
+    return replace(
+        results,
+        rows=sorted(rows, key=lambda row: row.time_s),
+        episodes=episodes_of(events, first_ns or 0, max(stamps)),
+        first_stamp_ns=first_ns or 0,
+        frame_rate=rates.fastest(),
+        end_s=(max(stamps) - (first_ns or 0)) / SECOND,
+        cut_short="" if bag.is_whole else "the bag is cut short",
+    )

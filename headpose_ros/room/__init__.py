@@ -1,0 +1,1 @@
+"""What a room is, and the files that describe one."""

@@ -1,0 +1,92 @@
+"""A room: its cameras, where they publish, and the settings."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any, TypeVar
+
+from headpose_ros.errors import InputError
+from headpose_ros.files.spelling import spelled_as
+from headpose_ros.geometry.camera import Camera
+from headpose_ros.room.feeds import Feed, ros_name
+from headpose_ros.room.plausibility import have_one_pose
+from headpose_ros.room.targets import Target
+from headpose_ros.settings import Settings
+
+ROOM_FRAME = "room"
+MAX_CAMERAS = 32
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Room:
+    feeds: Mapping[str, Feed]
+    settings: Settings = field(default_factory=Settings)
+    frame: str = ROOM_FRAME
+    head_positions: str | None = None
+    """The topic of the user's own tracker, which then replaces the finder."""
+    targets: tuple[Target, ...] = ()
+    """The things that people may attend to."""
+
+    def __post_init__(self) -> None:
+        if len(self.feeds) > MAX_CAMERAS:
+            raise InputError(
+                f"{len(self.feeds)} cameras; a room can have {MAX_CAMERAS}, so leave some out"
+            )
+        if len({ros_name(name) for name in self.feeds}) < len(self.feeds):
+            raise InputError(
+                f"cameras {', '.join(self.feeds)}: two names differ only in symbols, which ROS "
+                "does not allow in topics; rename one"
+            )
+        topics = [feed.topic.lstrip("/") for feed in self.feeds.values()]
+        for topic in (topic for topic in topics if topics.count(topic) > 1):
+            raise InputError(f"two cameras have the topic {topic}; give each its own")
+
+    @classmethod
+    def of(cls, cameras: Iterable[Camera]) -> "Room":
+        return cls({camera.name: Feed.of(camera) for camera in cameras})
+
+    @property
+    def cameras(self) -> dict[str, Camera]:
+        """Fails, saying why, if one is not calibrated."""
+        return {name: feed.camera for name, feed in self.feeds.items()}
+
+    @property
+    def calibrated_cameras(self) -> list[Camera]:
+        return [feed.camera for feed in self.feeds.values() if feed.is_calibrated]
+
+    def shared_frame(self) -> str:
+        """Names two cameras that one TF frame has put in one place. Empty if there are none."""
+        placed = [feed for feed in self.feeds.values() if feed.frame and feed.is_calibrated]
+        for a, b in combinations(placed, 2):
+            if a.frame == b.frame and have_one_pose(a.camera.viewpoint, b.camera.viewpoint):
+                return (
+                    f'cameras "{a.name}" and "{b.name}" both have the frame_id "{a.frame}", and so '
+                    "one pose; give each driver a frame of its own, or each camera a position "
+                    "in the room file"
+                )
+        return ""
+
+    def with_feeds(self, feeds: Iterable[Feed]) -> "Room":
+        return replace(self, feeds={feed.name: feed for feed in feeds})
+
+    def with_cameras(self, names: Sequence[str] | None) -> "Room":
+        names = [spelled_as(name, self.feeds) for name in names or ()]
+        return replace(self, feeds=select(self.feeds, names, "the room"))
+
+    def with_settings(self, changes: Mapping[str, Any]) -> "Room":
+        return replace(self, settings=self.settings.changed(changes))
+
+
+def select(
+    items: Mapping[str, Item], names: Sequence[str] | None, source: object
+) -> dict[str, Item]:
+    """The cameras that the user asked for, or all of them."""
+    for name in names or ():
+        if name not in items:
+            raise InputError(f'{source} has no camera "{name}"; it has: {", ".join(items)}')
+    return {name: items[name] for name in names or items}
+
+
+def split_names(text: str | None) -> list[str] | None:
+    return [name.strip() for name in text.split(",") if name.strip()] if text else None

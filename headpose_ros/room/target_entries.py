@@ -1,0 +1,78 @@
+"""Targets as the room file lists them. Node parameters and `run.json` hold the same."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from headpose_ros.arrays import Array
+from headpose_ros.errors import InputError
+from headpose_ros.files.spelling import require_distinct
+from headpose_ros.files.text import named_entries
+from headpose_ros.files.validation import validated
+from headpose_ros.room.calibration import Triple
+from headpose_ros.room.targets import ELSEWHERE, MAX_TARGETS, Target, person_of
+
+MIN_SIDE_M, LEVEL_M = 0.01, 0.05
+CORNER_TOLERANCE = 0.1
+"""Of the diagonal: how far measured corners may be from those of a parallelogram."""
+
+
+class TargetEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    point: Triple | None = None
+    rectangle: list[Triple] | None = None
+    frame: str | None = Field(default=None, min_length=1)
+
+
+def targets_of(entries: Any, source: object) -> tuple[Target, ...]:
+    listed = list(named_entries(entries or {}))
+    if len(listed) > MAX_TARGETS:
+        raise InputError(f"{source}: {len(listed)} targets; a room can have {MAX_TARGETS}")
+    names = [name for name, _ in listed]
+    for name in names:
+        if not name.strip() or name.lower() == ELSEWHERE or person_of(name.lower()) is not None:
+            raise InputError(f'{source}: a target cannot be called "{name}"; rename it')
+    require_distinct(names, "targets", source)
+    return tuple(_target(name, content, f'{source}, target "{name}"') for name, content in listed)
+
+
+def entries_of(targets: Iterable[Target]) -> dict[str, Any]:
+    return {target.name: _entry(target) for target in targets}
+
+
+def _target(name: str, content: Any, source: str) -> Target:
+    entry = validated(TargetEntry, content or {}, source)
+    if len(entry.model_fields_set) != 1:
+        raise InputError(f"{source}: give one of point, rectangle and frame")
+    if entry.frame:
+        return Target(name, frame=entry.frame.lstrip("/"))
+    if entry.point:
+        return Target(name, np.array([entry.point]))
+    return Target(name, _rectangle(np.array(entry.rectangle), source))
+
+
+def _rectangle(given: Array, source: str) -> Array:
+    if len(given) == 2:
+        start, end = given
+        is_level = abs(end[2] - start[2]) < LEVEL_M
+        side = (end - start) * np.eye(3)[1 if is_level else 2]
+        given = np.array([start, end - side, end, start + side])
+    if len(given) != 4:
+        raise InputError(f"{source}: a rectangle is two opposite corners, or all four")
+    first, *others = given
+    beside, other_side, opposite = sorted(others, key=lambda c: float(np.linalg.norm(c - first)))
+    skew = np.linalg.norm(beside + other_side - first - opposite)
+    is_flat = np.linalg.norm(beside - first) < MIN_SIDE_M
+    if is_flat or skew > CORNER_TOLERANCE * np.linalg.norm(opposite - first):
+        raise InputError(f"{source}: these are not the corners of a rectangle; measure them again")
+    return np.array([first, beside, opposite, other_side])
+
+
+def _entry(target: Target) -> dict[str, Any]:
+    if target.corners is None:
+        return {"frame": target.frame}
+    corners = target.corners.tolist()
+    return {"point": corners[0]} if len(corners) == 1 else {"rectangle": corners}
