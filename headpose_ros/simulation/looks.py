@@ -1,20 +1,19 @@
 """Changes to an avatar's appearance, so that two dozen people can stand for everyone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from headpose_ros.arrays import Array
-from headpose_ros.simulation.mesh import Material, Mesh, rigid_mesh
-from headpose_ros.simulation.skeleton import HEAD
+from headpose_ros.simulation.headwear import brim, dome
+from headpose_ros.simulation.mesh import Mesh
 
 Vector = tuple[float, ...]
 KEEP: Vector = (0.0, 0.0, 0.0, 0.0)
 """A dye is blue, green, red and strength. This one has none."""
 NO_HEADWEAR: Vector = (1.0, 1.0, 1.0, 1.0)
-DARKEST_SKIN, LIGHTEST_SKIN = np.array([0.13, 0.18, 0.28]), np.array([0.72, 0.78, 0.95])
+DARKEST_SKIN, LIGHTEST_SKIN = np.array([0.11, 0.15, 0.23]), np.array([0.72, 0.78, 0.95])
 HAIR_COLOURS = {  # BGR: share of people
     (0.05, 0.05, 0.06): 0.33,
     (0.09, 0.12, 0.17): 0.27,
@@ -24,12 +23,28 @@ HAIR_COLOURS = {  # BGR: share of people
     (0.42, 0.43, 0.45): 0.06,
     (0.78, 0.79, 0.80): 0.04,
 }
+HAT = [0.03, 0.01, -0.03, 1.0], [0.06, 0.04, 0.03, 1.2]
+HOOD = [0.04, -0.2, -0.2, 0.7], [0.07, -0.15, -0.15, 1.0]
+STYLES = {  # share of people, and the range of `Look.headwear_edge`
+    "own": (0.28, NO_HEADWEAR, NO_HEADWEAR),
+    "short": (0.17, [0.025, -0.015, -0.08, 0.8], [0.085, 0.04, -0.03, 1.2]),
+    "long": (0.08, [0.025, -0.2, -0.26, 0.65], [0.08, -0.05, -0.1, 1.3]),
+    "hairdo": (0.32, NO_HEADWEAR, NO_HEADWEAR),
+    "hat": (0.04, *HAT),
+    "cap": (0.06, [0.045, 0.03, -0.01, 1.0], [0.052, 0.045, 0.03, 1.2]),
+    "hood": (0.02, *HOOD),
+    "scarf": (0.03, *HOOD),
+}
+BRIMS = {(-75, 75, 0.075): 0.72, (105, 255, 0.075): 0.08, (-180, 180, 0.05): 0.2}
+"""A peak, a peak worn backwards, and a brim all round, with their shares."""
 
 
 @dataclass(frozen=True)
 class Look:
-    """Each field is a uniform of the shaders. The default leaves an avatar as it is."""
+    """How an avatar is restyled. The default leaves it as it is."""
 
+    wears: tuple[Mesh, ...] = ()
+    """Added hair and hats. Each other field is a uniform of the shaders."""
     skin_dye: Vector = KEEP
     hair_dye: Vector = KEEP
     top_dye: Vector = KEEP
@@ -38,6 +53,9 @@ class Look:
     pattern_scale: Vector = (0.0, 0.0, 0.0)
     """Radians per metre of the stripes, checks or blotches on the top."""
     hat_dye: Vector = KEEP
+    mask_dye: Vector = KEEP
+    scarf: float = 0.0
+    """At 1, the hat's cloth also wraps the ears, the chin and the neck."""
     headwear_edge: Vector = NO_HEADWEAR
     """Where added hair or a hat ends: metres above the ears in front, at the sides and behind,
     then the azimuth at which the front becomes the side."""
@@ -51,25 +69,34 @@ class Look:
     eye_shadow: float = 0.25
     gloss: float = 0.05
 
+    def uniforms(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "wears"}
 
-def random_look(rng: np.random.Generator) -> Look:
+
+def random_look(rng: np.random.Generator, hairdos: Sequence[Mesh] = ()) -> Look:
+    """Draws skin, hair, headwear and clothes, with some of the `hairdos` among them."""
+
     def sometimes(share: float, low: float, high: float, otherwise: float = 0.0) -> float:
         return rng.uniform(low, high) if rng.random() < share else otherwise
 
-    skin = DARKEST_SKIN + (LIGHTEST_SKIN - DARKEST_SKIN) * rng.random() ** 0.8
+    skin = DARKEST_SKIN + (LIGHTEST_SKIN - DARKEST_SKIN) * rng.random() ** 1.1
     hair = rng.choice(list(HAIR_COLOURS), p=list(HAIR_COLOURS.values())) * rng.uniform(0.7, 1.3)
-    edge, hat = _random_headwear(rng)
+    style = rng.choice(list(STYLES), p=[share for share, _, _ in STYLES.values()])
+    mask = [(0.9, 0.8, 0.65), (0.9, 0.9, 0.9), (0.08, 0.08, 0.08), _cloth(rng)][rng.integers(4)]
     return Look(
-        skin_dye=(*skin * rng.normal(1, 0.04, 3), float(rng.random() < 0.7)),
+        wears=_headwear(rng, style, hairdos),
+        skin_dye=(*skin * rng.normal(1, 0.04, 3), float(rng.random() < 0.75)),
         hair_dye=(*hair * rng.normal(1, 0.05, 3), 1.0),
         top_dye=(*_cloth(rng), float(rng.random() < 0.85)),
         pattern_dye=(*_cloth(rng), sometimes(0.35, 0.5, 1)),
         trouser_dye=(*_cloth(rng), float(rng.random() < 0.7)),
         pattern_scale=tuple(rng.uniform(15, 130, 3) * (rng.random(3) < [0.4, 0.4, 0.85])),
-        hat_dye=(*_cloth(rng), float(hat)),
-        headwear_edge=edge,
+        hat_dye=(*_cloth(rng), float(style in ("hat", "cap", "hood", "scarf"))),
+        mask_dye=(*mask, float(rng.random() < 0.09)),
+        scarf=float(style == "scarf"),
+        headwear_edge=tuple(rng.uniform(*STYLES[style][1:])),
         head_shape=tuple(rng.normal([1, 0.98, 1], [0.05, 0.05, 0.035])),
-        headwear_shape=tuple(rng.normal(1, 0.025, 3) * (1 + sometimes(0.3, 0, 0.2))),
+        headwear_shape=tuple(rng.normal(1, 0.025, 3) * (1 + sometimes(0.3, 0, 0.16))),
         hairline=sometimes(0.15, -0.14, 0.07, otherwise=1.0),
         beard=sometimes(0.22, 0.2, 1),
         glasses=sometimes(0.25, 0.4, 1.3),
@@ -83,32 +110,10 @@ def _cloth(rng: np.random.Generator) -> Array:
     return np.asarray(rng.uniform(0.2, 1) ** 2 * (1 - saturation * rng.random(3) ** 0.7))
 
 
-def _random_headwear(rng: np.random.Generator) -> tuple[Vector, bool]:
-    styles = {
-        "none": (0.45, NO_HEADWEAR, NO_HEADWEAR),
-        "short": (0.29, [0.025, -0.015, -0.08, 0.8], [0.085, 0.04, -0.03, 1.2]),
-        "long": (0.18, [0.025, -0.2, -0.26, 0.65], [0.08, -0.05, -0.1, 1.3]),
-        "hat": (0.06, [0.03, 0.01, -0.03, 1.0], [0.06, 0.04, 0.03, 1.2]),
-        "hood": (0.02, [0.04, -0.2, -0.2, 0.7], [0.07, -0.15, -0.15, 1.0]),
-    }
-    name = rng.choice(list(styles), p=[style[0] for style in styles.values()])
-    _, low, high = styles[name]
-    return tuple(rng.uniform(low, high)), name in ("hat", "hood")
-
-
-def headwear_mesh() -> Mesh:
-    """A lumpy dome around the origin that hangs to the shoulders. A look cuts it to length."""
-    rng = np.random.default_rng(0)
-    down, around = np.meshgrid(np.linspace(0, 2, 25), np.linspace(-np.pi, np.pi, 33), indexing="ij")
-    polar = np.minimum(down, 1) * np.pi / 2
-    normals = np.dstack(
-        [np.sin(polar) * np.cos(around), np.sin(polar) * np.sin(around), np.cos(polar)]
-    )
-    hanging = np.maximum(down - 1, 0)
-    lumps = 1 + 0.07 * gaussian_filter(rng.normal(size=down.shape), 0.8) * np.sin(polar)
-    lumps[:, -1] = lumps[:, 0]
-    radius = lumps * (1 - 0.2 * np.sin(np.pi * hanging))
-    grid = normals * radius[..., None] * [0.108, 0.086, 0.098] + [-0.008, 0, 0.035]
-    grid[..., 2] -= 0.29 * hanging
-    strands = cv2.resize(rng.uniform(10, 70, (12, 96)), (256, 256)).astype(np.uint8)
-    return rigid_mesh(grid, normals, np.dstack([strands] * 3), Material.HEADWEAR, HEAD)
+def _headwear(rng: np.random.Generator, style: str, hairdos: Sequence[Mesh]) -> tuple[Mesh, ...]:
+    if style == "hairdo" and hairdos:
+        lengths = np.array([np.ptp(hairdo.positions[:, 2]) for hairdo in hairdos])
+        return (hairdos[rng.choice(len(hairdos), p=lengths / lengths.sum())],)  # avatars lack long
+    if style == "cap":
+        return dome(), brim(*rng.choice(list(BRIMS), p=list(BRIMS.values())))
+    return () if style in ("own", "hairdo") else (dome(),)

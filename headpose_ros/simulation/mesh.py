@@ -17,10 +17,14 @@ class Material(IntEnum):
     EYE = 3
     WIG = 4
     HEADWEAR = 5
+    HAIRDO = 6
+    BRIM = 7
 
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
+    """Triangles with a texture, whose vertices follow bones."""
+
     positions: Array
     normals: Array
     uvs: Array
@@ -35,7 +39,7 @@ class Mesh:
 def rigid_mesh(
     grid: Array, normals: Array, texture: Image, material: Material, bone: int = 0
 ) -> Mesh:
-    """A rows × columns × 3 grid of points, covered once by `texture`, that follows one bone."""
+    """Returns the mesh of a rows × columns × 3 grid of points, which follows one bone."""
     rows, columns, _ = grid.shape
     index = np.arange(rows * columns).reshape(rows, columns)
     a, b, c, d = index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]

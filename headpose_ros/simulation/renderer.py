@@ -13,7 +13,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.simulation.avatar import Avatar
-from headpose_ros.simulation.looks import NO_HEADWEAR, Look, headwear_mesh
+from headpose_ros.simulation.looks import Look
 from headpose_ros.simulation.mesh import Material, Mesh
 from headpose_ros.simulation.skeleton import BONES, Posture, bone_transforms
 
@@ -41,6 +41,8 @@ class Lighting:
 
 @dataclass(frozen=True)
 class Person:
+    """An avatar as it stands and looks at one instant."""
+
     avatar: Avatar
     posture: Posture
     look: Look = field(default_factory=Look)
@@ -63,18 +65,17 @@ class Renderer:
         )
         self._gl.enable_direct(GL_CLIP_DISTANCE0)
         self._gl.front_face = "cw"  # because y points down
-        self._headwear = headwear_mesh()
         self._uploaded: dict[Mesh, tuple[moderngl.VertexArray, moderngl.Texture]] = {}
         self._canvases: dict[tuple[int, int], moderngl.Framebuffer] = {}
 
     def backdrop(
         self, camera: Camera, lighting: Lighting, scenery: Sequence[Mesh]
     ) -> moderngl.Framebuffer:
-        """Colour and depth of what never moves, drawn once for `render` to start from."""
+        """Draws the colour and depth of what never moves, once, for `render` to start from."""
         self._make_current()
         backdrop = self._gl.simple_framebuffer(camera.size)
         self._begin(backdrop, camera, lighting)
-        self._set(head=(0, 0, 1), **vars(Look()))
+        self._set(head=(0, 0, 1), **Look().uniforms())
         self._draw(scenery, np.tile(np.eye(4), (len(BONES), 1, 1)))
         return backdrop
 
@@ -85,7 +86,7 @@ class Renderer:
         people: Sequence[Person],
         backdrop: moderngl.Framebuffer | None = None,
     ) -> Array:
-        """Height × width × 4 bytes: blue, green, red and the `Part`."""
+        """Returns height × width × 4 bytes: blue, green, red and the `Part`."""
         self._make_current()
         if camera.size not in self._canvases:
             self._canvases[camera.size] = self._gl.simple_framebuffer(camera.size)
@@ -95,9 +96,11 @@ class Renderer:
             self._gl.copy_framebuffer(canvas, backdrop)
         for person in people:
             avatar = person.avatar
-            self._set(head=tuple(avatar.head), skin=tuple(avatar.skin), **vars(person.look))
-            headwear = [] if person.look.headwear_edge == NO_HEADWEAR else [self._headwear]
-            self._draw(headwear + avatar.meshes, bone_transforms(person.posture, avatar.joints))
+            self._set(head=tuple(avatar.head), skin=tuple(avatar.skin), **person.look.uniforms())
+            meshes = [*person.look.wears, *avatar.meshes]
+            if any(mesh.material == Material.HAIRDO for mesh in meshes) or person.look.scarf:
+                meshes = [mesh for mesh in meshes if mesh.material != Material.WIG]
+            self._draw(meshes, bone_transforms(person.posture, avatar.joints))
         return np.frombuffer(canvas.read(components=4), np.uint8).reshape(*camera.size[::-1], 4)
 
     def _make_current(self) -> None:

@@ -1,6 +1,6 @@
 """The bones that move, and postures for them. At rest a body faces +x in a T-pose, z up."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -21,7 +21,7 @@ NECK_SHARE = 0.4
 
 @dataclass(frozen=True)
 class Arm:
-    """Radians. `drop` lowers it from the T-pose, `swing` and `elbow` bring it forward."""
+    """An arm's angles. `drop` lowers it from the T-pose, `swing` and `elbow` bring it forward."""
 
     drop: float = 1.35
     swing: float = 0.0
@@ -30,7 +30,7 @@ class Arm:
 
 @dataclass(frozen=True)
 class Posture:
-    """Radians, in the room frame."""
+    """How a body stands. Angles are radians, and those of the head are in the room frame."""
 
     place: Array = field(default_factory=lambda: np.zeros(2))
     body_yaw: float = 0.0
@@ -38,17 +38,32 @@ class Posture:
     head_tilt: float = 0.0
     head_roll: float = 0.0
     lean: float = 0.0
+    """Of the chest, forwards."""
+    side_lean: float = 0.0
+    """Of the chest, to the right."""
+    body_pitch: float = 0.0
+    body_roll: float = 0.0
+    """The whole body lies on its belly at a pitch of π/2, and on its right at a roll of π/2."""
     stride: float = 0.0
     seated: float = 0.0
     """From 0, standing, to 1."""
     arms: tuple[Arm, Arm] = (Arm(), Arm())
 
 
+def with_head_on_chest(posture: Posture, turn: float, tilt: float, roll: float) -> Posture:
+    """Returns the posture with its head at these angles to the chest."""
+    turns = _joint_turns(posture)
+    chest = Rotation.from_matrix(turns["Hips"] @ turns["Spine1"])
+    yaw, pitch, roll = (chest * Rotation.from_euler("ZYX", [turn, -tilt, roll])).as_euler("ZYX")
+    return replace(posture, head_yaw=yaw, head_tilt=-pitch, head_roll=roll)
+
+
 def bone_transforms(posture: Posture, joints: Array) -> Array:
-    """A 4 × 4 matrix per bone, from rest to room, given each bone's pivot at rest."""
+    """Returns a 4 × 4 matrix per bone, from rest to room, given each bone's pivot at rest."""
     turns = _joint_turns(posture)
     root = np.eye(4)
-    root[:3, 3] = [*posture.place, posture.seated * (SEATED_HIPS_M - joints[0, 2])]
+    lowered = max(posture.seated, 1 - turns["Hips"][2, 2])  # who lies, lies on a bed
+    root[:3, 3] = [*posture.place, min(1, lowered) * (SEATED_HIPS_M - joints[0, 2])]
     transforms: dict[str | None, Array] = {None: root}
     for (bone, parent), pivot in zip(PARENTS.items(), joints, strict=True):
         local = np.eye(4)
@@ -59,11 +74,11 @@ def bone_transforms(posture: Posture, joints: Array) -> Array:
 
 
 def _joint_turns(posture: Posture) -> dict[str, Array]:
-    """Each bone's rotation relative to its parent."""
+    """Returns each bone's rotation relative to its parent."""
     sitting = posture.seated * np.pi / 2
     yaw_pitch_roll = {
-        "Hips": (posture.body_yaw, 0, 0),
-        "Spine1": (0, posture.lean, 0),
+        "Hips": (posture.body_yaw, posture.body_pitch, posture.body_roll),
+        "Spine1": (0, posture.lean, posture.side_lean),
         "Head": (posture.head_yaw, -posture.head_tilt, posture.head_roll),
     }
     for (side, sign), arm in zip(SIDES.items(), posture.arms, strict=True):

@@ -1,7 +1,7 @@
 """Cut-outs of single people under random light, from which training images are composed."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -14,43 +14,51 @@ from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.simulation.avatar import load_avatar
 from headpose_ros.simulation.cast import Split, outfits_by_person
 from headpose_ros.simulation.looks import Look, random_look
+from headpose_ros.simulation.mesh import Mesh
 from headpose_ros.simulation.renderer import Lighting, Part, Person, Renderer
-from headpose_ros.simulation.skeleton import Arm, Posture
+from headpose_ros.simulation.skeleton import Arm, Posture, with_head_on_chest
 
 HEAD_TURN_SIGMA = np.radians(38)
 """How far heads turn from their bodies."""
 MAX_HEAD_TURN = np.radians(85)
 OWN_LOOK_SHARE = {"train": 0.1, "validation": 0.5, "test": 1.0}
 """Test people are never restyled, so that errors can be reported by skin tone."""
+ELEVATIONS_DEG = {(-5, 40): 0.68, (-30, 10): 0.08, (35, 90): 0.24}
+"""The shares of views from a ceiling's corner, from a desk, and from overhead."""
 
 
 @dataclass(frozen=True)
 class Framing:
+    """The size of a sprite, and where its head is, in pixels."""
+
     size: tuple[int, int]
     head_centre: tuple[float, float]
     head_px: float
 
 
 PORTRAIT = Framing(size=(80, 80), head_centre=(39.5, 39.5), head_px=36)
-FULL_LENGTH = Framing(size=(160, 232), head_centre=(79.5, 39.5), head_px=26)
+FULL_LENGTH = Framing(size=(160, 232), head_centre=(79.5, 55.5), head_px=26)
 
 
 @dataclass(frozen=True)
 class Sprite:
+    """One rendered person without a background, and the truth about their head."""
+
     pixels: Array
     """BGRA, colour premultiplied by alpha."""
     parts: Array
     person: str
     pan: float
     tilt: float
+    roll: float
     elevation: float
     """Of the camera, seen from the head."""
 
 
 def render_sprites(
-    avatars: Path, split: Split, framing: Framing, count: int, seed: int
+    avatars: Path, hairdos: Sequence[Mesh], split: Split, framing: Framing, count: int, seed: int
 ) -> Iterator[Sprite]:
-    """Sprites of each avatar in turn."""
+    """Yields sprites of each avatar in turn."""
     rng, renderer = np.random.default_rng(seed), Renderer()
     cast = [
         (person, load_avatar(path))
@@ -59,22 +67,22 @@ def render_sprites(
     ]
     for index in range(count):
         name, avatar = cast[index % len(cast)]
-        own_look = rng.random() < OWN_LOOK_SHARE[split]
-        person = Person(avatar, _random_posture(rng), Look() if own_look else random_look(rng))
+        look = Look() if rng.random() < OWN_LOOK_SHARE[split] else random_look(rng, hairdos)
+        person = Person(avatar, _random_posture(rng), look)
         head = avatar.head_position(person.posture)
-        # Mostly the view from a ceiling corner, sometimes from a desk or from straight above.
-        elevation = np.radians(rng.uniform(-5, 40) if rng.random() < 0.8 else rng.uniform(-30, 80))
-        camera = _framed_camera(framing, head, elevation, rng.uniform(1.2, 6))
+        span = rng.choice(list(ELEVATIONS_DEG), p=list(ELEVATIONS_DEG.values()))
+        elevation = np.radians(rng.uniform(*span))
+        camera = _framed_camera(framing, head, elevation, np.exp(rng.uniform(-0.5, 2)))
         image = renderer.render(camera, _random_lighting(rng, head), [person]).copy()
         parts = image[::2, ::2, 3].copy()
         image[..., 3] = (image[..., 3] != Part.NOBODY) * np.uint8(255)
         pixels = cv2.resize(image, framing.size, interpolation=cv2.INTER_AREA)
-        posture = person.posture
-        yield Sprite(pixels, parts, name, posture.head_yaw, posture.head_tilt, elevation)
+        pose = person.posture.head_yaw, person.posture.head_tilt, person.posture.head_roll
+        yield Sprite(pixels, parts, name, *pose, elevation)
 
 
 def _framed_camera(framing: Framing, head: Array, elevation: float, distance: float) -> Camera:
-    """On the +x side, so that pan equals yaw, and at twice the size, to smooth the edges."""
+    """It is on the +x side, so that pan equals yaw, and twice as large, to smooth the edges."""
     width, height = framing.size
     position = head + distance * angles.direction(0, elevation)
     focal_px = 2 * framing.head_px * distance / HEAD_HEIGHT_M
@@ -87,16 +95,28 @@ def _random_posture(rng: np.random.Generator) -> Posture:
     yaw = rng.uniform(-np.pi, np.pi)
     turn = np.clip(rng.normal(0, HEAD_TURN_SIGMA), -MAX_HEAD_TURN, MAX_HEAD_TURN)
     seated = rng.random() < 0.2
-    return Posture(
+    upright = Posture(
         body_yaw=yaw + turn,
         head_yaw=yaw,
-        head_tilt=float(np.radians(np.clip(rng.normal(-5, 18), -60, 50))),
-        head_roll=np.radians(rng.normal(0, 7)),
+        head_tilt=float(np.radians(np.clip(rng.normal(-6, rng.choice([15, 30])), -75, 65))),
+        head_roll=np.radians(rng.normal(0, rng.choice([6, 6, 18]))),
         lean=rng.normal(0.08, 0.14),
         stride=0 if seated else rng.uniform(-0.4, 0.4),
         seated=float(seated),
         arms=(_random_arm(rng), _random_arm(rng)),
     )
+    chance = rng.random()
+    if chance < 0.07:
+        bent = replace(upright, lean=rng.uniform(0.3, 0.8), body_pitch=rng.uniform(0, 0.6))
+    elif chance < 0.12:
+        bent = replace(upright, side_lean=rng.uniform(-0.7, 0.7), body_roll=rng.normal(0, 0.3))
+    elif chance < 0.15:  # lying on a side
+        bent = replace(upright, body_roll=rng.choice([-1, 1]) * rng.uniform(1, 1.6))
+    elif chance < 0.18:  # reclining, or lying on the back
+        bent = replace(upright, body_pitch=-rng.uniform(0.4, 1.6))
+    else:
+        return upright
+    return with_head_on_chest(bent, 0.7 * turn, *rng.normal(0, [0.3, 0.2]))
 
 
 def _random_arm(rng: np.random.Generator) -> Arm:

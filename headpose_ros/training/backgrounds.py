@@ -1,29 +1,51 @@
 """What stands behind people in training images: photographs, walls and head-like clutter."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
 from headpose_ros.arrays import Image
 from headpose_ros.simulation.panoramas import load_panoramas, random_view
+from headpose_ros.training.scenes import Scene, coco, turned_window
+from headpose_ros.training.sources import Sources
 
 SIDE = 192
+SCENE_SHARE, BRIGHT_WALL_SHARE = 0.4, 0.1
 
 
 class Backgrounds:
-    def __init__(self, panoramas: Path, rng: np.random.Generator, count: int) -> None:
-        photographs = load_panoramas(panoramas, held_out=False)
-        self._pool = [_background(rng, photographs) for _ in range(count)]
+    """A pool of pictures that hold no head."""
+
+    def __init__(self, sources: Sources, count: int) -> None:
+        rng = np.random.default_rng(sources.seed)
+        panoramas = load_panoramas(sources.data / "panoramas", held_out=False)
+        scenes = coco(sources.data, "train")
+        self._pool = [_background(rng, panoramas, scenes) for _ in range(count)]
 
     def cut(self, rng: np.random.Generator, side: int) -> Image:
         x, y = rng.integers(SIDE - side + 1, size=2)
         return self._pool[rng.integers(len(self._pool))][y : y + side, x : x + side].copy()
 
 
-def _background(rng: np.random.Generator, photographs: list[Image]) -> Image:
-    photograph = photographs[rng.integers(len(photographs))]
-    image = random_view(rng, photograph, (SIDE, SIDE), zoom=np.exp(rng.uniform(-0.6, 1.1)))
+def _headless_view(rng: np.random.Generator, scenes: list[Scene]) -> Image | None:
+    for _ in range(20):
+        scene, step = scenes[rng.integers(len(scenes))], np.exp(rng.uniform(-1, 0.5))
+        centre = scene.size / 2 + rng.uniform(-0.5, 0.5, 2) * (scene.size - step * SIDE).clip(0)
+        gaps = [np.abs(head.centre - centre).max() - head.height for head in scene.heads]
+        unknown = np.abs(scene.unknown.mean(axis=1) - centre) - np.ptp(scene.unknown, axis=1) / 2
+        if min([*gaps, *unknown.max(axis=1), np.inf]) > step * SIDE / 2:
+            return scene.pyramid.cut(turned_window(centre, step, SIDE, 0, rng.random() < 0.5))
+    return None
+
+
+def _background(rng: np.random.Generator, panoramas: list[Image], scenes: list[Scene]) -> Image:
+    if rng.random() < SCENE_SHARE and (view := _headless_view(rng, scenes)) is not None:
+        return view
+    panorama = panoramas[rng.integers(len(panoramas))]
+    image = random_view(rng, panorama, (SIDE, SIDE), zoom=np.exp(rng.uniform(-0.6, 1.1)))
+    if rng.random() < BRIGHT_WALL_SHARE / (1 - SCENE_SHARE):  # or a window, behind a dark face
+        return cv2.convertScaleAbs(
+            image, alpha=0.25 * rng.random() ** 2, beta=rng.uniform(170, 260)
+        )
     if rng.random() < 0.15:
         image = np.rot90(image, int(rng.integers(4)))[..., rng.permutation(3)].copy()
     if rng.random() < 0.35:
@@ -71,7 +93,7 @@ def _box(rng: np.random.Generator, image: Image) -> None:
 
 
 def _stand(rng: np.random.Generator, image: Image) -> None:
-    """A tripod or a lamp: something head-sized on thin legs."""
+    """Draws a tripod or a lamp: something head-sized on thin legs."""
     top, colour = _anywhere(rng), _colour(rng)
     hub = (top[0], top[1] + int(rng.integers(5, 40)))
     cv2.line(image, top, hub, colour, int(rng.integers(1, 4)), cv2.LINE_AA)

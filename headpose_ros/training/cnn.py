@@ -1,6 +1,6 @@
 """Trains the convolutional estimator."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,15 +17,22 @@ from headpose_ros.geometry.camera import ray_axes
 from headpose_ros.training.cnn_examples import Lesson, Lessons
 from headpose_ros.training.loop import convolution, export, fast_arithmetic, fit
 from headpose_ros.training.quantisation import USUAL_BATCHES, Batch, quantise
+from headpose_ros.training.scenes import pan_weights
 from headpose_ros.training.sources import Sources
 
-STEPS, BATCH = 18_000, 128
+STEPS, BATCH = 24_000, 128
+HEAD = slice(INPUT_PX // 4, -INPUT_PX // 4)
+AXES_WEIGHT = 1.5
+UNTOLD_SHARE = 0.2
+"""Of crops whose ray the network is not told, as it is not by `classify`."""
 LABEL_SIGMA = np.radians(5)
 ELEVATION_ERROR = np.radians(3)
 """Calibrations do not get the vertical exactly right."""
 
 
 class Residual(nn.Module):
+    """A convolution that is added to its input."""
+
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.layer = convolution(channels, channels)
@@ -36,41 +43,40 @@ class Residual(nn.Module):
 
 
 class PoseNetwork(nn.Module):
-    """BGR bytes and the ray's slope in; pan logits, the face's direction and a head logit out."""
+    """Turns BGR bytes and the ray's slope into pan logits, a face, a head logit and a crown."""
 
     def __init__(self) -> None:
         super().__init__()
         self.features = nn.Sequential(
-            convolution(3, 16),
-            *(convolution(16, 32, 2), Residual(32)),
+            *(convolution(3, 32, 2, side=4), Residual(32)),
             *(convolution(32, 64, 2), Residual(64), Residual(64)),
             *(convolution(64, 128, 2), Residual(128)),
+            convolution(128, 256, side=INPUT_PX // 8, padding=0),
             nn.Flatten(),
-            nn.Linear(128 * (INPUT_PX // 8) ** 2, 192, bias=False),
-            nn.BatchNorm1d(192),
         )
-        self.slope = nn.Linear(2, 192)
-        self.answer = nn.Sequential(
-            nn.ReLU(), nn.Linear(192, 128), nn.ReLU(), nn.Linear(128, PAN_CLASSES + 4)
-        )
+        self.slope = nn.Linear(2, 256)
+        self.answer = nn.Sequential(nn.Linear(256, 192), nn.ReLU(), nn.Linear(192, PAN_CLASSES + 7))
 
-    def forward(self, image: Tensor, slope: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        # Standardised in the logarithm: neither exposure, white balance nor contrast is left.
-        levels = torch.log(image.permute(0, 3, 1, 2).float() + 16)
-        levels = levels - levels.mean(dim=(2, 3), keepdim=True)
-        levels = levels / (levels.abs().mean(dim=(1, 2, 3), keepdim=True) + 0.03)
+    def forward(self, image: Tensor, slope: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        # Standardised in the logarithm, which leaves no exposure, white balance or contrast. Only
+        # the head counts for that, or a bright wall would flatten a dark face.
+        levels = torch.log(image.permute(0, 3, 1, 2).float() + 12)
+        levels = levels - levels[:, :, HEAD, HEAD].mean(dim=(2, 3), keepdim=True)
+        contrast = levels[:, :, HEAD, HEAD].abs().mean(dim=(1, 2, 3), keepdim=True) + 0.05
+        levels = 3 * torch.tanh(levels / (3 * contrast))
         answer = self.answer(self.features(levels) + self.slope(3 * slope)).float()
-        return answer[:, :PAN_CLASSES], answer[:, PAN_CLASSES:-1], answer[:, -1]
+        pan, face, head, crown = answer.split([PAN_CLASSES, 3, 1, 3], dim=1)
+        return pan, face, head[:, 0], crown
 
 
 def inputs_of(lessons: Sequence[Lesson], rng: np.random.Generator) -> Batch:
     images = np.stack([standard_crop(lesson.image, CENTRED, INPUT_PX) for lesson in lessons])
-    told = [
-        -angles.direction(0, lesson.elevation + rng.normal(0, ELEVATION_ERROR))
-        * lesson.tell_elevation
-        for lesson in lessons
-    ]
-    return {"image": images, "slope": np.stack([input_slope(ray) for ray in told])}
+    elevations = [lesson.elevation for lesson in lessons] + rng.normal(
+        0, ELEVATION_ERROR, len(images)
+    )
+    rays = -angles.direction(np.zeros(len(images)), elevations).T
+    rays[rng.random(len(rays)) < UNTOLD_SHARE] = 0
+    return {"image": images, "slope": np.stack([input_slope(ray) for ray in rays])}
 
 
 def lesson_loss(
@@ -79,32 +85,38 @@ def lesson_loss(
     with fast_arithmetic():
         inputs = map(torch.from_numpy, inputs_of(lessons, rng).values())
         answers = network(*inputs)
-    pans, tilts, elevations = np.array([(x.pan, x.tilt, x.elevation) for x in lessons]).T
-    is_head = _tensor([lesson.is_head for lesson in lessons])
-    return pose_loss(answers, pans, true_faces(pans, tilts, elevations), is_head)
+    axes = np.array([lesson.axes for lesson in lessons])
+    pans, _ = angles.of_directions(axes[:, 0])
+    seen = axes_in_crops(axes, [lesson.elevation for lesson in lessons])
+    exact = pose_loss(answers, pans, seen, _tensor([lesson.is_head for lesson in lessons]))
+    return exact + _rough_pan_loss(answers[0], lessons)
 
 
-def true_faces(pans: Array, tilts: Array, elevations: Array) -> Tensor:
-    """The faces' directions in their crops: right, down, away."""
-    return _tensor(
-        [
-            ray_axes(-angles.direction(0, elevation)) @ angles.direction(pan, tilt)
-            for pan, tilt, elevation in zip(pans, tilts, elevations, strict=True)
-        ]
-    )
+def axes_in_crops(axes: Array, elevations: Iterable[float]) -> Tensor:
+    """Returns N × 2 × 3 directions of face and crown as their crops show them: right, down, away."""
+    to_crops = np.array([ray_axes(-angles.direction(0, elevation)) for elevation in elevations])
+    return _tensor(axes @ to_crops.transpose(0, 2, 1))
 
 
-def pose_loss(answers: Sequence[Tensor], pans: Array, faces: Tensor, is_head: Tensor) -> Tensor:
-    """NaN marks what is not taught."""
-    pan_logits, face_answers, head_logits = answers
+def pose_loss(answers: Sequence[Tensor], pans: Array, axes: Tensor, is_head: Tensor) -> Tensor:
+    """Returns the loss of a batch, in which NaN marks what is not taught."""
+    pan_logits, faces, head_logits, crowns = answers
     true_pans = _tensor(circular.bump(pans, LABEL_SIGMA, PAN_CLASSES))
     posed, judged = ~true_pans.isnan().any(dim=1), ~is_head.isnan()
     of_pan = functional.cross_entropy(pan_logits[posed], true_pans[posed], reduction="sum")
-    of_face = functional.smooth_l1_loss(
-        face_answers[posed], faces[posed], reduction="sum", beta=0.05
+    of_axes = functional.smooth_l1_loss(
+        torch.stack([faces, crowns], dim=1)[posed], axes[posed], reduction="sum", beta=0.05
     )
     of_head = functional.binary_cross_entropy_with_logits(head_logits[judged], is_head[judged])
-    return (of_pan + of_face) / posed.sum().clamp(min=1) + of_head
+    return (of_pan + AXES_WEIGHT * of_axes) / posed.sum().clamp(min=1) + of_head
+
+
+def _rough_pan_loss(pan_logits: Tensor, lessons: Sequence[Lesson]) -> Tensor:
+    """Any answer within a rough label's doubt is right, so renderings decide the rest."""
+    rough = [index for index, lesson in enumerate(lessons) if lesson.rough_pans]
+    allowed = [pan_weights(lessons[i].rough_pans, lessons[i].pan_doubt, PAN_CLASSES) for i in rough]
+    weights = _tensor(np.reshape(allowed, (-1, PAN_CLASSES)))
+    return -(pan_logits[rough].softmax(dim=1) * weights).sum(dim=1).log().sum() / len(lessons)
 
 
 def _tensor(values: object) -> Tensor:
@@ -113,7 +125,12 @@ def _tensor(values: object) -> Tensor:
 
 def export_network(network: PoseNetwork, path: Path) -> None:
     image = torch.zeros((1, INPUT_PX, INPUT_PX, 3), dtype=torch.uint8)
-    export(network, {"image": image, "slope": torch.zeros(1, 2)}, ["pan", "face", "head"], path)
+    export(
+        network,
+        {"image": image, "slope": torch.zeros(1, 2)},
+        ["pan", "face", "head", "crown"],
+        path,
+    )
 
 
 def train_network(sources: Sources, path: Path) -> None:

@@ -13,13 +13,19 @@ _LEVELS = np.linspace(0, 1, 256)[:, None, None]
 def placement(
     source: tuple[float, float] | Array, target: Array, zoom: float, roll: float, mirror: bool
 ) -> Array:
-    """The 2 × 3 matrix that brings the point `source` to `target`."""
+    """Returns the 2 × 3 matrix that brings the point `source` to `target`."""
     cos, sin = zoom * np.cos(roll), zoom * np.sin(roll)
     linear = np.array([[cos, -sin], [sin, cos]]) * [-1 if mirror else 1, 1]
     return np.column_stack([linear, target - linear @ source])
 
 
-def paste(canvas: Image, sprite: Array, matrix: Array, border: int = cv2.BORDER_CONSTANT) -> Array:
+def paste(
+    canvas: Image,
+    sprite: Array,
+    matrix: Array,
+    border: int = cv2.BORDER_CONSTANT,
+    gain: float = 1.0,
+) -> Array:
     """Draws premultiplied BGRA onto `canvas` and returns the alpha as drawn."""
     zoom = float(np.hypot(*matrix[0, :2]))
     if zoom < 0.75:
@@ -27,8 +33,24 @@ def paste(canvas: Image, sprite: Array, matrix: Array, border: int = cv2.BORDER_
     layer = cv2.warpAffine(sprite, matrix, canvas.shape[1::-1], borderMode=border)
     alpha: Array = cv2.extractChannel(layer, 3)
     behind = cv2.multiply(canvas, cv2.cvtColor(~alpha, cv2.COLOR_GRAY2BGR), scale=1 / 255)
-    cv2.add(behind, cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR), dst=canvas)
+    cv2.addWeighted(behind, 1, cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR), gain, 0, dst=canvas)
     return alpha
+
+
+def random_gain(rng: np.random.Generator) -> float:
+    """Returns how much brighter a person is lit than their background."""
+    return float(np.exp(rng.normal(0.15, 0.3)))
+
+
+def cut_off(
+    rng: np.random.Generator, image: Image, centre: tuple[float, float], margin_px: float
+) -> Image:
+    """Returns the picture as if the camera's image ended near `centre`, and its edge repeated."""
+    side, (x, y) = len(image), centre
+    spare = np.array([y, side - 1 - y, x, side - 1 - x]) - margin_px
+    top, bottom, left, right = (spare * rng.random(4) * (rng.random(4) < 0.45)).clip(0).astype(int)
+    kept = image[top : side - bottom, left : side - right]
+    return cv2.copyMakeBorder(kept, top, bottom, left, right, cv2.BORDER_REPLICATE)
 
 
 def photograph(rng: np.random.Generator, image: Image, resolution: float = 1.0) -> Image:

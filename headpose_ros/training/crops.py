@@ -14,16 +14,20 @@ from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.renderer import Part
 from headpose_ros.simulation.sprites import PORTRAIT
 from headpose_ros.training.backgrounds import Backgrounds
-from headpose_ros.training.compositing import paste, photograph, placement
+from headpose_ros.training.compositing import paste, photograph, placement, random_gain
+from headpose_ros.training.scenes import MarkedHead, Scene, turned_window
 from headpose_ros.training.sources import Sources
 
 CENTRE_ERROR, SIZE_ERROR = 0.045, 0.07
 """The finder's, as shares of a head's height."""
 HEAD_RANGE_PX = (10, 80)
+UPRIGHT_DEG = {"elevation": 60, "tilt": 50, "roll": 30}
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """One crop, and the truth about it."""
+
     crop: HeadCrop
     person: str
     pan: float
@@ -33,26 +37,33 @@ class Example:
 
 
 class Examples:
+    """Draws crops of rendered people who are about upright, as the papers' methods assume."""
+
     def __init__(self, sources: Sources, split: Split) -> None:
-        rng = np.random.default_rng(sources.seed)
-        self.backgrounds = Backgrounds(sources.data / "panoramas", rng, sources.scaled(2000))
-        self.portraits = sources.portraits(split)
+        self.backgrounds = Backgrounds(sources, sources.scaled(4000))
+        self._portraits = sources.portraits(split)
+        limits = [np.abs(self._portraits[a]) < np.radians(deg) for a, deg in UPRIGHT_DEG.items()]
+        self._upright = np.flatnonzero(np.all(limits, axis=0))
 
     def __len__(self) -> int:
-        return len(self.portraits)
+        return len(self._upright)
 
     def draw(
         self, rng: np.random.Generator, index: int, ellipse: bool = False, camouflage: bool = False
     ) -> Example:
-        """With `ellipse`, aligned by it. With `camouflage`, before a wall of its hair's colour."""
-        portrait = self.portraits[index % len(self)]
+        """Returns a crop, if asked aligned by the ellipse or before a wall of its hair's colour."""
+        portrait = self._portraits[self._upright[index % len(self)]]
         mirror = bool(rng.random() < 0.5)
-        matrix = misplacement(rng, mirror)
-        canvas = self.backgrounds.cut(rng, CROP_PX)
-        if camouflage and len(hair := portrait["pixels"][portrait["parts"] == Part.HAIR]):
-            wall = np.full_like(canvas, np.median(hair[:, :3], axis=0))
+        matrix = misplacement(rng, mirror, 1.0, rng.normal(0, 0.04))
+        canvas, pixels, gain = (
+            self.backgrounds.cut(rng, CROP_PX),
+            portrait["pixels"],
+            random_gain(rng),
+        )
+        if camouflage and len(hair := pixels[portrait["parts"] == Part.HAIR]):
+            wall = np.full_like(canvas, (gain * np.median(hair[:, :3], axis=0)).clip(0, 255))
             canvas = cv2.addWeighted(wall, rng.normal(0.95, 0.08), canvas, rng.uniform(0, 0.08), 0)
-        alpha = paste(canvas, portrait["pixels"], matrix, cv2.BORDER_REPLICATE)
+        alpha = paste(canvas, pixels, matrix, cv2.BORDER_REPLICATE, gain)
         image = photograph(rng, canvas, random_resolution(rng))
         parts = cv2.warpAffine(
             portrait["parts"],
@@ -75,11 +86,20 @@ class Examples:
         return [self.draw(rng, index, rng.random() < ellipse_share) for index in range(count)]
 
 
-def misplacement(rng: np.random.Generator, mirror: bool, clumsiness: float = 1.0) -> Array:
-    """From a portrait to a crop that misses its head as the finder does."""
+def misplacement(rng: np.random.Generator, mirror: bool, clumsiness: float, lean: float) -> Array:
+    """Returns the matrix from a portrait to a crop that misses its head as the finder does."""
     centre = MIDDLE + rng.normal(0, clumsiness * CENTRE_ERROR * CROP_HEAD_PX, 2)
     zoom = CROP_HEAD_PX / PORTRAIT.head_px * np.exp(rng.normal(0, clumsiness * SIZE_ERROR))
-    return placement(PORTRAIT.head_centre, centre, zoom, rng.normal(0, 0.04), mirror)
+    return placement(PORTRAIT.head_centre, centre, zoom, lean, mirror)
+
+
+def scene_crop(rng: np.random.Generator, scene: Scene, head: MarkedHead, mirror: bool) -> Image:
+    """Returns a crop of a real head, a little misplaced and through another camera."""
+    centre = head.centre + rng.normal(0, CENTRE_ERROR * head.height, 2)
+    step = head.height / CROP_HEAD_PX * np.exp(rng.normal(0, SIZE_ERROR))
+    image = scene.pyramid.cut(turned_window(centre, step, CROP_PX, rng.normal(0, 0.1), mirror))
+    resolution = random_resolution(rng)
+    return photograph(rng, image, resolution if resolution < 0.8 * step else 1.0)
 
 
 def random_resolution(rng: np.random.Generator) -> float:
@@ -87,6 +107,6 @@ def random_resolution(rng: np.random.Generator) -> float:
 
 
 def _foreground(rng: np.random.Generator, alpha: Image) -> Array:
-    """The person's outline with holes and specks, or nothing, as for someone who sits still."""
+    """Returns the outline with holes and specks, or nothing, as for someone who sits still."""
     flaws = cv2.resize(rng.normal(0, rng.uniform(20, 120), (8, 8)), (MAP_PX, MAP_PX))
     return np.asarray((cv2.resize(alpha, (MAP_PX, MAP_PX)) + flaws > 110) & (rng.random() < 0.7))

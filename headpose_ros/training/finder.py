@@ -17,7 +17,7 @@ STEPS, BATCH = 18_000, 32
 
 
 class FinderNetwork(nn.Module):
-    """BGR bytes in; per cell of 4 × 4 pixels a logit, an offset and a log height out."""
+    """Turns BGR bytes into a logit, an offset and a log height per cell of 4 × 4 pixels."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,9 +45,9 @@ def finder_loss(cells: Tensor, target: Tensor) -> Tensor:
     is_head, counts = target[:, 0], target[:, 1]
     entropy = functional.binary_cross_entropy_with_logits(cells[:, 0], is_head, reduction="none")
     difficulty = (cells[:, 0].sigmoid() - is_head).abs()  # a focal loss: most cells are easy
-    box_errors = (cells[:, 1:] - target[:, 2:]).abs()
+    box_errors = (cells[:, 1:] - target[:, 3:]).abs()
     box = box_errors[:, 0] + box_errors[:, 1] + 4 * box_errors[:, 2]
-    total = (2 * entropy * difficulty * counts).sum() + (0.6 * box * is_head).sum()
+    total = (2 * entropy * difficulty * counts).sum() + (0.6 * box * target[:, 2]).sum()
     return total / is_head.sum().clamp(min=1)
 
 
@@ -58,12 +58,12 @@ def train_network(sources: Sources, path: Path) -> None:
 
     def loss_at(step: int) -> Tensor:
         rng = np.random.default_rng([sources.seed, step])
-        batch = [tiles.draw(rng) for _ in range(BATCH)]
+        batch, backdrops = zip(*(tiles.draw(rng) for _ in range(BATCH)), strict=True)
         with fast_arithmetic():
             cells = network(torch.from_numpy(np.stack([tile.image for tile in batch]))).float()
-        target = torch.from_numpy(np.stack([targets(tile.heads) for tile in batch]))
+        target = torch.from_numpy(np.stack([targets(tile) for tile in batch]))
         false_alarms = cells[:, 0].detach().sigmoid() * (1 - target[:, 0]) * target[:, 1]
-        tiles.decoys.append(batch[int(false_alarms.amax(dim=(1, 2)).argmax())].background)
+        tiles.decoys.append(backdrops[int(false_alarms.amax(dim=(1, 2)).argmax())])
         return finder_loss(cells, target)
 
     steps = sources.scaled(STEPS)
@@ -77,4 +77,4 @@ def train_network(sources: Sources, path: Path) -> None:
 def usual_inputs(tiles: Tiles) -> Iterator[Batch]:
     rng = np.random.default_rng(0)
     for _ in range(USUAL_BATCHES):
-        yield {"image": np.stack([tiles.draw(rng).image for _ in range(BATCH)])}
+        yield {"image": np.stack([tiles.draw(rng)[0].image for _ in range(BATCH)])}

@@ -1,105 +1,165 @@
 """Training images for the finder: crowds of people who hide each other, with their heads marked."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
 from headpose_ros.arrays import Array, Image
 from headpose_ros.extraction.finder import HEAD_RANGE_PX, STRIDE
+from headpose_ros.extraction.pyramid import Window
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.sprites import FULL_LENGTH, PORTRAIT
 from headpose_ros.training.backgrounds import Backgrounds
-from headpose_ros.training.compositing import paste, photograph, placement
+from headpose_ros.training.compositing import cut_off, paste, photograph, placement, random_gain
 from headpose_ros.training.look_alikes import LookAlikes
+from headpose_ros.training.scenes import Scene, coco, pedestrians, turned_window
 from headpose_ros.training.sources import Sources
 
 TILE = 96
 CELLS = np.dstack(np.meshgrid(*[np.arange(0, TILE, STRIDE)] * 2))
 CLEARLY_VISIBLE, CLEARLY_HIDDEN = 0.55, 0.25
 """Between these shares of a head, the finder is free to answer either way."""
-DECOY_SHARE, DECOYS_KEPT = 0.2, 3000
+DECOY_SHARE, DECOYS_KEPT = 0.15, 3000
+REAL_HEAD_SHARE, REAL_PLACE_SHARE = 0.27, 0.38
+OVERHEAD = np.radians(55)
+"""From higher up, a person can lie any way round in a tile."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class DrawnHead:
+    """A head in a tile, with the share of it that nobody hides."""
+
     centre: Array
     height: float
-    visible: float
+    visible: float = 1.0
+    exactness: float = 1.0
+    """How much its place and size count. Those in photographs are rough."""
 
 
 @dataclass(frozen=True, eq=False)
 class Tile:
+    """One training image, its heads, and the cells of which nothing is known."""
+
     image: Image
     heads: list[DrawnHead]
-    background: Image
+    unknown: Array = field(default_factory=lambda: np.zeros(CELLS.shape[:2], bool))
 
 
 class Tiles:
-    def __init__(self, sources: Sources, split: Split) -> None:
-        rng = np.random.default_rng(sources.seed)
-        self._backgrounds = Backgrounds(sources.data / "panoramas", rng, sources.scaled(8000))
-        self._bodies = sources.full_lengths(split)["pixels"]
-        self._portraits = sources.portraits(split)["pixels"]
-        self._look_alikes = LookAlikes(sources.portraits(split), sources.full_lengths(split))
-        self.decoys: deque[Image] = deque(maxlen=DECOYS_KEPT)
-        """Backgrounds in which the finder has seen a head. They come up again and again."""
+    """Draws tiles without end: a real scene or a background, and rendered people before it."""
 
-    def draw(self, rng: np.random.Generator) -> Tile:
-        background = self._backgrounds.cut(rng, TILE)
-        if len(self.decoys) > 100 and rng.random() < DECOY_SHARE:
-            background = self.decoys[rng.integers(len(self.decoys))][:, ::-1]
-        canvas = background.copy()
-        if rng.random() < 0.12:
+    def __init__(self, sources: Sources, split: Split) -> None:
+        self._backgrounds = Backgrounds(sources, sources.scaled(8000))
+        self._scenes = coco(sources.data, split)
+        self._real_heads = [
+            [(scene, head) for scene in scenes for head in scene.heads]
+            for scenes in (self._scenes, pedestrians(sources.data, split))
+        ]
+        self._bodies = sources.full_lengths(split)
+        self._portraits = sources.portraits(split)["pixels"]
+        self._look_alikes = LookAlikes(sources.portraits(split), self._bodies)
+        self.decoys: deque[Tile] = deque(maxlen=DECOYS_KEPT)
+        """Backdrops in which the finder has made a false mark. They come up again and again."""
+
+    def draw(self, rng: np.random.Generator) -> tuple[Tile, Tile]:
+        """Returns a tile, and its backdrop alone."""
+        backdrop = self._backdrop(rng)
+        canvas, heads = backdrop.image.copy(), backdrop.heads
+        if not heads and rng.random() < 0.08:
             self._add_close_up(rng, canvas)
-        elif rng.random() < 0.3:
+        elif not heads and rng.random() < 0.2:
             self._look_alikes.add(rng, canvas, rng.uniform(0, TILE, 2), rng.uniform(15, 26))
-        heads: list[DrawnHead] = []
-        typical = np.exp(rng.uniform(np.log(10), np.log(28)))
-        for _ in range(rng.choice(6, p=[0.1, 0.25, 0.25, 0.2, 0.12, 0.08])):
-            height = typical * np.exp(rng.normal(0, 0.18))
-            # Some heads are above the tile, so that it shows only hands, knees and shoes.
-            above = rng.uniform(0, 6) * height + TILE / 2 if rng.random() < 0.22 else 0
-            centre = rng.uniform(2, TILE - 2, 2) - [0, above]
-            roll = rng.normal(0, 0.08 if rng.random() < 0.88 else 0.45)
-            zoom = height / FULL_LENGTH.head_px
-            matrix = placement(FULL_LENGTH.head_centre, centre, zoom, roll, rng.random() < 0.5)
-            alpha = paste(canvas, self._bodies[rng.integers(len(self._bodies))], matrix)
-            for head in heads:
-                head.visible *= 1 - _cover(alpha, head)
-            heads.append(DrawnHead(centre, height, visible=1.0))
+        typical = np.exp(rng.uniform(*np.log(HEAD_RANGE_PX)))
+        crowd = rng.choice(6, p=[0.22, 0.28, 0.22, 0.14, 0.08, 0.06])
+        for _ in range(crowd if not heads or rng.random() < 0.2 else 0):
+            heads = self._add_person(rng, canvas, heads, typical * np.exp(rng.normal(0, 0.18)))
+        if heads and rng.random() < 0.1:
+            centre = heads[-1].centre.clip(0, TILE - 1)
+            uncut, canvas = canvas, cut_off(rng, canvas, (centre[0], centre[1]), 1)
+            changed = (canvas != uncut).any(axis=2) * np.uint8(255)
+            heads = [*(_behind(changed, head) for head in heads[:-1]), heads[-1]]
         resolution = rng.uniform(min(1, 10 / typical), 1) if rng.random() < 0.3 else 1.0
-        return Tile(photograph(rng, canvas, resolution), heads, background)
+        return Tile(photograph(rng, canvas, resolution), heads, backdrop.unknown), backdrop
+
+    def _backdrop(self, rng: np.random.Generator) -> Tile:
+        if len(self.decoys) > 100 and rng.random() < DECOY_SHARE:
+            return self.decoys[rng.integers(len(self.decoys))]
+        chance, mirror = rng.random(), rng.random() < 0.5
+        if chance < REAL_HEAD_SHARE:
+            heads = self._real_heads[rng.random() < 0.4]
+            scene, head = heads[rng.integers(len(heads))]
+            step = head.height / np.exp(rng.uniform(*np.log(HEAD_RANGE_PX)))
+            centre = head.centre + step * rng.uniform(-0.4, 0.4, 2) * TILE
+            return _view(scene, turned_window(centre, step, TILE, _lean(rng), mirror))
+        if chance < REAL_HEAD_SHARE + REAL_PLACE_SHARE:
+            scene = self._scenes[rng.integers(len(self._scenes))]
+            centre, step = rng.random(2) * scene.size, np.exp(rng.uniform(-0.4, 2))
+            return _view(scene, turned_window(centre, step, TILE, _lean(rng), mirror))
+        return Tile(self._backgrounds.cut(rng, TILE), [])
+
+    def _add_person(
+        self, rng: np.random.Generator, canvas: Image, heads: list[DrawnHead], height: float
+    ) -> list[DrawnHead]:
+        # Some heads are above the tile, so that it shows only hands, knees and shoes.
+        above = rng.uniform(0, 6) * height + TILE / 2 if rng.random() < 0.2 else 0
+        centre = rng.uniform(2, TILE - 2, 2) - [0, above]
+        index = rng.integers(len(self._bodies))
+        is_overhead = self._bodies["elevation"][index] > OVERHEAD
+        lean = rng.uniform(-np.pi, np.pi) if is_overhead else _lean(rng)
+        zoom = height / FULL_LENGTH.head_px
+        matrix = placement(FULL_LENGTH.head_centre, centre, zoom, lean, rng.random() < 0.5)
+        alpha = paste(canvas, self._bodies["pixels"][index], matrix, gain=random_gain(rng))
+        return [*(_behind(alpha, head) for head in heads), DrawnHead(centre, height)]
 
     def _add_close_up(self, rng: np.random.Generator, canvas: Image) -> None:
-        """A head too large for this level of the pyramid: its ear or its eye is not a head."""
+        """Draws a head too large for this level of the pyramid. Its ear or its eye is no head."""
         zoom = rng.uniform(1.6, 5) * HEAD_RANGE_PX[1] / PORTRAIT.head_px
         matrix = placement(PORTRAIT.head_centre, rng.uniform(0, TILE, 2), zoom, 0, False)
         sprite = self._portraits[rng.integers(len(self._portraits))]
         paste(canvas, sprite, matrix, cv2.BORDER_REPLICATE)
 
 
-def _cover(alpha: Array, head: DrawnHead) -> float:
-    side, centre = int(0.7 * head.height), head.centre.clip(0, TILE - 1).tolist()
-    return float(cv2.getRectSubPix(alpha, (side, side), centre).mean() / 255)
+def _lean(rng: np.random.Generator) -> float:
+    return float(rng.normal(0, 0.1 if rng.random() < 0.85 else 0.6))
 
 
-def targets(heads: list[DrawnHead]) -> Array:
-    """Per cell: is a head, counts in the loss, x and y offset in cells, log of the height."""
-    target = np.zeros((5, *CELLS.shape[:2]), np.float32)
-    target[1] = 1
+def _view(scene: Scene, window: Window) -> Tile:
+    middle, to_tile = (TILE - 1) / 2, np.linalg.inv(window.axes)
+    heads = [
+        DrawnHead(
+            middle + to_tile @ (head.centre - window.centre), head.height / window.step, 1, 0.3
+        )
+        for head in scene.heads
+    ]
+    heads = [head for head in heads if np.abs(head.centre - middle).max() < middle + head.height]
+    unknown = scene.is_unknown(window.centre + (CELLS - middle) @ window.axes.T)
+    return Tile(scene.pyramid.cut(window), heads, unknown)
+
+
+def _behind(alpha: Array, head: DrawnHead) -> DrawnHead:
+    side, centre = max(1, int(0.7 * head.height)), head.centre.clip(0, TILE - 1).tolist()
+    cover = float(cv2.getRectSubPix(alpha, (side, side), centre).mean() / 255)
+    return replace(head, visible=head.visible * (1 - cover))
+
+
+def targets(tile: Tile) -> Array:
+    """Returns per cell: is a head, counts, its box counts, x and y offset in cells, log height."""
+    target = np.zeros((6, *CELLS.shape[:2]), np.float32)
+    target[1] = ~tile.unknown
     smallest, largest = HEAD_RANGE_PX
-    for head in heads:
-        if head.visible < CLEARLY_HIDDEN or head.height > 1.4 * largest:
+    for head in tile.heads:
+        if head.visible < CLEARLY_HIDDEN or head.height > 1.5 * largest:
             continue
         offset = head.centre - CELLS
         distance = np.hypot(offset[..., 0], offset[..., 1])
-        target[1][(distance < 0.45 * head.height) & (target[0] == 0)] = 0
+        target[1][(distance < max(STRIDE, 0.45 * head.height)) & (target[0] == 0)] = 0
         in_range = 0.9 * smallest <= head.height <= 1.1 * largest
-        if in_range and head.visible > CLEARLY_VISIBLE and head.centre.min() >= 0:
+        is_inside = head.centre.min() >= 0 and head.centre.max() < TILE
+        if in_range and is_inside and head.visible > CLEARLY_VISIBLE:
             core = distance < max(0.85 * STRIDE, 0.2 * head.height)
-            target[:2, core] = 1
-            target[2:4, core] = offset[core].T / STRIDE
-            target[4, core] = np.log(head.height / smallest)
+            target[:2, core], target[2, core] = 1, head.exactness
+            target[3:5, core] = offset[core].T / STRIDE
+            target[5, core] = np.log(head.height / smallest)
     return target

@@ -23,7 +23,7 @@ def fit(
     weight_decay: float = 0.02,
     checkpoint: Path | None = None,
 ) -> None:
-    """AdamW with one cycle. An interrupted run resumes from `checkpoint`; a whole one drops it."""
+    """Runs one cycle of AdamW. An interrupted run resumes from `checkpoint`."""
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=weight_decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, learning_rate, steps + 1, pct_start=0.1, anneal_strategy="linear"
@@ -54,13 +54,21 @@ def fit(
 
 
 def fast_arithmetic() -> torch.autocast:
-    """bfloat16 where the processor has it; elsewhere it is slower than float32."""
+    """Uses bfloat16 where the processor has it. Elsewhere that is slower than float32."""
     return torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported())
 
 
-def convolution(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Module:
+def convolution(
+    inputs: int,
+    outputs: int,
+    stride: int = 1,
+    dilation: int = 1,
+    side: int = 3,
+    padding: int | None = None,
+) -> nn.Module:
+    padding = dilation if padding is None else padding
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation, bias=False),
+        nn.Conv2d(inputs, outputs, side, stride, padding, dilation, bias=False),
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True),
     )

@@ -23,6 +23,8 @@ POINTING_PEOPLE: dict[Split, range] = {
 
 @dataclass(frozen=True, eq=False)
 class Photograph:
+    """A posed head, with the direction that the sitter was asked to face."""
+
     image: Image
     """Framed like a rendered portrait."""
     pan: float
@@ -43,7 +45,7 @@ def pointing04(folder: Path, split: Split, max_tilt_deg: float) -> list[Photogra
 
 
 def cut_out(image: Image) -> Array:
-    """Premultiplied BGRA without the plain wall behind the head, so that it can be replaced."""
+    """Returns premultiplied BGRA without the plain wall behind the head."""
     side = len(image)
     grey, saturation = (
         cv2.cvtColor(image, cv2.COLOR_BGR2GRAY),
@@ -59,3 +61,13 @@ def cut_out(image: Image) -> Array:
     person |= np.hypot(rows - side / 2, columns - side / 2) < side / 8  # a face can be as pale
     alpha = cv2.blur(cv2.erode(person.astype(np.float32), np.ones((2, 2))), (2, 2))[..., None]
     return np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2BGRA) * alpha, np.uint8)
+
+
+def with_other_skin(rng: np.random.Generator, sprite: Array) -> Array:
+    """Returns a cut-out in any tone from its own to the darkest, which few sitters have."""
+    darkness = rng.random() ** 1.5
+    gains = np.array([0.24, 0.28, 0.38]) ** darkness * rng.normal(1, 0.04, 3)
+    levels = np.linspace(0, 1, 256)[:, None]
+    # Dark skin keeps its highlights.
+    curves = np.column_stack([gains * levels + 0.25 * darkness * levels**6, levels])
+    return cv2.LUT(sprite, np.rint(255 * curves).clip(0, 255).astype(np.uint8)[:, None])

@@ -9,17 +9,23 @@ from headpose_ros.arrays import Array
 from headpose_ros.files.progress import progress
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.film import Script
+from headpose_ros.simulation.headwear import load_hairdos
 from headpose_ros.simulation.sprites import FULL_LENGTH, PORTRAIT, Framing, render_sprites
 
-PORTRAITS = {"train": 60_000, "validation": 6_000, "test": 5_600}
+PORTRAITS = {"train": 40_000, "validation": 3_000, "test": 2_800}
 VALIDATION_SECONDS = 40
-FULL_LENGTHS = {"train": 7_000, "validation": 500, "test": 500}
+RENDERING = 2
+"""Goes up when sprites change, so that those in a cache are not used."""
+ANGLES = ("pan", "tilt", "roll", "elevation")
+FULL_LENGTHS = {"train": 7_000, "validation": 300, "test": 300}
 
 
 @dataclass(frozen=True)
 class Sources:
+    """The folders and the seed of a training run, and the renderings that it makes of them."""
+
     data: Path
-    """Holds `avatars/`, `panoramas/` and `heads/pointing04/`."""
+    """Laid out as docs/training.md says."""
     cache: Path
     """Renderings are kept here, since all models share them."""
     seed: int = 0
@@ -30,26 +36,29 @@ class Sources:
         return max(2, round(count * self.scale))
 
     def portraits(self, split: Split) -> Array:
-        """Heads and shoulders, as records with the fields of a `Sprite`."""
+        """Returns heads and shoulders, as records with the fields of a `Sprite`."""
         return self._sprites("portraits", split, PORTRAIT, self.scaled(PORTRAITS[split]))
 
     def full_lengths(self, split: Split) -> Array:
         return self._sprites("full_lengths", split, FULL_LENGTH, self.scaled(FULL_LENGTHS[split]))
 
     def validation_rooms(self) -> list[Path]:
-        """Recordings of the validation people, on which constants are fitted."""
+        """Returns recordings of the validation people, on which constants are fitted."""
         seconds = self.scaled(VALIDATION_SECONDS)
         script = Script(self.data / "avatars", self.data / "panoramas", "validation", 5, seconds)
         return [replace(script, seed=self.seed + n).filmed_in(self.cache) for n in range(2)]
 
     def _sprites(self, kind: str, split: Split, framing: Framing, count: int) -> Array:
-        path = self.cache / f"{kind}_{split}_{count}_seed{self.seed}.npy"
+        path = self.cache / f"{kind}_v{RENDERING}_{split}_{count}_seed{self.seed}.npy"
         if not path.exists():
             shape = framing.size[::-1]
             pictures = [("pixels", "u1", (*shape, 4)), ("parts", "u1", shape)]
-            labels = [("person", "U32"), ("pan", "f4"), ("tilt", "f4"), ("elevation", "f4")]
+            labels = [("person", "U32"), *((angle, "f4") for angle in ANGLES)]
             records = np.empty(count, np.dtype([*pictures, *labels]))
-            sprites = render_sprites(self.data / "avatars", split, framing, count, self.seed)
+            hairdos = load_hairdos(self.data / "hair")
+            sprites = render_sprites(
+                self.data / "avatars", hairdos, split, framing, count, self.seed
+            )
             for index, sprite in enumerate(progress(sprites, f"Rendering {kind}", count)):
                 records[index] = tuple(vars(sprite).values())
             self.cache.mkdir(parents=True, exist_ok=True)

@@ -2,16 +2,16 @@
 // Dyes and lights a surface. Colours are BGR. Alpha carries the part (renderer.Part).
 // on_head is in metres from between the ears: x forward, y left, z up.
 
-const int SCENERY = 0, GLOWING = 1, BODY = 2, EYE = 3, WIG = 4, HEADWEAR = 5;  // mesh.Material
+const int SCENERY = 0, GLOWING = 1, BODY = 2, EYE = 3, WIG = 4, HEADWEAR = 5, HAIRDO = 6;  // mesh.py
 const float NOBODY = 0, HAIR = 1, SKIN = 2, CLOTHES = 3;
 const int LAMPS = 4;
 
 uniform sampler2D albedo;
 uniform int material;
 uniform vec3 eye, skin, ambient, lamp_positions[LAMPS], lamp_colours[LAMPS];
-uniform vec4 skin_dye, hair_dye, top_dye, pattern_dye, trouser_dye, hat_dye;
+uniform vec4 skin_dye, hair_dye, top_dye, pattern_dye, trouser_dye, hat_dye, mask_dye;
 uniform vec3 pattern_scale;
-uniform float hairline, beard, glasses, eye_shadow, gloss;
+uniform float scarf, hairline, beard, glasses, eye_shadow, gloss;
 
 in vec3 room_position, room_normal, on_head;
 in vec2 texel;
@@ -45,8 +45,17 @@ vec3 with_eye_details(vec3 colour) {
 }
 
 vec4 person(vec3 colour) {
-    if (material == HEADWEAR && hat_dye.a > 0) return vec4(dyed(colour, hat_dye), HAIR);
+    // Without their textures, the cards of a hairdo would hide the face.
+    bool before_face = on_head.x > 0.03 && length((on_head.yz + vec2(0, 0.04)) / vec2(0.06, 0.1)) < 1;
+    if (material == HAIRDO && before_face) discard;
+    if (material >= HEADWEAR && hat_dye.a > 0) return vec4(dyed(colour, hat_dye), HAIR);
     if (material >= WIG) return vec4(dyed(colour, hair_dye), HAIR);
+
+    bool in_oval = on_head.x > 0.02 && length((on_head.yz + vec2(0, 0.018)) / vec2(0.064, 0.078)) < 1;
+    if (scarf > 0 && !in_oval && length(on_head) < 0.2) return vec4(hat_dye.rgb * 0.9, HAIR);
+    bool masked = on_head.x > 0.025 && on_head.z > -0.112
+               && on_head.z < -0.004 - 0.25 * abs(on_head.y);
+    if (mask_dye.a > 0 && masked && head_share > 0.3) return vec4(mask_dye.rgb, SKIN);
 
     vec3 tone = mix(skin, skin_dye.rgb, skin_dye.a);
     float bare = skin_share(colour);
@@ -98,7 +107,7 @@ void main() {
     vec4 surface = material <= GLOWING ? vec4(colour, NOBODY) : person(colour);
     float under_chin = float(surface.a == SKIN) * (1 - head_share)
                      * smoothstep(-0.2, -0.1, on_head.z) * step(abs(on_head.y), 0.1);
-    float shine = gloss * (surface.a == SKIN ? 1 : surface.a == HAIR ? 0.25 : 0.02);
+    float shine = gloss * (surface.a == SKIN ? 1 : surface.a == HAIR ? (material == HAIRDO ? 3 * colour.g : 0.25) : 0.02);
     vec3 shaded = lit(surface.rgb * (1 - 0.8 * eye_shadow * under_chin), shine);
     pixel = vec4(material == GLOWING ? colour : shaded, surface.a / 255);
 }

@@ -2,7 +2,7 @@
 // Moves each vertex with its bones and projects it.
 
 const int HEAD = 3;      // skeleton.HEAD
-const int HEADWEAR = 5;  // mesh.Material
+const int HEADWEAR = 5;  // mesh.Material; this and all after it are made around the ears
 
 uniform mat4 room_to_clip;
 uniform mat4 transforms[12];
@@ -28,9 +28,9 @@ float above_edge(vec3 point) {
 }
 
 void main() {
-    on_head = material == HEADWEAR ? position : position - head;
+    on_head = material >= HEADWEAR ? position : position - head;
     head_share = dot(weights, vec4(equal(ivec4(bones), ivec4(HEAD))));
-    vec3 shape = material == HEADWEAR ? head_shape * headwear_shape : head_shape;
+    vec3 shape = material >= HEADWEAR ? head_shape * headwear_shape : head_shape;
     vec3 rest = head + on_head * mix(vec3(1), shape, head_share);
     mat4 skin = weights.x * transforms[int(bones.x)] + weights.y * transforms[int(bones.y)]
               + weights.z * transforms[int(bones.z)] + weights.w * transforms[int(bones.w)];

@@ -1,0 +1,24 @@
+"""A head's orientation as yaw, tilt and roll, and as the directions of its face and its crown."""
+
+import math
+
+import numpy as np
+
+from headpose_ros.arrays import Array
+from headpose_ros.geometry import angles
+
+
+def crown_of(yaw: float, tilt: float, roll: float) -> Array:
+    """Returns the unit vector out of the top of a head. A positive roll leans it to its right."""
+    upright, right = _unrolled_axes(yaw, tilt)
+    return np.asarray(math.cos(roll) * upright + math.sin(roll) * right)
+
+
+def roll_of(face: Array, crown: Array) -> float:
+    """Returns the roll of a head whose face and crown point in these directions."""
+    upright, right = _unrolled_axes(angles.azimuth(face), angles.elevation(face))
+    return math.atan2(crown @ right, crown @ upright)
+
+
+def _unrolled_axes(yaw: float, tilt: float) -> tuple[Array, Array]:
+    return angles.direction(yaw, tilt + math.pi / 2), angles.direction(yaw - math.pi / 2)
