@@ -7,6 +7,9 @@ import typer
 
 Name = Literal[
     "accuracy",
+    "people",
+    "clutter",
+    "postures",
     "attention",
     "health",
     "mocap",

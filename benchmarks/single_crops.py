@@ -21,8 +21,8 @@ Labelled = tuple[Image, float]
 
 def measure(data: Data) -> None:
     sets = {
-        "Pointing'04, 14 px crops": list(pointing04(data, 14)),
-        "Pointing'04, 32 px crops": list(pointing04(data, 32)),
+        "Pointing'04, 14 px crops": [posed[:2] for posed in pointing04(data, 14, 30)],
+        "Pointing'04, 32 px crops": [posed[:2] for posed in pointing04(data, 32, 30)],
         "`pets09`": list(pets09(data)),
     }
     whenet, rows = Whenet(data), []
@@ -37,17 +37,17 @@ def measure(data: Data) -> None:
     publish("single_crops", ["Crops", "Count", *(f"`{e}`" for e in Estimator), "WHENet"], rows)
 
 
-def pointing04(data: Data, side: int) -> Iterator[Labelled]:
-    """The two test persons, with their tilt within 30°."""
+def pointing04(data: Data, side: int, max_tilt_deg: float) -> Iterator[tuple[Image, float, float]]:
+    """Yields the crops of the two test persons, each with its pan and tilt."""
     folder = data.folder / "heads" / "pointing04"
     for record in read_records(folder / "labels.csv", ["file"]):
         is_test = record.number("person") in POINTING_PEOPLE["test"]
-        if is_test and abs(record.number("tilt_deg")) <= 30:
+        if is_test and abs(record.number("tilt_deg")) <= max_tilt_deg:
             centre = np.array([record.number("crop_cx"), record.number("crop_cy")])
             window = Window(centre, np.eye(2), round(record.number("crop_px")))
             crop = Pyramid(read_picture(folder / record.text("file"))).cut(window)
             small = cv2.resize(crop, (side, side), interpolation=cv2.INTER_AREA)
-            yield small, record.angle("pan_deg")
+            yield small, record.angle("pan_deg"), record.angle("tilt_deg")
 
 
 def pets09(data: Data) -> Iterator[Labelled]:

@@ -1,4 +1,4 @@
-"""A small convolutional network: pan around the full circle, tilt, and whether it is a head."""
+"""A small network: pan around the full circle, tilt, roll, and whether it is a head."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from headpose_ros.arrays import Array, Image
 from headpose_ros.estimation.interface import Reading, standard_crop
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import ray_axes
+from headpose_ros.geometry.orientation import roll_of
 from headpose_ros.models import Models
 from headpose_ros.observations import HeadCrop
 
@@ -22,11 +23,13 @@ def input_image(crop: HeadCrop) -> Image:
 
 
 def input_slope(ray: Array) -> Array:
-    """The sine of the camera's elevation and a 1, or two zeros where the ray is unknown."""
+    """Returns the sine of the camera's elevation and a 1, or two zeros where the ray is unknown."""
     return np.array([-ray[2], 1] if ray.any() else [0, 0], np.float32)
 
 
 class CnnEstimator:
+    """Reads a head's whole orientation from 32 × 32 colour pixels."""
+
     def __init__(self, models: Models) -> None:
         self._network = models.network("cnn.onnx")
 
@@ -37,22 +40,25 @@ class CnnEstimator:
             "image": np.stack([input_image(crop) for crop in crops]),
             "slope": np.stack([input_slope(crop.sighting.ray) for crop in crops]),
         }
-        pan_logits, faces, head_logits = self._network.run(None, inputs)
+        pan_logits, faces, head_logits, *more = self._network.run(None, inputs)
+        crowns = more[0] if more else np.full_like(faces, np.nan)  # the first format has none
         likelihoods = circular.refine(softmax(pan_logits, axis=1))
-        return [
-            Reading(
-                pan=circular.mode(likelihood),
-                facial_probability=float(likelihood @ FACIAL),
-                likelihood=likelihood,
-                tilt=_tilt(face, crop.sighting.ray),
-                head_probability=float(expit(head_logit)),
+        readings = []
+        for crop, likelihood, face, crown, head_logit in zip(
+            crops, likelihoods, faces, crowns, head_logits, strict=True
+        ):
+            # The network sees directions as right, down and away. An unknown ray is level.
+            to_room = ray_axes(
+                crop.sighting.ray if crop.sighting.ray.any() else angles.direction(0)
             )
-            for crop, likelihood, face, head_logit in zip(
-                crops, likelihoods, faces, head_logits, strict=True
+            readings.append(
+                Reading(
+                    pan=circular.mode(likelihood),
+                    facial_probability=float(likelihood @ FACIAL),
+                    likelihood=likelihood,
+                    tilt=angles.elevation(face @ to_room),
+                    roll=roll_of(face @ to_room, crown @ to_room),
+                    head_probability=float(expit(head_logit)),
+                )
             )
-        ]
-
-
-def _tilt(face: Array, ray: Array) -> float:
-    """`face` is the direction seen in the crop: right, down, away. An unknown ray is level."""
-    return angles.elevation(face @ ray_axes(ray if ray.any() else angles.direction(0)))
+        return readings

@@ -24,6 +24,7 @@ class Reading:
     likelihood: Array | None = None
     """None where the estimator gives only an angle."""
     tilt: float = nan
+    roll: float = nan
     head_probability: float | None = None
     shift: tuple[float, float] = (0.0, 0.0)
     """Where the head really is, in pixels of the crop to the right and down."""

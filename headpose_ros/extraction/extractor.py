@@ -14,6 +14,7 @@ from headpose_ros.extraction.finder import Finder
 from headpose_ros.extraction.foreground import Foreground
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.tracks import CameraTracker, Track
+from headpose_ros.extraction.verifier import Verifier
 from headpose_ros.geometry.head import CROP_HEAD_PX, CROP_PX, HEAD_HEIGHT_M
 from headpose_ros.models import Models
 from headpose_ros.observations import SECOND, Frame, HeadCrop, HeadCrops, HeadPosition, Sighting
@@ -25,21 +26,24 @@ FOREGROUND_WIDTH = {Alignment.ELLIPSE: 512, Alignment.FINDER: 160}
 
 
 class HeadExtractor:
+    """Finds and follows the heads in one camera's images, and cuts them out."""
+
     def __init__(self, feed: Feed, settings: Settings) -> None:
         self.feed, self._alignment = feed, settings.alignment
         self._finder = Finder(Models.of(settings))
+        self._verifier = Verifier(Models.of(settings))
         self._size: tuple[int, int] | None = None
 
     def _start(self, size: tuple[int, int]) -> None:
         """The lens is fitted to the first image, and anew if the images change their size."""
         self.camera, self._size = self.feed.with_size(size).camera, size
         self._foreground = Foreground(size[0], FOREGROUND_WIDTH[self._alignment])
-        self._tracker = CameraTracker(self.camera, self._finder, self._foreground)
+        self._tracker = CameraTracker(self.camera, self._finder, self._verifier, self._foreground)
         self._aligners: dict[int, EllipseAligner] = {}
         self._last_stamp_ns = -math.inf
 
     def extract(self, frame: Frame, given: Sequence[HeadPosition] | None = None) -> HeadCrops:
-        """Positions that are `given` replace the finder."""
+        """Returns a crop of each head. Positions that are `given` replace the finder."""
         if (size := (frame.image.shape[1], frame.image.shape[0])) != self._size:
             self._start(size)
         elapsed_s = abs(frame.stamp_ns - self._last_stamp_ns) / SECOND

@@ -16,21 +16,21 @@ HEAD_RANGE_PX = (10, 28)
 """The heights that the network knows. Windows are scaled to bring heads into this range."""
 STRIDE = 4
 """The network answers once per this many pixels."""
-MIN_LOGIT = logit(0.25)
+LEAST_PROBABILITY = 0.2
 SAME_HEAD = 0.45
 """Two marks closer than this many head heights are of one head."""
 
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    """In pixels of the image."""
+    """A mark of the finder, in pixels of the image."""
 
     centre: Array
     height: float
     probability: float
 
     def gap_to(self, other: "Detection") -> float:
-        """In head heights."""
+        """Returns the distance between the centres, in head heights."""
         gap_px = math.dist(self.centre.tolist(), other.centre.tolist())
         return gap_px / max(self.height, other.height)
 
@@ -45,17 +45,20 @@ class Vote(NamedTuple):
 
 
 class Finder:
-    def __init__(self, models: Models) -> None:
+    """Marks what may be heads, cheaply and with some false marks."""
+
+    def __init__(self, models: Models, least_probability: float = LEAST_PROBABILITY) -> None:
+        self._least_logit = logit(least_probability)
         self._network = models.network("finder.onnx")
 
     def find(self, pyramid: Pyramid, windows: Sequence[Window]) -> list[list[Detection]]:
-        """The heads in each of some windows of equal side."""
+        """Returns the heads in each of some windows of equal side."""
         if not windows:
             return []
         images = np.stack([pyramid.cut(window) for window in windows])
         (cells,) = self._network.run(None, {"image": images})
         votes: list[list[Vote]] = [[] for _ in windows]
-        indices, rows, columns = np.nonzero(cells[:, 0] > MIN_LOGIT)
+        indices, rows, columns = np.nonzero(cells[:, 0] > self._least_logit)
         logits, right, down, log_heights = cells[indices, :, rows, columns].T
         x, y = (columns + right) * STRIDE, (rows + down) * STRIDE
         table = np.array([expit(logits), x, y, HEAD_RANGE_PX[0] * np.exp(log_heights)]).T
@@ -78,7 +81,7 @@ def _tally(votes: list[Vote], window: Window) -> list[Detection]:
 
 
 def distinct(heads: list[Detection], known: list[Detection]) -> list[Detection]:
-    """Without those that repeat a known head, or an earlier one."""
+    """Returns the heads without those that repeat a known one, or an earlier one."""
     kept: list[Detection] = []
     for head in heads:
         if all(head.gap_to(other) >= SAME_HEAD for other in [*known, *kept]):

@@ -7,21 +7,27 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.extraction.finder import HEAD_RANGE_PX
 from headpose_ros.extraction.pyramid import Window
+from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 
 TILE_PX = 160
 OVERLAP_PX = 32
 """So that every head lies whole in some tile."""
-MAX_HEAD_PX = 250
 SWEEP_S = 4.0
 """The budget: as many tiles as cover the image at every scale once in this time."""
 CHANGE_URGENCY = 15.0
 """How many times as often a tile with unexplained change is visited."""
 CHANGE_PX = 120
 """The changed area in a tile, in its own pixels, that could be a head."""
+QUARTER_TURNS = [np.linalg.matrix_power([[0, -1], [1, 0]], turns) for turns in range(4)]
+MAX_LEAN = np.radians(55)
+OVERHEAD_SINE = np.sin(np.radians(65))
+"""Seen from higher up than this, the finder knows people any way round."""
 
 
 class Sweep:
+    """Hands out the tiles that cover an image at every scale, the most urgent ones first."""
+
     def __init__(self, camera: Camera) -> None:
         self.tiles = _tiles(camera)
         self._steps = np.array([tile.step for tile in self.tiles])
@@ -34,7 +40,10 @@ class Sweep:
         return self.tiles
 
     def most_urgent(self, elapsed_s: float, change: Array, change_scale: float) -> list[Window]:
-        """`change` is the integral image of a 0/1 mask, `change_scale` times the image's size."""
+        """Returns the tiles that are due.
+
+        `change` is the integral image of a 0/1 mask, `change_scale` times the image's size.
+        """
         reach = (self._steps * (TILE_PX - OVERLAP_PX) / 2)[:, None]
         corners = np.array([self._centres - reach, self._centres + reach]) * change_scale
         (left, top), (right, bottom) = (
@@ -55,17 +64,31 @@ class Sweep:
 
 
 def _tiles(camera: Camera) -> list[Window]:
-    """A grid at each halving of the image, turned upright by quarter turns."""
-    right = camera.upright_axes(camera.ray(np.array(camera.size) / 2))[:, 0]
-    cos, sin = np.sign(right) * (np.arange(2) == np.abs(right).argmax())
-    upright = np.array([[cos, -sin], [sin, cos]])
-    tallest = min(MAX_HEAD_PX, 0.6 * min(camera.size))
-    halvings = max(0, int(np.ceil(np.log2(tallest / HEAD_RANGE_PX[1]))))
-    return [
-        Window((np.array(centre) + 0.5) * step - 0.5, step * upright, TILE_PX)
-        for step in (2**level for level in range(halvings + 1))
-        for centre in product(*(_tile_centres(side // step) for side in camera.size))
-    ]
+    """Returns a grid at each halving of the image, until a head may fill it."""
+    halvings = max(0, int(np.ceil(np.log2(min(camera.size) / HEAD_RANGE_PX[1]))))
+    tiles = []
+    for step in (2**level for level in range(halvings + 1)):
+        for corner in product(*(_tile_centres(side // step) for side in camera.size)):
+            centre = (np.array(corner) + 0.5) * step - 0.5
+            turns = _quarter_turns(camera, centre, step * (TILE_PX - OVERLAP_PX) / 2)
+            tiles += [Window(centre, step * QUARTER_TURNS[turn], TILE_PX) for turn in turns]
+    return tiles
+
+
+def _quarter_turns(camera: Camera, centre: Array, reach: float) -> list[int]:
+    """Returns those that bring everyone in a tile about upright: several under a ceiling camera."""
+    size = np.array(camera.size)
+    low, high = np.maximum(centre - reach, 0), np.minimum(centre + reach, size)
+    uprights = []
+    for share in product((0.2, 0.5, 0.8), repeat=2):
+        ray = camera.ray(low + (high - low) * share)
+        if ray[2] > -OVERHEAD_SINE:
+            uprights.append(angles.azimuth(camera.upright_axes(ray)[:, 0]))
+    turns = [int(circular.class_of(angles.mean(uprights), 4))]
+    for upright in uprights:
+        if angles.distance(circular.centres(4)[turns], upright).min() > MAX_LEAN:
+            turns.append(int(circular.class_of(upright, 4)))
+    return turns
 
 
 def _tile_centres(length: int) -> Array:

@@ -7,12 +7,14 @@ from itertools import count
 import cv2
 import numpy as np
 from scipy.sparse import csgraph, csr_matrix
+from scipy.special import expit, logit
 
 from headpose_ros.arrays import Array
 from headpose_ros.extraction.finder import SAME_HEAD, Detection, Finder, distinct
 from headpose_ros.extraction.foreground import Foreground
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.sweep import Sweep
+from headpose_ros.extraction.verifier import Verifier, body_window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 
@@ -26,8 +28,12 @@ MAX_JUMP = 1.0
 """How far a head can be from where it was expected, in head heights."""
 BELIEVED, ABANDONED = 0.4, 0.15
 """The probability at which a track starts, and the running mean at which it ends."""
-STILL_ODDS = 0.12
-"""What has never moved is this many times as likely to be a head."""
+FINDER_WEIGHT, VERIFIER_WEIGHT, PRIOR_LOG_ODDS = 0.7, 0.7, 0.5
+"""Join the two networks' log odds. Fitted by `python -m benchmarks clutter` on validation photographs."""
+STILL_LOG_ODDS = -1.0
+"""Counts against what has never moved."""
+VERIFY_S, VERIFY_SURE_S, SURE_LOG_ODDS = 0.25, 2.0, 4.0
+"""How often the verifier is asked about a track, and how often once it is sure of a head."""
 MOVED_SHARE, MOVED_HEADS = 0.3, 0.25
 """A head has moved when it is foreground, and new or this far from where it was first seen."""
 CLOSE_UP_SHARE = 0.45
@@ -42,6 +48,8 @@ MAX_CANDIDATES = 64
 
 @dataclass(eq=False)
 class Track:
+    """One head, or what may be one, as a camera follows it."""
+
     number: int
     head: Detection
     axes: Array
@@ -52,7 +60,9 @@ class Track:
     is_lifelike: bool = False
     """It has moved, or is too close to be clutter."""
     probability: float = 0.0
-    """The finder's running mean, lowered until the head is lifelike."""
+    """A running mean of both networks' opinion, lowered until the head is lifelike."""
+    verified_log_odds: float | None = None
+    unverified_s: float = 0.0
 
     def expected(self) -> Detection:
         centre = self.head.centre + self.velocity * self.unseen_s
@@ -68,21 +78,47 @@ class Track:
             self.velocity += 0.6 * (seen_velocity - self.velocity)
         if not self.is_lifelike and (self.first is None or head.gap_to(self.first) > MOVED_HEADS):
             self.is_lifelike = foreground.share(head.centre, head.height / 3) > MOVED_SHARE
-        weight = head.probability * (1 if self.is_lifelike else STILL_ODDS)
-        probability = weight / (weight + 1 - head.probability)
+        self.unverified_s += self.unseen_s
+        self.head, self.unseen_s = head, 0.0
+
+    def needs_verifying(self) -> bool:
+        if self.verified_log_odds is None:
+            return True
+        is_sure = self.verified_log_odds > SURE_LOG_ODDS
+        return self.unverified_s >= (VERIFY_SURE_S if is_sure else VERIFY_S)
+
+    def weigh(self, verified_log_odds: float | None) -> None:
+        """Updates the probability after a sighting, with the verifier's word if it was asked."""
+        if verified_log_odds is not None:
+            earlier = (
+                verified_log_odds if self.verified_log_odds is None else self.verified_log_odds
+            )
+            self.verified_log_odds, self.unverified_s = (earlier + verified_log_odds) / 2, 0.0
+        log_odds = joint_log_odds(self.head.probability, self.verified_log_odds or 0)
+        probability = float(expit(log_odds + (0 if self.is_lifelike else STILL_LOG_ODDS)))
         self.probability += (0.3 if self.first else 1) * (probability - self.probability)
-        self.head, self.first, self.unseen_s = head, self.first or head, 0.0
+        self.first = self.first or self.head
+
+
+def joint_log_odds(found_probability: float, verified_log_odds: float) -> float:
+    found_log_odds = float(logit(min(found_probability, 0.999)))
+    return FINDER_WEIGHT * found_log_odds + VERIFIER_WEIGHT * verified_log_odds + PRIOR_LOG_ODDS
 
 
 class CameraTracker:
-    def __init__(self, camera: Camera, finder: Finder, foreground: Foreground) -> None:
-        self._camera, self._finder, self._foreground = camera, finder, foreground
+    """Keeps the tracks of one camera."""
+
+    def __init__(
+        self, camera: Camera, finder: Finder, verifier: Verifier, foreground: Foreground
+    ) -> None:
+        self._camera, self._foreground = camera, foreground
+        self._finder, self._verifier = finder, verifier
         self._sweep = Sweep(camera)
         self._tracks: list[Track] = []
         self._numbers = count()
 
     def update(self, pyramid: Pyramid, elapsed_s: float) -> list[Track]:
-        """The tracks that are seen in this image."""
+        """Returns the tracks that are seen in this image."""
         for track in self._tracks:
             track.unseen_s += elapsed_s
         self._tracks = [
@@ -124,7 +160,12 @@ class CameraTracker:
         heads = distinct([head for _, head in near], known=[track.head for track in others])
         costs = np.array([[_cost(aim, head) for head in heads] for aim in expected])
         for row, column in _assigned(costs.reshape(len(tracks), len(heads))):
-            tracks[row].follow(heads[column], self._foreground)
+            track, verdict = tracks[row], None
+            track.follow(heads[column], self._foreground)
+            if track.needs_verifying():
+                window = body_window(track.head.centre, track.head.height, track.axes)
+                verdict = self._verifier.log_odds(pyramid, window)
+            track.weigh(verdict)
 
     def _renumber_merged(self) -> None:
         """When one head vanishes into another, the one still seen may be either person."""
@@ -154,7 +195,7 @@ class CameraTracker:
         return bool(0 <= x < width and 0 <= y < height and head.height >= MIN_HEAD_PX)
 
     def _unexplained(self) -> Array:
-        """The integral image of the foreground that is no known person."""
+        """Returns the integral image of the foreground that is no known person."""
         mask, scale = self._foreground.mask // 255, self._foreground.scale
         for track in self._seen():
             top, height = track.head.centre * scale, track.head.height * scale

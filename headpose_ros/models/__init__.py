@@ -124,7 +124,7 @@ class Models:
 
 def require_models_in_use(settings: Settings) -> None:
     """Refuses settings under which the user's models would lie unused, or a network cannot run."""
-    models, kinds = Models.of(settings), ["finder", *settings.estimator.split("+")]
+    models, kinds = Models.of(settings), ["finder", "verifier", *settings.estimator.split("+")]
     used = [name for name in NAMES if name.startswith(tuple(kinds))]
     if models.folder and not set(used) & set(models.own()):
         raise InputError(

@@ -15,12 +15,14 @@ from headpose_ros.simulation.renderer import Part
 from headpose_ros.simulation.sprites import PORTRAIT
 from headpose_ros.training.backgrounds import Backgrounds
 from headpose_ros.training.compositing import paste, photograph, placement, random_gain
+from headpose_ros.training.photographs import with_other_skin
 from headpose_ros.training.scenes import MarkedHead, Scene, turned_window
 from headpose_ros.training.sources import Sources
 
 CENTRE_ERROR, SIZE_ERROR = 0.045, 0.07
 """The finder's, as shares of a head's height."""
 HEAD_RANGE_PX = (10, 80)
+REAL_SHARE = 0.45
 UPRIGHT_DEG = {"elevation": 60, "tilt": 50, "roll": 30}
 
 
@@ -37,9 +39,11 @@ class Example:
 
 
 class Examples:
-    """Draws crops of rendered people who are about upright, as the papers' methods assume."""
+    """Draws crops of people who are about upright, as the papers' methods assume."""
 
-    def __init__(self, sources: Sources, split: Split) -> None:
+    def __init__(self, sources: Sources, split: Split, real: Array | None = None) -> None:
+        """A share of the crops is cut from the `real` portraits, if there are any."""
+        self._real = real
         self.backgrounds = Backgrounds(sources, sources.scaled(4000))
         self._portraits = sources.portraits(split)
         limits = [np.abs(self._portraits[a]) < np.radians(deg) for a, deg in UPRIGHT_DEG.items()]
@@ -53,6 +57,8 @@ class Examples:
     ) -> Example:
         """Returns a crop, if asked aligned by the ellipse or before a wall of its hair's colour."""
         portrait = self._portraits[self._upright[index % len(self)]]
+        if is_real := self._real is not None and rng.random() < REAL_SHARE:
+            portrait = self._real[rng.integers(len(self._real))]
         mirror = bool(rng.random() < 0.5)
         matrix = misplacement(rng, mirror, 1.0, rng.normal(0, 0.04))
         canvas, pixels, gain = (
@@ -60,10 +66,13 @@ class Examples:
             portrait["pixels"],
             random_gain(rng),
         )
+        if is_real and (camouflage or rng.random() < 0.3):
+            outline = cv2.blur((portrait["parts"] != Part.NOBODY).astype(np.float32), (2, 2))
+            pixels = with_other_skin(rng, (pixels * outline[..., None]).astype(np.uint8))
         if camouflage and len(hair := pixels[portrait["parts"] == Part.HAIR]):
             wall = np.full_like(canvas, (gain * np.median(hair[:, :3], axis=0)).clip(0, 255))
             canvas = cv2.addWeighted(wall, rng.normal(0.95, 0.08), canvas, rng.uniform(0, 0.08), 0)
-        alpha = paste(canvas, pixels, matrix, cv2.BORDER_REPLICATE, gain)
+        paste(canvas, pixels, matrix, cv2.BORDER_REPLICATE, gain)
         image = photograph(rng, canvas, random_resolution(rng))
         parts = cv2.warpAffine(
             portrait["parts"],
@@ -75,7 +84,7 @@ class Examples:
         )
         fitted = CENTRED
         if ellipse:
-            fitted = EllipseAligner(AROUND_FINDER).align(image, _foreground(rng, alpha))
+            fitted = EllipseAligner(AROUND_FINDER).align(image, _foreground(rng, parts))
         ray = -angles.direction(0, float(portrait["elevation"]))
         crop = HeadCrop(Sighting(index, ray, angular_size=0.05, probability=1.0), image, fitted)
         pan = float(portrait["pan"]) * (-1 if mirror else 1)
@@ -106,7 +115,8 @@ def random_resolution(rng: np.random.Generator) -> float:
     return min(1.0, float(np.exp(rng.uniform(*np.log(HEAD_RANGE_PX)))) / CROP_HEAD_PX)
 
 
-def _foreground(rng: np.random.Generator, alpha: Image) -> Array:
+def _foreground(rng: np.random.Generator, parts: Array) -> Array:
     """Returns the outline with holes and specks, or nothing, as for someone who sits still."""
     flaws = cv2.resize(rng.normal(0, rng.uniform(20, 120), (8, 8)), (MAP_PX, MAP_PX))
+    alpha = (parts != Part.NOBODY) * np.uint8(255)
     return np.asarray((cv2.resize(alpha, (MAP_PX, MAP_PX)) + flaws > 110) & (rng.random() < 0.7))

@@ -92,11 +92,11 @@ class Tiles:
             scene, head = heads[rng.integers(len(heads))]
             step = head.height / np.exp(rng.uniform(*np.log(HEAD_RANGE_PX)))
             centre = head.centre + step * rng.uniform(-0.4, 0.4, 2) * TILE
-            return _view(scene, turned_window(centre, step, TILE, _lean(rng), mirror))
+            return _view(scene, turned_window(centre, step, TILE, random_lean(rng), mirror))
         if chance < REAL_HEAD_SHARE + REAL_PLACE_SHARE:
             scene = self._scenes[rng.integers(len(self._scenes))]
             centre, step = rng.random(2) * scene.size, np.exp(rng.uniform(-0.4, 2))
-            return _view(scene, turned_window(centre, step, TILE, _lean(rng), mirror))
+            return _view(scene, turned_window(centre, step, TILE, random_lean(rng), mirror))
         return Tile(self._backgrounds.cut(rng, TILE), [])
 
     def _add_person(
@@ -107,7 +107,7 @@ class Tiles:
         centre = rng.uniform(2, TILE - 2, 2) - [0, above]
         index = rng.integers(len(self._bodies))
         is_overhead = self._bodies["elevation"][index] > OVERHEAD
-        lean = rng.uniform(-np.pi, np.pi) if is_overhead else _lean(rng)
+        lean = rng.uniform(-np.pi, np.pi) if is_overhead else random_lean(rng)
         zoom = height / FULL_LENGTH.head_px
         matrix = placement(FULL_LENGTH.head_centre, centre, zoom, lean, rng.random() < 0.5)
         alpha = paste(canvas, self._bodies["pixels"][index], matrix, gain=random_gain(rng))
@@ -121,7 +121,7 @@ class Tiles:
         paste(canvas, sprite, matrix, cv2.BORDER_REPLICATE)
 
 
-def _lean(rng: np.random.Generator) -> float:
+def random_lean(rng: np.random.Generator) -> float:
     return float(rng.normal(0, 0.1 if rng.random() < 0.85 else 0.6))
 
 

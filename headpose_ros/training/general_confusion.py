@@ -19,18 +19,21 @@ from headpose_ros.settings import Alignment, Settings
 from headpose_ros.training.confusion import read_all
 from headpose_ros.training.crops import Examples
 from headpose_ros.training.labelled import labelled_crops
+from headpose_ros.training.real_portraits import real_portraits
 from headpose_ros.training.sources import Sources
 
 
 def mirrored(counts: Array) -> Array:
-    """The counts of the same views in a mirror, where every pan has the other sign."""
+    """Returns the counts of the same views in a mirror, where every pan has the other sign."""
     opposite = -np.arange(len(counts)) % len(counts)
     return np.asarray(counts[opposite][:, np.append(opposite, len(counts))])
 
 
 def fit_general_matrix(name: str, sources: Sources, settings: Settings, path: Path) -> int:
-    """From validation people, in rooms and as single, harder crops. Returns the number of views."""
-    examples, estimator = Examples(sources, "validation"), ESTIMATORS[name](settings)
+    """Counts on validation people, in rooms and as single crops. Returns the number of views."""
+    # The cnn has labelled the real heads, and would only be compared with itself.
+    real = None if name == "cnn" else real_portraits(sources, "validation")
+    examples, estimator = Examples(sources, "validation", real), ESTIMATORS[name](settings)
     singles = examples.draw_all(
         sources.seed, len(examples), settings.alignment == Alignment.ELLIPSE
     )

@@ -14,6 +14,7 @@ from headpose_ros.estimation.mlp import PATTERN_LENGTH, input_pattern
 from headpose_ros.observations import HeadCrop
 from headpose_ros.training.crops import Examples
 from headpose_ros.training.loop import export, fit
+from headpose_ros.training.real_portraits import real_portraits
 from headpose_ros.training.sources import Sources
 
 PAN_UNITS, FACIAL_UNITS = 60, 70
@@ -23,6 +24,8 @@ ELLIPSE_SHARE = 0.6
 
 
 class Labelled(Protocol):
+    """A crop with its true pan."""
+
     @property
     def crop(self) -> HeadCrop: ...
 
@@ -46,6 +49,8 @@ class VoitNetworks(nn.Module):
 
 @dataclass(frozen=True)
 class Patterns:
+    """The networks' inputs for many crops, with their true pans."""
+
     inputs: Tensor
     pans: Tensor
 
@@ -77,7 +82,8 @@ def fit_further(
 
 
 def train_networks(sources: Sources, path: Path) -> None:
-    examples, rng = Examples(sources, "train"), np.random.default_rng(sources.seed)
+    examples = Examples(sources, "train", real_portraits(sources, "train"))
+    rng = np.random.default_rng(sources.seed)
     count = sources.scaled(EXAMPLES)
     drawn = (examples.draw(rng, index, rng.random() < ELLIPSE_SHARE) for index in range(count))
     fit_networks(Patterns.of(drawn), sources.scaled(STEPS), sources.seed, path)

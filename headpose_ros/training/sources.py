@@ -1,12 +1,13 @@
 """What training draws on: rendered people, panoramas and photographs of heads."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.files.progress import progress
+from headpose_ros.models import Models
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.film import Script
 from headpose_ros.simulation.headwear import load_hairdos
@@ -31,6 +32,8 @@ class Sources:
     seed: int = 0
     scale: float = 1.0
     """Multiplies the number of renderings and of training steps."""
+    models: Models = field(default_factory=Models)
+    """Those that label data for the others: the finder for the verifier, the cnn for the papers'."""
 
     def scaled(self, count: int) -> int:
         return max(2, round(count * self.scale))
@@ -51,10 +54,7 @@ class Sources:
     def _sprites(self, kind: str, split: Split, framing: Framing, count: int) -> Array:
         path = self.cache / f"{kind}_v{RENDERING}_{split}_{count}_seed{self.seed}.npy"
         if not path.exists():
-            shape = framing.size[::-1]
-            pictures = [("pixels", "u1", (*shape, 4)), ("parts", "u1", shape)]
-            labels = [("person", "U32"), *((angle, "f4") for angle in ANGLES)]
-            records = np.empty(count, np.dtype([*pictures, *labels]))
+            records = np.empty(count, sprite_type(framing))
             hairdos = load_hairdos(self.data / "hair")
             sprites = render_sprites(
                 self.data / "avatars", hairdos, split, framing, count, self.seed
@@ -66,3 +66,10 @@ class Sources:
             np.save(unfinished, records)
             unfinished.rename(path)
         return np.asarray(np.load(path, mmap_mode="r"))
+
+
+def sprite_type(framing: Framing) -> np.dtype[np.void]:
+    """Returns the type of records with the fields of a `Sprite`."""
+    shape = framing.size[::-1]
+    pictures = [("pixels", "u1", (*shape, 4)), ("parts", "u1", shape)]
+    return np.dtype([*pictures, ("person", "U32"), *((angle, "f4") for angle in ANGLES)])

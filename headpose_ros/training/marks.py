@@ -1,0 +1,54 @@
+"""Counts the right and false marks that the first stage makes in photographs."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from headpose_ros.arrays import Array
+from headpose_ros.extraction.extractor import HeadExtractor
+from headpose_ros.files.progress import progress
+from headpose_ros.geometry.assignment import assign
+from headpose_ros.observations import Frame
+from headpose_ros.room.feeds import Feed
+from headpose_ros.settings import Settings
+from headpose_ros.training.scenes import MarkedHead, Scene
+
+MATCH_HEADS = 0.6
+"""A mark this many head heights from a head is that head's."""
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Counts over some photographs."""
+
+    images: int
+    heads: int
+    found: int
+    false: int
+
+
+def marks_in_photographs(scenes: Sequence[Scene], settings: Settings) -> Marks:
+    found = false = 0
+    for scene in progress(scenes, "Marking"):
+        pixels = list(_marked_pixels(scene, settings))
+        matched = {mark for _, mark in matches(scene.heads, pixels, MATCH_HEADS)}
+        found += len(matched)
+        false += sum(i not in matched and not scene.is_unknown(p) for i, p in enumerate(pixels))
+    return Marks(len(scenes), sum(len(scene.heads) for scene in scenes), found, false)
+
+
+def matches(
+    heads: Sequence[MarkedHead], pixels: Sequence[Array], reach: float
+) -> list[tuple[int, int]]:
+    """Pairs heads with pixels that are within `reach` head heights, one to one."""
+    gaps = [[math.dist(head.centre, pixel) / head.height for pixel in pixels] for head in heads]
+    return assign(np.reshape(gaps, (len(heads), len(pixels))), reach)
+
+
+def _marked_pixels(scene: Scene, settings: Settings) -> Iterator[Array]:
+    """The photograph is the first image of an uncalibrated camera."""
+    extractor = HeadExtractor(Feed("photograph", "").uncalibrated(), settings)
+    for crop in extractor.extract(Frame("photograph", 0, scene.pyramid.level(0))).heads:
+        yield extractor.camera.project(crop.sighting.ray)[0]
