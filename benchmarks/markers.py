@@ -52,13 +52,12 @@ class Markers:
     def write(self, bag: BagWriter, first_ns: int, as_tf: bool = False) -> None:
         for name, time_s, place, turn in self.samples():
             stamp_ns = first_ns + round(time_s * SECOND)
-            link = bag.link(stamp_ns, "world", name, place, turn)
+            pose = bag.build.pose(place, turn)
             if as_tf:
-                bag.write_message("/tf", stamp_ns, bag.new("tf2_msgs/TFMessage", [link]))
+                bag.write_transforms("/tf", stamp_ns, "world", {name: pose})
             else:
-                point = bag.new("geometry_msgs/Point", *place)
-                pose = bag.new("geometry_msgs/Pose", point, link.transform.rotation)
-                message = bag.new("geometry_msgs/PoseStamped", link.header, pose)
+                header = bag.build.header(stamp_ns, "world")
+                message = bag.build.new("geometry_msgs/PoseStamped", header, pose)
                 bag.write_message(f"/mocap/{name}/pose", stamp_ns, message)
 
 

@@ -1,6 +1,11 @@
-"""Reads the package's own messages, whether rclpy or rosbags made them, and refuses bad ones."""
+"""The package's own messages, to and from the stages' observations.
+
+The readers take what rclpy or rosbags has made, and refuse bad messages.
+"""
 
 import math
+from array import array
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -12,9 +17,11 @@ from headpose_ros.errors import InputError
 from headpose_ros.geometry import circular
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.head import CROP_PX
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import image_of, nanoseconds, stamp_of
 from headpose_ros.observations import (
     MAX_HEADS,
+    Attention,
     Ellipse,
     Episode,
     Estimate,
@@ -72,6 +79,94 @@ def event_of(message: Any) -> Episode:
     people, end_ns = tuple(map(int, message.people)), nanoseconds(message.end)
     started = Episode(message.kind, people, message.target, nanoseconds(message.start))
     return replace(started, end_ns=end_ns) if message.has_ended else started
+
+
+def crops_message(crops: HeadCrops, frame: str) -> Any:
+    stamped = RCLPY.header(crops.stamp_ns, frame)
+    heads = [
+        _new(
+            "HeadCrop",
+            sighting=_sighting_message(crop.sighting),
+            image=RCLPY.image(crop.image, stamped),
+            ellipse=np.array(crop.ellipse, float),
+        )
+        for crop in crops.heads
+    ]
+    return _new(
+        "HeadCrops", header=stamped, viewpoint=_viewpoint_message(crops.viewpoint), heads=heads
+    )
+
+
+def views_message(views: HeadViews, frame: str) -> Any:
+    heads = [
+        _new(
+            "HeadView",
+            sighting=_sighting_message(view.sighting),
+            estimates=[_estimate_message(estimate) for estimate in view.estimates],
+        )
+        for view in views.heads
+    ]
+    viewpoint = _viewpoint_message(views.viewpoint)
+    return _new(
+        "HeadViews", header=RCLPY.header(views.stamp_ns, frame), viewpoint=viewpoint, heads=heads
+    )
+
+
+def poses_message(poses: HeadPoses, frame: str) -> Any:
+    heads = [
+        _new(
+            "HeadPose",
+            person=head.person,
+            pose=RCLPY.pose(
+                head.position, Rotation.from_euler("ZY", [head.yaw, -np.nan_to_num(head.tilt)])
+            ),
+            position_covariance=head.position_covariance.ravel(),
+            yaw=head.yaw,
+            yaw_std=head.yaw_std,
+            tilt=head.tilt,
+            distribution=_floats(head.distribution),
+            cameras=list(head.cameras),
+        )
+        for head in poses.heads
+    ]
+    return _new("HeadPoses", header=RCLPY.header(poses.stamp_ns, frame), heads=heads)
+
+
+def attention_message(attention: Attention, frame: str) -> Any:
+    stamped = RCLPY.header(attention.stamp_ns, frame)
+    heads = [
+        _new(
+            "HeadAttention",
+            person=head.person,
+            targets=list(head.probabilities),
+            probabilities=list(head.probabilities.values()),
+            target=head.target,
+            face_camera=head.face_camera,
+        )
+        for head in attention.heads
+    ]
+    events = [
+        _new(
+            "AttentionEvent",
+            header=stamped,
+            kind=event.kind,
+            people=list(event.people),
+            target=event.target,
+            has_ended=event.end_ns is not None,
+            start=RCLPY.time(event.start_ns),
+            end=RCLPY.time(event.end_ns or 0),
+        )
+        for event in attention.events
+    ]
+    return _new("Attention", header=stamped, heads=heads, events=events)
+
+
+def positions_message(heads: Iterable[HeadPosition], stamp_ns: int, frame: str) -> Any:
+    return _new(
+        "HeadPositions",
+        header=RCLPY.header(stamp_ns, frame),
+        heads=list(map(_position_message, heads)),
+    )
 
 
 def _heads_of(message: Any) -> Any:
@@ -133,3 +228,43 @@ def _finite(values: Any) -> Array:
     if not np.isfinite(numbers).all():
         raise InputError("a message holds NaN or infinity")
     return numbers
+
+
+def _position_message(head: HeadPosition) -> Any:
+    return _new("HeadPosition", person=head.person, position=RCLPY.point(head.position))
+
+
+def _viewpoint_message(viewpoint: Viewpoint) -> Any:
+    placed = RCLPY.camera_pose(viewpoint)
+    return _new("Viewpoint", camera=viewpoint.camera, pose=placed, bounds=viewpoint.bounds)
+
+
+def _sighting_message(sighting: Sighting) -> Any:
+    return _new(
+        "Sighting",
+        track=sighting.track,
+        ray=RCLPY.vector(sighting.ray),
+        angular_size=sighting.angular_size,
+        probability=sighting.probability,
+        given=[_position_message(sighting.given)] if sighting.given else [],
+    )
+
+
+def _estimate_message(estimate: Estimate) -> Any:
+    return _new(
+        "Estimate",
+        estimator=estimate.estimator,
+        pan=estimate.pan,
+        facial_probability=estimate.facial_probability,
+        tilt=estimate.tilt,
+        likelihood=_floats(estimate.likelihood),
+        posterior=[] if estimate.posterior is None else _floats(estimate.posterior),
+    )
+
+
+def _floats(values: Array) -> "array[float]":
+    return array("f", values.astype(np.float32).tobytes())
+
+
+def _new(name: str, **fields: Any) -> Any:
+    return RCLPY.new(f"headpose_ros/{name}", **fields)

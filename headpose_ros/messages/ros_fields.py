@@ -1,4 +1,4 @@
-"""Reads and fills standard ROS messages, whether rclpy or rosbags made them."""
+"""Reads standard ROS messages, whether rclpy or rosbags made them."""
 
 import re
 from types import SimpleNamespace
@@ -16,7 +16,6 @@ from headpose_ros.observations import SECOND
 from headpose_ros.room.feeds import ros_name
 
 COMPRESSED_SUFFIX = "/compressed"
-JPEG_FORMAT, JPEG_QUALITY = "bgr8; jpeg compressed bgr8", 92
 PLANAR_ENCODINGS = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
 PLAIN_COLOURS = {"1": "mono", "3": "bgr", "4": "bgra"}
 """By their number, the channels that OpenCV programs publish without naming them."""
@@ -30,10 +29,6 @@ def stamp_of(message: Any) -> int:
 
 def nanoseconds(time: Any) -> int:
     return int(time.sec) * SECOND + int(time.nanosec)
-
-
-def jpeg(image: Image) -> Array:
-    return np.ravel(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1])
 
 
 def is_camera_image(message: Any) -> bool:

@@ -9,11 +9,11 @@ from sensor_msgs.msg import CompressedImage, Image
 from headpose_ros import msg
 from headpose_ros.drawing.heads import draw_heads
 from headpose_ros.messages.bit_depth import BitDepth
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import poses_of
 from headpose_ros.messages.ros_fields import image_of, stamp_of
 from headpose_ros.nodes.base import StageNode
 from headpose_ros.nodes.live_camera import image_type
-from headpose_ros.nodes.messages import image_message
 from headpose_ros.results.run import pose_rows
 from headpose_ros.room.feeds import Feed, ros_name
 
@@ -51,4 +51,4 @@ class AnnotatedCamera:
             nearest = min(self._recent, key=lambda image: abs(stamp_of(image) - wanted_ns))
             image = image_of(nearest, self._depth).copy()
             draw_heads(image, self.camera, pose_rows(poses_of(poses)))
-            self._publisher.publish(image_message(image, nearest.header))
+            self._publisher.publish(RCLPY.image(image, nearest.header))

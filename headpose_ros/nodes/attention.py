@@ -7,12 +7,11 @@ from visualization_msgs.msg import MarkerArray
 
 from headpose_ros import msg
 from headpose_ros.attention.tracker import MEMORY_NS, AttentionTracker
-from headpose_ros.messages.own_messages import poses_of
+from headpose_ros.messages.own_messages import attention_message, poses_of
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC, TfTree
 from headpose_ros.nodes.base import RELIABLE, UNHURRIED, StageNode
 from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
 from headpose_ros.nodes.markers import attention_markers
-from headpose_ros.nodes.messages import attention_message
 from headpose_ros.observations import Attention
 from headpose_ros.room.room import ROOM_FRAME
 

@@ -15,10 +15,10 @@ from rclpy.subscription import Subscription
 
 from headpose_ros.errors import InputError
 from headpose_ros.files.text import yaml_of
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.nodes.drops import Drops
 from headpose_ros.nodes.graph import SETTINGS_OF
-from headpose_ros.nodes.messages import header
 from headpose_ros.nodes.room_frame import RoomFrame
 from headpose_ros.observations import SECOND
 from headpose_ros.room.target_entries import targets_of
@@ -226,6 +226,6 @@ class StageNode(Node):
             message="; ".join(filter(None, [self._problem, warning])) or "running",
             values=[KeyValue(key=key, value=str(value)) for key, value in self.figures().items()],
         )
-        report = DiagnosticArray(header=header(self.now_ns(), ""), status=[status])
+        report = DiagnosticArray(header=RCLPY.header(self.now_ns(), ""), status=[status])
         self._diagnostics.publish(report)
         self._received, self._problem = 0, ""

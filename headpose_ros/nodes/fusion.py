@@ -13,9 +13,8 @@ from headpose_ros.errors import InputError
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.fusion.health.monitor import LIVE_SPAN_S, HealthMonitor
 from headpose_ros.geometry.camera import Viewpoint
-from headpose_ros.messages.own_messages import views_of
+from headpose_ros.messages.own_messages import poses_message, views_of
 from headpose_ros.nodes.base import LATCHED, NEXT_NUMBER_TOPIC, SILENCE_S, UNHURRIED, StageNode
-from headpose_ros.nodes.messages import poses_message
 from headpose_ros.observations import SECOND, HeadPoses
 from headpose_ros.room.plausibility import shared_pose_fault
 from headpose_ros.room.room import MAX_CAMERAS

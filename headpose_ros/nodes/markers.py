@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import Point, Pose, Vector3
+from geometry_msgs.msg import Pose, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
@@ -15,7 +15,7 @@ from headpose_ros.drawing.heads import ARROW_M, person_colour
 from headpose_ros.geometry import circular
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
-from headpose_ros.nodes.messages import xyz
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.observations import Attention, HeadPoses
 from headpose_ros.room.targets import Target, person_target
 
@@ -120,12 +120,12 @@ def _ring(distribution: Array) -> Array:
 
 def _lines(kind: int, points: Array, **fields: Any) -> Marker:
     return Marker(
-        type=kind, points=[xyz(Point, p) for p in points], scale=Vector3(x=0.015), **fields
+        type=kind, points=[RCLPY.point(p) for p in points], scale=Vector3(x=0.015), **fields
     )
 
 
 def _label(text: str, below: Array, **fields: Any) -> Marker:
-    above = Pose(position=xyz(Point, below + np.array([0, 0, 0.28])))
+    above = Pose(position=RCLPY.point(below + np.array([0, 0, 0.28])))
     return Marker(type=Marker.TEXT_VIEW_FACING, text=text, pose=above, scale=TEXT_SIZE, **fields)
 
 

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from geometry_msgs.msg import Point
 from rclpy.node import Node
 
 from headpose_ros import msg
-from headpose_ros.messages.own_messages import positions_of
+from headpose_ros.messages.own_messages import positions_message, positions_of
 from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.nodes.base import UNHURRIED
-from headpose_ros.nodes.messages import header, xyz
 from headpose_ros.recordings.bag import Bag, is_bag
 from headpose_ros.recordings.recording import Recording
 
@@ -37,9 +35,5 @@ class RecordedTracker:
         """Publishes up to the first report that is not before an image, which waits for that."""
         while self._reached_ns < stamp_ns and (report := next(self._reports, None)):
             self._reached_ns = stamp_of(report)
-            heads = [
-                msg.HeadPosition(person=head.person, position=xyz(Point, head.position))
-                for head in positions_of(report)
-            ]
-            stamped = header(self._reached_ns + shift_ns, report.header.frame_id)
-            self._publisher.publish(msg.HeadPositions(header=stamped, heads=heads))
+            heads, frame = positions_of(report), report.header.frame_id
+            self._publisher.publish(positions_message(heads, self._reached_ns + shift_ns, frame))

@@ -16,12 +16,12 @@ from headpose_ros.errors import InputError
 from headpose_ros.files.output import require_empty, scratch
 from headpose_ros.fusion.health.monitor import LIVE_SPAN_S, HealthMonitor
 from headpose_ros.messages.bit_depth import BitDepth
+from headpose_ros.messages.builder import RCLPY, message_class
 from headpose_ros.messages.own_messages import poses_of, views_of
 from headpose_ros.messages.ros_fields import COMPRESSED_SUFFIX, image_of
 from headpose_ros.nodes.base import LATCHED, NEXT_NUMBER_TOPIC, UNHURRIED, StageNode
 from headpose_ros.nodes.live_camera import declare_cameras, image_type
-from headpose_ros.nodes.messages import jpeg_message
-from headpose_ros.recordings.bag_writer import BagWriter, message_class
+from headpose_ros.recordings.bag_writer import BagWriter
 from headpose_ros.results.run import describe
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import ROOM_FRAME, Room
@@ -152,7 +152,7 @@ class RecorderNode(StageNode):
 
         def receive(image: Image, info: dict[str, Any]) -> None:
             def compress(raw: Image) -> None:
-                message = jpeg_message(image_of(raw, depth), raw.header)
+                message = RCLPY.jpeg(image_of(raw, depth), raw.header)
                 self._write(topic, self.arrival_of(info), serialize_message(message))
 
             self.guarded(compress, image)

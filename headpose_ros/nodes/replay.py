@@ -15,12 +15,12 @@ from headpose_ros import msg
 from headpose_ros.errors import InputError
 from headpose_ros.fusion.health.monitor import HealthMonitor
 from headpose_ros.fusion.health.verdict import Health
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import event_of, poses_of, views_of
 from headpose_ros.messages.ros_fields import info_topic, stamp_of
 from headpose_ros.nodes.base import UNHURRIED
 from headpose_ros.nodes.live_camera import image_type
 from headpose_ros.nodes.lockstep import PATIENCE_S, Lockstep, pause
-from headpose_ros.nodes.messages import header, image_message, jpeg_message
 from headpose_ros.nodes.recorded_tracker import RecordedTracker
 from headpose_ros.nodes.room_frame import RoomFrame
 from headpose_ros.nodes.transforms import Broadcaster
@@ -31,7 +31,6 @@ from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.folder import ResultFolder
 from headpose_ros.results.run import Run
 from headpose_ros.results.tables import PoseRow
-from headpose_ros.room.camera_info import info_fields
 
 TICK_S = 0.005
 SETTLE_S = 1.0
@@ -130,7 +129,7 @@ class ReplayNode(Node):
             self.get_logger().info(f"waiting for the nodes{reach}")
             while not self._nodes_are_listening():
                 for camera in self._infos:  # a node that has no calibration listens for that first
-                    self._publish_info(camera, header(0, self._tf.optical_frame(camera)))
+                    self._publish_info(camera, RCLPY.header(0, self._tf.optical_frame(camera)))
                 yield from pause(0.1)
             yield from pause(SETTLE_S)
         self.get_logger().info(f"playing {self._recording.path}")
@@ -176,17 +175,16 @@ class ReplayNode(Node):
     def _publish(self, frame: Frame) -> None:
         # As it was recorded: the nodes will add the camera's offset themselves.
         recorded_ns = frame.stamp_ns - self._room.feeds[frame.camera].offset_ns
-        stamped = header(recorded_ns, self._tf.optical_frame(frame.camera))
+        stamped = RCLPY.header(recorded_ns, self._tf.optical_frame(frame.camera))
         self._publish_info(frame.camera, stamped)
         publisher = self._images[frame.camera]
-        encode = image_message if publisher.msg_type is Image else jpeg_message
+        encode = RCLPY.image if publisher.msg_type is Image else RCLPY.jpeg
         publisher.publish(encode(frame.image, stamped))
 
     def _publish_info(self, camera: str, stamped: Header) -> None:
         if self._infos[camera].get_subscription_count():
-            fields = info_fields(self._room.feeds[camera].camera.lens)
-            info = CameraInfo(header=stamped, **fields | {"d": fields["d"].tolist()})
-            self._infos[camera].publish(info)
+            lens = self._room.feeds[camera].camera.lens
+            self._infos[camera].publish(RCLPY.camera_info(lens, stamped))
 
     def _on_views(self, message: msg.HeadViews) -> None:
         self._lockstep.note_views(message.viewpoint.camera)

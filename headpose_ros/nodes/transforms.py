@@ -2,22 +2,20 @@
 
 from collections import deque
 
-from geometry_msgs.msg import Pose, Transform, TransformStamped, Vector3
+from geometry_msgs.msg import TransformStamped
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import qos_profile_sensor_data
-from scipy.spatial.transform import Rotation
-from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from headpose_ros import msg
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import optical_frame, stamp_of
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC, head_frame
 from headpose_ros.nodes.base import LATCHED, RELIABLE
 from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
-from headpose_ros.nodes.messages import header, pose
 from headpose_ros.observations import MAX_HEADS
 
 LISTEN_S = 3.0
@@ -27,15 +25,8 @@ ECHOES = 16 * MAX_HEADS
 Fingerprint = tuple[str, str, int, tuple[float, ...]]
 
 
-def link(stamped: Header, child: str, placed: Pose) -> TransformStamped:
-    shift = Vector3(x=placed.position.x, y=placed.position.y, z=placed.position.z)
-    transform = Transform(translation=shift, rotation=placed.orientation)
-    return TransformStamped(header=stamped, child_frame_id=child, transform=transform)
-
-
-def camera_link(camera: Camera, room_frame: str, child: str) -> TransformStamped:
-    placed = pose(camera.position, Rotation.from_matrix(camera.rotation.T))
-    return link(header(0, room_frame), child, placed)
+def camera_transform(camera: Camera, room_frame: str, child: str) -> TransformStamped:
+    return RCLPY.transform(RCLPY.header(0, room_frame), child, RCLPY.camera_pose(camera))
 
 
 class Broadcaster:
@@ -59,12 +50,12 @@ class Broadcaster:
         return self._in_namespace(optical_frame(camera))
 
     def add_camera(self, camera: Camera, room_frame: str) -> None:
-        self._cameras.append(camera_link(camera, room_frame, self.optical_frame(camera.name)))
+        self._cameras.append(camera_transform(camera, room_frame, self.optical_frame(camera.name)))
         self._latch_cameras()
 
     def send_heads(self, poses: msg.HeadPoses) -> None:
         links = [
-            link(poses.header, self._in_namespace(head_frame(head.person)), head.pose)
+            RCLPY.transform(poses.header, self._in_namespace(head_frame(head.person)), head.pose)
             for head in poses.heads
         ]
         if self._moving and (free := self._free(links)):

@@ -6,11 +6,11 @@ from geometry_msgs.msg import PoseArray
 from visualization_msgs.msg import MarkerArray
 
 from headpose_ros import msg
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.nodes import markers
 from headpose_ros.nodes.annotated_camera import AnnotatedCamera
 from headpose_ros.nodes.base import LATCHED, RELIABLE, StageNode
 from headpose_ros.nodes.live_camera import declare_cameras
-from headpose_ros.nodes.messages import header
 from headpose_ros.nodes.transforms import Broadcaster
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import ROOM_FRAME
@@ -35,7 +35,7 @@ class VisualizerNode(StageNode):
     def _show_camera(self, feed: Feed) -> None:
         self._views.append(AnnotatedCamera(self, feed))
         viewpoints = [view.camera.viewpoint for view in self._views]
-        frustums = markers.camera_markers(viewpoints, header(0, self._frame))
+        frustums = markers.camera_markers(viewpoints, RCLPY.header(0, self._frame))
         self._frustums.publish(MarkerArray(markers=frustums))
         if not any(camera.feed is feed and camera.is_placed_by_tf for camera in self._cameras):
             self._tf.add_camera(feed.camera, self._frame)

@@ -1,7 +1,7 @@
 """Writes a ROS 2 bag, of messages that rclpy has received or that are made here."""
 
 import re
-from importlib import import_module
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,9 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from scipy.spatial.transform import Rotation
 
-from headpose_ros.arrays import Array
-from headpose_ros.errors import InputError
+from headpose_ros.messages.builder import MessageBuilder, message_class
 from headpose_ros.messages.tf_tree import STATIC_TOPIC
-from headpose_ros.observations import SECOND
 
 NO_LIMIT = QosTime(0, 0)
 LATCHED = Qos(
@@ -47,21 +44,11 @@ IDL_TO_MSG = {
 """rclpy describes a field in IDL's words, and a bag in those of a .msg file."""
 
 
-def message_class(kind: str) -> Any:
-    """Of a name such as `geometry_msgs/msg/PoseStamped` or `geometry_msgs/PoseStamped`."""
-    package, *_, name = kind.split("/")
-    try:
-        return getattr(import_module(f"{package}.msg"), name)
-    except (ImportError, AttributeError) as error:
-        raise InputError(
-            f"the message type {kind} is not installed here; source the workspace that has it"
-        ) from error
-
-
 class BagWriter:
     def __init__(self, folder: Path, storage: str = "mcap") -> None:
         self._writer = Writer(folder, version=8, storage_plugin=StoragePlugin[storage.upper()])
         self._types = get_typestore(Stores.ROS2_JAZZY)
+        self.build = MessageBuilder(lambda kind: self._types.types[kind.replace("/", "/msg/")])
         self._connections: dict[str, Connection] = {}
         self._is_flushed = True
         self._writer.open()
@@ -87,27 +74,18 @@ class BagWriter:
         self._is_flushed = False
 
     def write_message(self, topic: str, arrival_ns: int, message: Any) -> None:
-        """One that `new` has made."""
+        """Writes a message that `build` has made."""
         if not self.has(topic):
             self.add_topic(topic, message.__msgtype__, is_latched=topic == STATIC_TOPIC)
         self.write(topic, arrival_ns, self._types.serialize_cdr(message, message.__msgtype__))
 
-    def new(self, kind: str, *values: Any, **fields: Any) -> Any:
-        return self._types.types[kind.replace("/", "/msg/")](*values, **fields)
-
-    def header(self, stamp_ns: int, frame: str) -> Any:
-        stamp = self.new("builtin_interfaces/Time", *divmod(stamp_ns, SECOND))
-        return self.new("std_msgs/Header", stamp, frame)
-
-    def link(self, stamp_ns: int, parent: str, child: str, shift: Array, turn: Rotation) -> Any:
-        transform = self.new(
-            "geometry_msgs/Transform",
-            self.new("geometry_msgs/Vector3", *shift),
-            self.new("geometry_msgs/Quaternion", *turn.as_quat()),
-        )
-        return self.new(
-            "geometry_msgs/TransformStamped", self.header(stamp_ns, parent), child, transform
-        )
+    def write_transforms(
+        self, topic: str, stamp_ns: int, parent: str, poses: Mapping[str, Any]
+    ) -> None:
+        """Writes one TF message, which puts each frame of `poses` at its `Pose` in `parent`."""
+        header = self.build.header(stamp_ns, parent)
+        transforms = [self.build.transform(header, child, pose) for child, pose in poses.items()]
+        self.write_message(topic, stamp_ns, self.build.new("tf2_msgs/TFMessage", transforms))
 
     def flush(self) -> None:
         """What has been written so far then survives this process being killed."""

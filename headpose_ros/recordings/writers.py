@@ -4,23 +4,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import numpy as np
-from scipy.spatial.transform import Rotation
-
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.messages.ros_fields import (
-    COMPRESSED_SUFFIX,
-    JPEG_FORMAT,
-    info_topic,
-    jpeg,
-    optical_frame,
-)
+from headpose_ros.messages.ros_fields import COMPRESSED_SUFFIX, info_topic, optical_frame
 from headpose_ros.messages.tf_tree import STATIC_TOPIC
 from headpose_ros.observations import Frame
 from headpose_ros.recordings.bag_writer import BagWriter
 from headpose_ros.recordings.video import VideoWriter
 from headpose_ros.room.calibration import CALIBRATION_FILE, write_calibration
-from headpose_ros.room.camera_info import info_fields
 from headpose_ros.room.feeds import ros_name
 from headpose_ros.room.room import ROOM_FRAME
 
@@ -57,31 +47,17 @@ def write_cameras(
     by_name = {camera.name: camera for camera in cameras}
     for index, frame in enumerate(frames):
         if index == 0:
-            links = [
-                bag.link(
-                    frame.stamp_ns,
-                    ROOM_FRAME,
-                    optical_frame(c.name),
-                    c.position,
-                    Rotation.from_matrix(c.rotation.T),
-                )
-                for c in cameras
-            ]
-            bag.write_message(STATIC_TOPIC, frame.stamp_ns, bag.new("tf2_msgs/TFMessage", links))
+            poses = {optical_frame(c.name): bag.build.camera_pose(c) for c in cameras}
+            bag.write_transforms(STATIC_TOPIC, frame.stamp_ns, ROOM_FRAME, poses)
         _write_frame(bag, by_name[frame.camera], frame, compressed)
 
 
 def _write_frame(bag: BagWriter, camera: Camera, frame: Frame, compressed: bool) -> None:
     topic = f"/{ros_name(camera.name)}/image_raw"
-    header = bag.header(frame.stamp_ns, optical_frame(camera.name))
-    whole = bag.new("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)
-    fields = info_fields(camera.lens) | {"binning_x": 0, "binning_y": 0, "roi": whole}
-    info = bag.new("sensor_msgs/CameraInfo", header, **fields)
-    bag.write_message(info_topic(topic), frame.stamp_ns, info)
+    header = bag.build.header(frame.stamp_ns, optical_frame(camera.name))
+    bag.write_message(info_topic(topic), frame.stamp_ns, bag.build.camera_info(camera.lens, header))
     if compressed:
-        image = bag.new("sensor_msgs/CompressedImage", header, JPEG_FORMAT, jpeg(frame.image))
-        topic += COMPRESSED_SUFFIX
+        topic, image = topic + COMPRESSED_SUFFIX, bag.build.jpeg(frame.image, header)
     else:
-        (height, width, _), data = frame.image.shape, np.ravel(frame.image)
-        image = bag.new("sensor_msgs/Image", header, height, width, "bgr8", 0, 3 * width, data)
+        image = bag.build.image(frame.image, header)
     bag.write_message(topic, frame.stamp_ns, image)

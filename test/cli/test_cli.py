@@ -202,8 +202,8 @@ def test_a_frame_of_a_bags_tf_is_a_target_and_a_missing_one_is_named(clip, tmp_p
         for row in (row for row in read_rows(clip / "reference.csv") if row.person == "0"):
             stamp_ns = FIRST_NS + round(row.time_s * 1e9)
             ahead = row.position + 0.8 * angles.direction(row.yaw, row.tilt)
-            link = writer.link(stamp_ns, "room", "drone", ahead, Rotation.identity())
-            writer.write_message("/tf", stamp_ns, writer.new("tf2_msgs/TFMessage", [link]))
+            pose = writer.build.pose(ahead, Rotation.identity())
+            writer.write_transforms("/tf", stamp_ns, "room", {"drone": pose})
     targets = "targets: {drone: {frame: drone}, robot: {frame: nowhere}}"
     (bag / "room.yaml").write_text(f"cameras: [southwest, southeast]\n{targets}")
     remarks = headpose("run", bag, "--out", tmp_path).stderr

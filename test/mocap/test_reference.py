@@ -79,10 +79,8 @@ def test_tf_is_read_and_stray_bodies_are_left_out(truth, results, tmp_path):
         Markers(truth, rate=50).write(bag, FIRST_NS, as_tf=True)
         for index in range(150):
             stamp_ns, place = FIRST_NS + index * 10**8, np.array([index / 50, 0.1, 1])
-            links = [
-                bag.link(stamp_ns, "world", n, place, Y_UP.rotation) for n in ("cart", "head_3")
-            ]
-            bag.write_message("/tf", stamp_ns, bag.new("tf2_msgs/TFMessage", links))
+            poses = dict.fromkeys(["cart", "head_3"], bag.build.pose(place, Y_UP.rotation))
+            bag.write_transforms("/tf", stamp_ns, "world", poses)
     made = Reference.of(read_bodies(tmp_path / "bag", None), results, Given(), FIT_S)
     assert_recovered(made.registration)
     assert made.left_out() == ["cart", "head_3"]

@@ -13,9 +13,9 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from headpose_ros import msg
+from headpose_ros.messages.builder import RCLPY
+from headpose_ros.messages.own_messages import poses_message
 from headpose_ros.nodes.graph import room_nodes
-from headpose_ros.nodes.messages import header, poses_message
-from headpose_ros.nodes.transforms import link
 from headpose_ros.observations import HeadPoses
 from headpose_ros.room.room import Room
 from headpose_ros.room.target_entries import targets_of
@@ -35,7 +35,11 @@ def test_events_markers_a_moving_frame_and_the_example(probe, tmp_path):
         stamp_ns = next(instants) * FRAME_NS
         if robot:
             place = Pose(position=Point(x=robot[0], y=robot[1], z=1.5))
-            tf.publish(TFMessage(transforms=[link(header(stamp_ns, "room"), "robot", place)]))
+            tf.publish(
+                TFMessage(
+                    transforms=[RCLPY.transform(RCLPY.header(stamp_ns, "room"), "robot", place)]
+                )
+            )
         poses.publish(
             poses_message(HeadPoses(stamp_ns, (head_at(7, [0, 0, 1.5], yaw_deg),)), "room")
         )

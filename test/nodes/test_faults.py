@@ -15,10 +15,10 @@ from support import FRAME_NS, HEADPOSE, environment
 from tf2_msgs.msg import TFMessage
 
 from headpose_ros import msg
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import optical_frame, stamp_of
 from headpose_ros.nodes.base import LATCHED
-from headpose_ros.nodes.messages import header, image_message
-from headpose_ros.nodes.transforms import camera_link
+from headpose_ros.nodes.transforms import camera_transform
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.room.camera_info import info_fields
@@ -54,7 +54,7 @@ class Studio:
 
     def tell_time(self):
         self._now_ns += FRAME_NS
-        self._clock.publish(Clock(clock=header(self._now_ns, "").stamp))
+        self._clock.publish(Clock(clock=RCLPY.header(self._now_ns, "").stamp))
 
     def publish(self, fault, is_paced):
         self._awaited -= {views.viewpoint.camera for views in self._views}
@@ -66,14 +66,14 @@ class Studio:
         self.tell_time()
         self.stamp_ns += FRAME_NS
         for frame in next(self._instants):
-            stamped = header(self.stamp_ns, optical_frame(frame.camera))
+            stamped = RCLPY.header(self.stamp_ns, optical_frame(frame.camera))
             fields = info_fields(self.cameras[frame.camera].lens)
             info = CameraInfo(header=stamped, **fields | {"d": fields["d"].tolist()})
             self._infos[frame.camera].publish(info)
             sent = (self.stamp_ns, frame.image)
             if sent := fault(*sent) if fault and frame.camera == FAULTY else sent:
-                stamped = header(sent[0], optical_frame(frame.camera))
-                self._images[frame.camera].publish(image_message(sent[1], stamped))
+                stamped = RCLPY.header(sent[0], optical_frame(frame.camera))
+                self._images[frame.camera].publish(RCLPY.image(sent[1], stamped))
 
     def until(self, condition, fault=None, is_paced=True):
         self.poses.clear()
@@ -97,7 +97,9 @@ def studio(clip, tmp_path_factory):
             probe.until(lambda: says().startswith("waiting for /clock, since use_sim_time"))
             probe.until(lambda: says() == f"waiting for /{FAULTY}/camera_info", studio.tell_time)
             studio.until(lambda: says().startswith("waiting for /tf_static to"), is_paced=False)
-            links = [camera_link(c, "room", optical_frame(c.name)) for c in studio.cameras.values()]
+            links = [
+                camera_transform(c, "room", optical_frame(c.name)) for c in studio.cameras.values()
+            ]
             static = probe.node.create_publisher(TFMessage, "/tf_static", LATCHED)
             static.publish(TFMessage(transforms=links))
             studio.until(lambda: studio.poses, is_paced=False)

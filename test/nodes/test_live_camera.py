@@ -12,12 +12,11 @@ from support import corner_cameras
 from tf2_msgs.msg import TFMessage
 
 from headpose_ros.geometry.camera import Placement
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.nodes.base import LATCHED, StageNode
 from headpose_ros.nodes.feed_parameters import parameters_of
 from headpose_ros.nodes.live_camera import LiveCamera
-from headpose_ros.nodes.messages import header, image_message, pose
 from headpose_ros.nodes.running import ros
-from headpose_ros.nodes.transforms import link
 from headpose_ros.room.camera_info import info_fields
 from headpose_ros.room.feeds import Feed
 
@@ -38,14 +37,14 @@ RECTIFICATION = Placement(TURN, np.zeros(3))
 def test_a_cropped_camera_whose_info_has_no_frame(feed):
     fields = info_fields(CAMERA.lens) | {"d": [0.0] * 5, "r": TURN.ravel()}
     info = CameraInfo(roi=RegionOfInterest(x_offset=80, y_offset=60, width=64, height=48), **fields)
-    image = image_message(np.zeros((48, 64, 3), np.uint8), header(1, "eye"))
-    placed = pose(CAMERA.position, Rotation.from_matrix(CAMERA.rotation.T))
+    image = RCLPY.image(np.zeros((48, 64, 3), np.uint8), RCLPY.header(1, "eye"))
+    placed = RCLPY.pose(CAMERA.position, Rotation.from_matrix(CAMERA.rotation.T))
     parameters = [Parameter(k, value=v) for k, v in parameters_of(feed, "camera").items()]
     with ros() as executor:
         executor.add_node(node := StageNode("listener", parameter_overrides=parameters))
         ready = []
         camera = LiveCamera(node, "camera", "room", ready.append)
-        frames = TFMessage(transforms=[link(header(0, "room"), "eye", placed)])
+        frames = TFMessage(transforms=[RCLPY.transform(RCLPY.header(0, "room"), "eye", placed)])
         node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(frames)
         infos = node.create_publisher(CameraInfo, "a/camera_info", 1)
         images = node.create_publisher(Image, feed.topic, 1)

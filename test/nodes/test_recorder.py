@@ -21,11 +21,12 @@ from support import (
 
 from headpose_ros import msg
 from headpose_ros.errors import InputError
+from headpose_ros.messages.builder import RCLPY
+from headpose_ros.messages.own_messages import poses_message, views_message
 from headpose_ros.nodes.base import LATCHED
 from headpose_ros.nodes.graph import Record, room_nodes
 from headpose_ros.nodes.launch_arguments import REPLAY_ARGUMENTS
 from headpose_ros.nodes.launch_plan import replay_processes
-from headpose_ros.nodes.messages import header, image_message, poses_message, views_message
 from headpose_ros.observations import HeadPoses
 from headpose_ros.recordings.bag import Bag
 from headpose_ros.recordings.bag_writer import BagWriter
@@ -133,10 +134,10 @@ def test_a_session_with_a_tracker_in_a_namespace_repeats(clip, probe, tmp_path):
     views = probe.inbox(msg.HeadViews, "lab/head_views")
     probe.until(lambda: images.get_subscription_count() == tracker.get_subscription_count() == 2)
     for number, frame in enumerate(islice(frames, 6), start=1):
-        stamped = header(number * FRAME_NS, "room")
+        stamped = RCLPY.header(number * FRAME_NS, "room")
         head = msg.HeadPosition(person=41, position=Point(x=number / 10, z=1.6))
         tracker.publish(msg.HeadPositions(header=stamped, heads=[head]))
-        images.publish(image_message(frame.image, stamped))
+        images.publish(RCLPY.image(frame.image, stamped))
         probe.until(lambda sent=number: len(views) == sent)
     for node in nodes:
         probe.dismiss(node)

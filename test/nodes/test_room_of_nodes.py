@@ -15,11 +15,11 @@ from sensor_msgs.msg import CompressedImage
 from support import DEMO, FRAME_NS, HEADPOSE, WALKERS, environment, headpose, scored
 
 from headpose_ros import msg
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.nodes.graph import room_nodes
 from headpose_ros.nodes.launch_arguments import REPLAY_ARGUMENTS
 from headpose_ros.nodes.launch_plan import replay_processes
-from headpose_ros.nodes.messages import header
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.recordings.writers import write_videos
 
@@ -97,11 +97,13 @@ def test_a_trackers_positions_are_interpolated_and_bad_images_skipped(probe):
         frame = next(frames)
         data = picture if frame % 3 else b"not a picture"
         images.publish(
-            CompressedImage(header=header(frame * FRAME_NS, ""), format="jpeg", data=data)
+            CompressedImage(header=RCLPY.header(frame * FRAME_NS, ""), format="jpeg", data=data)
         )
         head = msg.HeadPosition(person=41, position=Point(x=(frame + 0.5) / 1e4, z=1.6))
         tracker.publish(
-            msg.HeadPositions(header=header(round((frame + 0.5) * FRAME_NS), "room"), heads=[head])
+            msg.HeadPositions(
+                header=RCLPY.header(round((frame + 0.5) * FRAME_NS), "room"), heads=[head]
+            )
         )
 
     for spec in room_nodes(room)[:3]:

@@ -18,11 +18,12 @@ from std_msgs.msg import Header
 from support import FRAME_NS, HEADPOSE, WALKERS, corner_cameras, environment, perfect_views, walkers
 
 from headpose_ros import msg
+from headpose_ros.messages.builder import RCLPY
+from headpose_ros.messages.own_messages import views_message
 from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.nodes.base import UNHURRIED, StageNode
 from headpose_ros.nodes.drops import Drops
 from headpose_ros.nodes.graph import room_nodes
-from headpose_ros.nodes.messages import header, views_message
 from headpose_ros.nodes.running import ros
 from headpose_ros.nodes.shared_memory import SHARED_MEMORY
 from headpose_ros.observations import SECOND
@@ -111,7 +112,7 @@ def test_one_uncalibrated_topic_with_switched_lights_and_too_slow_a_machine(prob
 
     def publish(gain=1.0):
         image = cv2.convertScaleAbs(still, alpha=gain + rng.normal(0, 0.01))
-        stamped, data = header(next(frames) * FRAME_NS, ""), cv2.imencode(".jpg", image)[1]
+        stamped, data = RCLPY.header(next(frames) * FRAME_NS, ""), cv2.imencode(".jpg", image)[1]
         camera.publish(CompressedImage(header=stamped, format="jpeg", data=data.tobytes()))
 
     def people_after(instants, gain):

@@ -6,8 +6,9 @@ from ros_support import command_of
 from support import FRAME_NS, corner_cameras, head_at, perfect_views
 
 from headpose_ros import msg
+from headpose_ros.messages.builder import RCLPY
+from headpose_ros.messages.own_messages import crops_message, poses_message, views_message
 from headpose_ros.nodes.graph import Record, room_nodes
-from headpose_ros.nodes.messages import crops_message, header, poses_message, views_message
 from headpose_ros.observations import HeadCrops, HeadPoses
 from headpose_ros.recordings.bag import Bag
 from headpose_ros.room.room import Room
@@ -32,7 +33,7 @@ def test_every_node_skips_and_names_the_other_room(probe, tmp_path):
                 views.publish(views_message(perfect_views(camera, stamp_ns, [(place, 0)]), frame))
         crops.publish(crops_message(HeadCrops(stamp_ns, corner_cameras()[0].viewpoint, ()), "hall"))
         poses.publish(poses_message(HeadPoses(stamp_ns, (head_at(9, [0, 0, 1], 0),)), "hall"))
-        events.publish(msg.Attention(header=header(stamp_ns, "hall")))
+        events.publish(msg.Attention(header=RCLPY.header(stamp_ns, "hall")))
 
     def own_heads():
         return [head for poses in heard if poses.header.frame_id == "room" for head in poses.heads]

@@ -11,12 +11,13 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from headpose_ros import msg
 from headpose_ros.geometry import circular
+from headpose_ros.messages.builder import RCLPY
+from headpose_ros.messages.own_messages import poses_message
 from headpose_ros.messages.ros_fields import image_of
 from headpose_ros.nodes.base import LATCHED
 from headpose_ros.nodes.graph import room_nodes
 from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
-from headpose_ros.nodes.messages import header, image_message, poses_message
-from headpose_ros.nodes.transforms import camera_link, link
+from headpose_ros.nodes.transforms import camera_transform
 from headpose_ros.observations import HeadPose, HeadPoses
 from headpose_ros.room.room import Room
 
@@ -50,7 +51,7 @@ def children(messages):
 
 def test_a_frame_that_someone_else_publishes_is_left_to_them(probe):
     def own(camera):
-        mount = camera_link(ROOM.cameras[camera], "mount", f"{camera}_optical_frame")
+        mount = camera_transform(ROOM.cameras[camera], "mount", f"{camera}_optical_frame")
         publisher = probe.node.create_publisher(TFMessage, "/tf_static", LATCHED)
         publisher.publish(TFMessage(transforms=[mount]))
 
@@ -58,7 +59,9 @@ def test_a_frame_that_someone_else_publishes_is_left_to_them(probe):
         return [m for m in messages if m.transforms[0].header.frame_id == "room"]
 
     def publish():
-        mocap.publish(TFMessage(transforms=[link(header(5, "mocap"), "head_3", Pose())]))
+        mocap.publish(
+            TFMessage(transforms=[RCLPY.transform(RCLPY.header(5, "mocap"), "head_3", Pose())])
+        )
         poses.publish(poses_message(HeadPoses(5, (HEAD, replace(HEAD, person=4))), "room"))
 
     own("a")
@@ -110,7 +113,7 @@ def test_images_are_read_only_while_someone_watches(probe):
     assert camera.get_subscription_count() == 0
 
     def publish():
-        camera.publish(image_message(np.zeros((120, 160, 3), np.uint8), header(5, "a")))
+        camera.publish(RCLPY.image(np.zeros((120, 160, 3), np.uint8), RCLPY.header(5, "a")))
         poses.publish(SOMEONE)
 
     annotated = probe.inbox(Image, "a/image_annotated", 1)

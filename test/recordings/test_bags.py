@@ -29,28 +29,25 @@ POINT, HOUR_S = np.array([0.4, -0.3, 1.5]), 3600
 @contextmanager
 def new_bag(folder):
     with closing(BagWriter(folder)) as bag:
-        links = [
-            bag.link(FIRST_NS, "room", c.name, c.position, Rotation.from_matrix(c.rotation.T))
-            for c in CAMERAS
-        ]
-        bag.write_message("/tf_static", FIRST_NS, bag.new("tf2_msgs/TFMessage", links))
+        poses = {camera.name: bag.build.camera_pose(camera) for camera in CAMERAS}
+        bag.write_transforms("/tf_static", FIRST_NS, "room", poses)
         yield bag
 
 
 def publish(bag, topic, seconds=(0,), pixels=None, encoding="mono8", frame=None, ahead_s=0):
     pixels = np.zeros((96, 128), np.uint8) if pixels is None else pixels
     for arrival_ns in (FIRST_NS + second * SECOND for second in seconds):
-        header = bag.header(arrival_ns + ahead_s * SECOND, frame or topic.split("/")[1])
+        header = bag.build.header(arrival_ns + ahead_s * SECOND, frame or topic.split("/")[1])
         fields = (*pixels.shape, encoding, 0, pixels[0].nbytes, pixels.ravel().view(np.uint8))
-        bag.write_message(topic, arrival_ns, bag.new("sensor_msgs/Image", header, *fields))
+        bag.write_message(topic, arrival_ns, bag.build.new("sensor_msgs/Image", header, *fields))
 
 
 def describe(bag, camera, frame=None, roi=(0, 0, 0, 0), binning=0, second=0, **changes):
     (x, y, width, height), stamp_ns = roi, FIRST_NS + second * SECOND
-    region = bag.new("sensor_msgs/RegionOfInterest", x, y, height, width, False)
+    region = bag.build.new("sensor_msgs/RegionOfInterest", x, y, height, width, False)
     fields = info_fields(LENS) | {"binning_x": binning, "binning_y": binning, "roi": region}
-    header = bag.header(stamp_ns, camera if frame is None else frame)
-    info = bag.new("sensor_msgs/CameraInfo", header, **fields | changes)
+    header = bag.build.header(stamp_ns, camera if frame is None else frame)
+    info = bag.build.new("sensor_msgs/CameraInfo", header, **fields | changes)
     bag.write_message(f"/{camera}/camera_info", stamp_ns, info)
 
 
@@ -127,7 +124,9 @@ def test_depth_and_other_transports_are_no_cameras(tmp_path):
             ("/a/image_raw/compressedDepth", "16UC1; compressedDepth png"),
         ]:
             data = np.zeros(20, np.uint8)
-            image = bag.new("sensor_msgs/CompressedImage", bag.header(FIRST_NS, "a"), form, data)
+            image = bag.build.new(
+                "sensor_msgs/CompressedImage", bag.build.header(FIRST_NS, "a"), form, data
+            )
             bag.write_message(topic, FIRST_NS, image)
     recording = open_recording(tmp_path / "bag")
     assert times_of(recording) == [("a", 0), ("b", 0)]

@@ -7,7 +7,6 @@ from support import corner_cameras, perfect_views
 from headpose_ros.errors import InputError
 from headpose_ros.geometry import angles, circular
 from headpose_ros.messages import own_messages
-from headpose_ros.nodes import messages
 from headpose_ros.observations import HeadPose, HeadPoses
 
 CAMERA = corner_cameras()[0]
@@ -20,7 +19,7 @@ def sent(message):
 
 
 def test_views_survive_the_wire():
-    views = own_messages.views_of(sent(messages.views_message(VIEWS, "room")))
+    views = own_messages.views_of(sent(own_messages.views_message(VIEWS, "room")))
     (front,), (rear,) = (view.estimates for view in views.heads)
     assert views.stamp_ns == STAMP_NS
     assert views.viewpoint.rotation == pytest.approx(CAMERA.rotation)
@@ -29,7 +28,7 @@ def test_views_survive_the_wire():
 
 
 def test_nan_is_refused():
-    message = messages.views_message(VIEWS, "room")
+    message = own_messages.views_message(VIEWS, "room")
     message.heads[0].sighting.ray.x = float("nan")
     with pytest.raises(InputError, match="NaN"):
         own_messages.views_of(message)
@@ -38,6 +37,6 @@ def test_nan_is_refused():
 @pytest.mark.parametrize("tilt", [0.4, np.nan])
 def test_the_x_axis_of_a_pose_points_out_of_the_face(tilt):
     head = HeadPose(1, np.ones(3), np.eye(3), 2.0, 0.1, tilt, circular.uniform(), ("a",))
-    turn = sent(messages.poses_message(HeadPoses(0, (head,)), "room")).heads[0].pose.orientation
+    turn = sent(own_messages.poses_message(HeadPoses(0, (head,)), "room")).heads[0].pose.orientation
     nose = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).apply([1, 0, 0])
     assert nose == pytest.approx(angles.direction(2.0, np.nan_to_num(tilt)))
