@@ -19,6 +19,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from headpose_ros.messages.builder import MessageBuilder, message_class
 from headpose_ros.messages.tf_tree import STATIC_TOPIC
+from headpose_ros.recordings.mcap_storage import McapStorage
 
 NO_LIMIT = QosTime(0, 0)
 LATCHED = Qos(
@@ -44,18 +45,21 @@ IDL_TO_MSG = {
 """rclpy describes a field in IDL's words, and a bag in those of a .msg file."""
 
 
+class _Writer(Writer):
+    STORAGE_PLUGINS = {**Writer.STORAGE_PLUGINS, StoragePlugin.MCAP: McapStorage}  # noqa: RUF012
+
+
 class BagWriter:
+    """Writes a ROS 2 bag into a new folder, with no ROS installed."""
+
     def __init__(self, folder: Path, storage: str = "mcap") -> None:
-        self._writer = Writer(folder, version=8, storage_plugin=StoragePlugin[storage.upper()])
+        self._writer = _Writer(folder, version=8, storage_plugin=StoragePlugin[storage.upper()])
         self._types = get_typestore(Stores.ROS2_JAZZY)
         self.build = MessageBuilder(lambda kind: self._types.types[kind.replace("/", "/msg/")])
         self._connections: dict[str, Connection] = {}
-        self._is_flushed = True
         self._writer.open()
-        files: Any = self._writer.storage
-        if storage == "mcap":  # `ros2 bag reindex` finds only numbered files
-            files.path = files.path.rename(files.path.with_stem(f"{files.path.stem}_0"))
-        self.file: Path = files.path
+        assert self._writer.storage
+        self.file = self._writer.storage.path
 
     def add_topic(self, topic: str, kind: Any, is_latched: bool = False) -> None:
         """`kind` is the name of a standard type, or any of rclpy's classes."""
@@ -71,7 +75,6 @@ class BagWriter:
 
     def write(self, topic: str, arrival_ns: int, data: bytes | memoryview) -> None:
         self._writer.write(self._connections[topic], arrival_ns, data)
-        self._is_flushed = False
 
     def write_message(self, topic: str, arrival_ns: int, message: Any) -> None:
         """Writes a message that `build` has made."""
@@ -88,12 +91,9 @@ class BagWriter:
         self.write_message(topic, stamp_ns, self.build.new("tf2_msgs/TFMessage", transforms))
 
     def flush(self) -> None:
-        """What has been written so far then survives this process being killed."""
-        if not self._is_flushed:
-            storage: Any = self._writer.storage
-            storage.close_chunk()
-            storage.bio.flush()
-            self._is_flushed = True
+        """Makes what an MCAP bag holds so far survive this process being killed."""
+        if isinstance(storage := self._writer.storage, McapStorage):
+            storage.flush()
 
     def close(self) -> None:
         self._writer.close()
