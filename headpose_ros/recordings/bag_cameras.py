@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from headpose_ros.errors import InputError
+from headpose_ros.messages.camera_completion import CameraCompletion
 from headpose_ros.messages.ros_fields import COMPRESSED_SUFFIX, info_topic, is_camera_image
 from headpose_ros.messages.tf_tree import STATIC_TOPIC, TfTree
 from headpose_ros.recordings.bag import Bag
-from headpose_ros.room.camera_info import with_info
 from headpose_ros.room.feeds import Feed, is_rectified
 from headpose_ros.room.room import ROOM_FRAME
 
@@ -65,30 +65,30 @@ class BagCameras:
         fitting = [option for option in options.values() if option]
         return fitting[0] if len(fitting) == 1 else options[""]
 
-    def room_frame(self, topic: str) -> str:
-        """For a bag without a room file: "room" if that holds the camera, or else TF's root."""
-        own = self._optical_frame(topic)
+    def room_frame(self, feed: Feed) -> str:
+        """Returns "room" if that frame holds the camera, or else the root of its TF tree."""
+        own = self._completion(feed, feed.topic).optical_frame
         root = self._frames.root(own)
         return ROOM_FRAME if self._frames.connects(own, ROOM_FRAME) or root == own else root
 
     def completed(self, feed: Feed, topic: str, room_frame: str) -> Feed:
-        """With as much of what it lacks as the bag has."""
-        gaps = [feed.gap] if feed.gap else []
+        """Returns the feed with as much of its missing calibration as the bag has."""
+        camera, gaps = self._completion(feed, topic), [feed.gap]
         try:
-            if info := self._first(info_topic(topic)):
-                feed = with_info(feed, info, info_topic(topic))
-            elif feed.lens is None and not feed.fov_deg:
-                raise InputError(f"there is no {info_topic(topic)}")
+            camera.add_lens(self._first(camera.info_topic))
         except InputError as error:
             gaps.append(str(error))
         try:
-            if feed.placement is None:
-                if not (frame := self._optical_frame(topic)):
-                    raise InputError(f"the images on {topic} have no frame_id")
-                feed = feed.placed_by_tf(frame, self._frames.placement(frame, room_frame))
+            camera.place_in(room_frame)
         except InputError as error:
             gaps.append(str(error))
-        return replace(feed, gap="; ".join(gaps))
+        return replace(camera.feed, gap="; ".join(filter(None, gaps)))
+
+    def _completion(self, feed: Feed, topic: str) -> CameraCompletion:
+        camera = CameraCompletion(feed, topic, self._frames)
+        if camera.is_placed_by_tf:
+            camera.note_frames(self._first(camera.info_topic), self._first(topic))
+        return camera
 
     def _recorded_topic(self, feed: Feed, namespace: str) -> str | None:
         """A camera that is read raw is often recorded compressed, and the other way round."""
@@ -109,11 +109,6 @@ class BagCameras:
             and self._frame_of(other.topic) == self._frame_of(feed.topic)
             for other in others
         )
-
-    def _optical_frame(self, topic: str) -> str:
-        """That of its `CameraInfo` or else of its images, if possible one that TF places."""
-        frames = [frame for t in (info_topic(topic), topic) if (frame := self._frame_of(t))]
-        return min(frames, key=lambda frame: self._frames.root(frame) == frame, default="")
 
     def _frame_of(self, topic: str) -> str:
         message = self._first(topic)

@@ -150,7 +150,7 @@ def _open_bag(bag: Bag, room: Room | None, choice: Choice) -> Recording:
             raise InputError(f"{bag.path}: {what}; {_what_there_is(bag)}")
         own = OwnRoom(bag.path, found, choice)
         feeds = own.feeds
-        frame = ROOM_FRAME if own.has_poses else cameras.room_frame(feeds[0].topic)
+        frame = ROOM_FRAME if own.has_poses else cameras.room_frame(feeds[0])
         room, strays = own.room([cameras.completed(f, f.topic, frame) for f in feeds], frame)
         notes = strays if choice.cameras else notes + strays
         topics = cameras.recorded_topics(room.feeds.values())

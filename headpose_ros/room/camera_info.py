@@ -68,7 +68,7 @@ def with_info(feed: Feed, info: Any, source: object) -> Feed:
     A lens that the feed has already is kept, but if it is that of the whole sensor, it is cut to
     the region that the driver reads out.
     """
-    if feed.lens is None and not feed.fov_deg:
+    if feed.needs_info:
         rectification = _rectification(info, source) if feed.rectified else None
         lens = lens_of_info(info, feed.rectified, source)
         return replace(feed, lens=lens, rectification=rectification)

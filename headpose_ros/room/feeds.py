@@ -52,6 +52,11 @@ class Feed:
         return self.lens is not None and self.placement is not None
 
     @property
+    def needs_info(self) -> bool:
+        """Whether only a `CameraInfo` can give its lens."""
+        return self.lens is None and not self.fov_deg
+
+    @property
     def offset_ns(self) -> int:
         return round(self.time_offset_s * SECOND)
 
