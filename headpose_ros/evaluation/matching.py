@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from headpose_ros.arrays import Array
+from headpose_ros.geometry.assignment import assign
 from headpose_ros.results.frame_rates import usual_interval
 from headpose_ros.results.tables import Fit, PoseRow, column
 from headpose_ros.results.trajectories import Trajectories
@@ -108,7 +108,4 @@ def _match(
     if not found or not truth:
         return []
     gaps = cdist([row.position for row in truth], [row.position for row in found])
-    rows, columns = linear_sum_assignment(np.where(gaps <= radius_m, gaps, 1e3))
-    return [
-        (truth[r], found[c]) for r, c in zip(rows, columns, strict=True) if gaps[r, c] <= radius_m
-    ]
+    return [(truth[r], found[c]) for r, c in assign(gaps, gaps <= radius_m, penalty=1e3)]

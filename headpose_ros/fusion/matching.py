@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.rays import GATE, Ray, intersect, squared_distance, stacked
+from headpose_ros.geometry.assignment import assign
 
 PAIR_GATE = 9.0
 """Tighter than `GATE`, because two rays of different heads easily pass close by chance."""
 
 
-def assign(
+def assign_rays(
     rays: Sequence[Ray], points: Array, covariances: Array, handicaps: Array
 ) -> dict[int, Ray]:
     """Gives one camera's rays to predicted heads, one to one, by the number of the head."""
@@ -23,9 +23,8 @@ def assign(
     distances = squared_distance(ray_points - points[:, None], combined)
     # The determinant keeps a vaguely known head from claiming every ray near it.
     vagueness = np.log(np.linalg.det(combined) / np.linalg.det(ray_covariances))
-    costs = np.where(distances < GATE, distances + vagueness + handicaps[:, None], 4 * GATE)
-    pairs = zip(*linear_sum_assignment(costs), strict=True)
-    return {int(head): rays[ray] for head, ray in pairs if distances[head, ray] < GATE}
+    pairs = assign(distances + vagueness + handicaps[:, None], distances < GATE, 4 * GATE)
+    return {head: rays[ray] for head, ray in pairs}
 
 
 def without_outliers(rays: Sequence[Ray]) -> list[Ray]:

@@ -88,7 +88,9 @@ class PeopleTracker:
         shares = hidden_shares(np.array([viewpoint.position for viewpoint in viewpoints]), points)
         for hidden, of_camera in zip(shares, rays, strict=True):
             handicaps = LONE_HANDICAP * doubtful + HIDDEN_HANDICAP * hidden
-            for index, ray in matching.assign(of_camera, points, covariances, handicaps).items():
+            for index, ray in matching.assign_rays(
+                of_camera, points, covariances, handicaps
+            ).items():
                 claims[index].append(ray)
         for person, claim in zip(self.people, claims, strict=True):
             person.rays = matching.without_outliers(claim)
