@@ -11,7 +11,6 @@ from benchmarks.data import Data
 from benchmarks.report import percent, publish
 from benchmarks.stages import end_to_end
 from headpose_ros.attention.episodes import Episodes
-from headpose_ros.attention.focus import Habits
 from headpose_ros.attention.tracker import AttentionTracker
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.geometry import angles, circular
@@ -101,8 +100,8 @@ def exact_poses(reference: Iterable[PoseRow]) -> list[HeadPoses]:
     return [HeadPoses(round(time_s * SECOND), tuple(map(head, rows))) for time_s, rows in instants]
 
 
-def tracked(poses: list[HeadPoses], habits: Habits | None = None) -> Answer:
-    tracker = AttentionTracker(TARGETS, habits)
+def tracked(poses: list[HeadPoses]) -> Answer:
+    tracker = AttentionTracker(TARGETS)
     instants = list(map(tracker.add, poses))
     likeliest = [{head.person: head.likeliest for head in instant.heads} for instant in instants]
     return Answer(likeliest, [e for instant in instants for e in instant.events] + tracker.flush())
@@ -157,4 +156,4 @@ def tally(poses: list[HeadPoses], answer: Answer, reference: Sequence[PoseRow]) 
 
 def _overlap(a: Episode, b: Episode) -> float:
     starts, ends = sorted([a.start_ns, b.start_ns]), sorted([a.end_ns or 0, b.end_ns or 0])
-    return (ends[0] - starts[1]) / (ends[1] - starts[0]) * (a.people == b.people)
+    return (ends[0] - starts[1]) / (ends[1] - starts[0]) if a.people == b.people else 0.0

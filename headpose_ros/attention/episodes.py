@@ -26,24 +26,22 @@ class Episodes:
     def __init__(self) -> None:
         self._candidates: dict[Key, _Candidate] = {}
         self._likeliest: Mapping[int, str] = {}
-        self._changes: dict[int, int] = {}
-        """When the eyes moved, for those whose target has changed at this instant."""
         self._stamp_ns = 0
 
     def update(
         self, stamp_ns: int, likeliest: Mapping[int, str], lateness_s: Mapping[int, float]
     ) -> list[Episode]:
         """The ends and then the starts. A person's change of target shows `lateness_s` late."""
-        self._changes = {
+        changes_ns = {
             person: stamp_ns - round(lateness_s.get(person, 0) * SECOND)
             for person, target in likeliest.items()
             if target != self._likeliest.get(person, target)
         }
         self._stamp_ns, self._likeliest = stamp_ns, likeliest
         holding = dict(_holding(likeliest))
-        starts = [start for key in holding if (start := self._hold(key, holding[key]))]
+        starts = [start for key in holding if (start := self._hold(key, holding[key], changes_ns))]
         failing = [key for key in self._candidates if key not in holding]
-        return [end for key in failing if (end := self._fail(key))] + starts
+        return [end for key in failing if (end := self._fail(key, changes_ns))] + starts
 
     def flush(self) -> list[Episode]:
         """Ends all that are running."""
@@ -57,9 +55,11 @@ class Episodes:
     def _running(self) -> Iterator[Episode]:
         return (c.episode for c in self._candidates.values() if c.has_started)
 
-    def _hold(self, key: Key, people: tuple[int, ...]) -> Episode | None:
+    def _hold(
+        self, key: Key, people: tuple[int, ...], changes_ns: Mapping[int, int]
+    ) -> Episode | None:
         if key not in self._candidates:
-            episode = Episode(key[0], people, key[2], self._date(key))
+            episode = Episode(key[0], people, key[2], self._date(key, changes_ns))
             self._candidates[key] = _Candidate(episode, self._stamp_ns)
         candidate = self._candidates[key]
         candidate.episode = replace(candidate.episode, end_ns=None)
@@ -68,22 +68,22 @@ class Episodes:
         candidate.has_started = True
         return candidate.episode
 
-    def _fail(self, key: Key) -> Episode | None:
+    def _fail(self, key: Key, changes_ns: Mapping[int, int]) -> Episode | None:
         candidate = self._candidates[key]
         if not candidate.has_started:
             del self._candidates[key]
             return None
         if candidate.episode.end_ns is None:
-            end_ns = max(self._date(key), candidate.episode.start_ns + STEADY_NS // 2)
+            end_ns = max(self._date(key, changes_ns), candidate.episode.start_ns + STEADY_NS // 2)
             candidate.episode = replace(candidate.episode, end_ns=end_ns)
             candidate.since_ns = self._stamp_ns
         is_over = self._stamp_ns - candidate.since_ns >= STEADY_NS
         return self._candidates.pop(key).episode if is_over else None
 
-    def _date(self, key: Key) -> int:
-        """Of the change that has just made it hold or fail."""
-        people = key[1] or self._changes
-        return max((ns for p, ns in self._changes.items() if p in people), default=self._stamp_ns)
+    def _date(self, key: Key, changes_ns: Mapping[int, int]) -> int:
+        """Returns when the eyes moved, in the change of target that has made it hold or fail."""
+        people = key[1] or changes_ns
+        return max((ns for p, ns in changes_ns.items() if p in people), default=self._stamp_ns)
 
 
 def _holding(likeliest: Mapping[int, str]) -> Iterator[tuple[Key, tuple[int, ...]]]:

@@ -8,12 +8,12 @@ learned from where the head dwells: values that explain those directions by targ
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.attention.look import Look
+from headpose_ros.attention.look import EYES_LEAD_S, Look
 from headpose_ros.geometry import angles, circular
 from headpose_ros.observations import SECOND, HeadPose
 from headpose_ros.room.targets import ELSEWHERE
@@ -23,9 +23,9 @@ RESTS = circular.centres(REST_CLASSES)
 SHARES = np.linspace(0.4, 1.0, 13)
 SCATTERS = np.radians([1.5, 6])
 """Some people aim their heads more exactly than others."""
-_USUAL_SHARES = circular.normalise(np.exp(-0.5 * ((SHARES - 0.7) / 0.17) ** 2))
-USUAL_MANNERS = np.tile(_USUAL_SHARES / len(SCATTERS), (len(SCATTERS), 1))[..., None]
-MANNER_S = 600
+_SHARE_PRIOR = circular.normalise(np.exp(-0.5 * ((SHARES - 0.7) / 0.17) ** 2))
+SCATTER_AND_SHARE_PRIOR = np.tile(_SHARE_PRIOR / len(SCATTERS), (len(SCATTERS), 1))[..., None]
+FORGETTING_S = 600
 """How long what was learned about someone's scatter and share holds."""
 TILT_SHARE = 0.7
 IDLE_TILT, IDLE_TILT_SIGMA = math.radians(-14), math.radians(15)
@@ -38,32 +38,27 @@ STRIDE_S, WALKING_M_PER_S = 0.5, 0.4
 WALKING_SIGMA = math.radians(20)
 """Of the chest, around the direction in which someone walks."""
 
-
-@dataclass(frozen=True)
-class Habits:
-    """How people look about. Chosen on simulated meetings of the validation people."""
-
-    tilt_scatter_deg: float = 7.0
-    reach_deg: float = 105.0
-    """How far from rest they look with ease."""
-    elsewhere: float = 0.3
-    """How often they look at no target."""
-    roaming_deg: float = 38.0
-    """The spread of the head's yaw while they do."""
-    facing: float = 12.0
-    """How firmly they face the middle of their targets, if these all lie in one direction."""
-    lead_s: float = 0.1
-    """The eyes lead, so a head that is turning counts as where it will be in this time."""
-    turning_s: float = 600.0
-    """How long someone who stays in place keeps their chest's direction."""
-    drift_deg: float = 0.5
-    """Of the chest, per √s."""
+# The following were chosen on simulated meetings of the validation people.
+TILT_SCATTER = math.radians(7)
+REACH = math.radians(105)
+"""How far from rest people look with ease."""
+ELSEWHERE_PRIOR = 0.3
+"""How often they look at no target."""
+ROAMING_SIGMA = math.radians(38)
+"""The spread of the head's yaw while they do."""
+FACING_CONCENTRATION = 12.0
+"""How firmly they face the middle of their targets, if these all lie in one direction."""
+TURNING_S = 600.0
+"""How long someone who stays in place keeps their chest's direction."""
+CHEST_DRIFT = math.radians(0.5)
+"""Per √s."""
 
 
 class Focus:
-    def __init__(self, habits: Habits) -> None:
-        self._habits = habits
-        self._belief = USUAL_MANNERS * np.full(REST_CLASSES, 1 / REST_CLASSES)
+    """Infers one person's target from their head's direction, and learns how they turn it."""
+
+    def __init__(self) -> None:
+        self._belief = SCATTER_AND_SHARE_PRIOR * np.full(REST_CLASSES, 1 / REST_CLASSES)
         """Over scatters, shares and rests."""
         self._stamp_ns: int | None = None
         self._footprint: tuple[int, Array] | None = None
@@ -78,7 +73,7 @@ class Focus:
             return {ELSEWHERE: 1.0}
         dt = 0.0 if self._stamp_ns is None else (stamp_ns - self._stamp_ns) / SECOND
         self._stamp_ns = stamp_ns
-        head = self._led(head, dt)
+        head = self._extrapolated(head, dt)
         self.look.follow(head.yaw, dt)
         self._predict(dt, self._walking_direction(stamp_ns, head.position))
 
@@ -94,7 +89,7 @@ class Focus:
         )
 
         # People place themselves so that they face what there is to see.
-        view = self._habits.facing * np.cos(turns) @ weights / len(targets)
+        view = FACING_CONCENTRATION * np.cos(turns) @ weights / len(targets)
         belief = self._belief * (np.exp(view - view.max()) + TURNED_AWAY)
         by_column = np.tensordot(belief, of_columns, axes=3)
         by_target = np.add.reduceat(by_column, np.cumsum(columns) - columns)
@@ -105,24 +100,27 @@ class Focus:
             self._belief /= self._belief.sum()
         return self.look.averaged(dict(zip([*targets, ELSEWHERE], chances.tolist(), strict=True)))
 
-    def _led(self, head: HeadPose, dt: float) -> HeadPose:
+    def _extrapolated(self, head: HeadPose, dt: float) -> HeadPose:
         last, self._last = self._last, head
         if last is None or dt <= 0:
             return head
         rate = float(angles.difference(head.yaw, last.yaw)) / dt
-        turn = math.copysign(max(0.0, abs(rate) - RESTING_RATE), rate) * self._habits.lead_s
+        turn = math.copysign(max(0.0, abs(rate) - RESTING_RATE), rate) * EYES_LEAD_S
         ahead = circular.rotate(head.distribution, turn)
         return replace(head, yaw=angles.wrap(head.yaw + turn), distribution=ahead)
 
     def _predict(self, dt: float, walking: float | None) -> None:
         if walking is None:
-            rests = circular.diffuse(self._belief, math.radians(self._habits.drift_deg) * dt**0.5)
-            turned = 1 - math.exp(-dt / self._habits.turning_s)
+            rests = circular.diffuse(self._belief, CHEST_DRIFT * dt**0.5)
+            turned = 1 - math.exp(-dt / TURNING_S)
             rests = (1 - turned) * rests + turned / REST_CLASSES
         else:
             rests = circular.bump(walking, WALKING_SIGMA, REST_CLASSES) + 0.01 / REST_CLASSES
-        manners, changed = self._belief.sum(axis=-1, keepdims=True), 1 - math.exp(-dt / MANNER_S)
-        self._belief = ((1 - changed) * manners + changed * USUAL_MANNERS) * rests
+        learned, changed = (
+            self._belief.sum(axis=-1, keepdims=True),
+            1 - math.exp(-dt / FORGETTING_S),
+        )
+        self._belief = ((1 - changed) * learned + changed * SCATTER_AND_SHARE_PRIOR) * rests
 
     def _walking_direction(self, stamp_ns: int, position: Array) -> float | None:
         """Known once per stride."""
@@ -135,25 +133,24 @@ class Focus:
 
     def _priors(self, turns: Array, weights: Array) -> Array:
         """Rests × columns. Nobody attends to what is behind their back."""
-        strain = np.square(turns / math.radians(self._habits.reach_deg))
+        strain = np.square(turns / REACH)
         ease = np.exp(-0.5 * strain**2) * weights
         total = np.maximum(1, ease.sum(axis=1, keepdims=True))
-        return np.asarray((1 - self._habits.elsewhere) * ease / total)
+        return np.asarray((1 - ELSEWHERE_PRIOR) * ease / total)
 
     def _likelihoods(self, head: HeadPose, turns: Array, priors: Array) -> tuple[Array, Array]:
         """P(this yaw and each column | scatter, share, rest), and P(this yaw and none | rest)."""
-        sigmas = np.append(SCATTERS, math.radians(self._habits.roaming_deg))
+        sigmas = np.append(SCATTERS, ROAMING_SIGMA)
         densities = circular.diffuse(head.distribution, sigmas[:, None])
         yaws = circular.class_of(RESTS[:, None] + SHARES[:, None, None] * turns)
         of_columns = np.take(densities[:-1], yaws, axis=1) * priors
-        return of_columns, self._habits.elsewhere * densities[-1, circular.class_of(RESTS)]
+        return of_columns, ELSEWHERE_PRIOR * densities[-1, circular.class_of(RESTS)]
 
     def _tilt_odds(self, tilt: float, elevations: Array) -> Array | float:
         """How much likelier this tilt is for each column than for looking at nothing."""
         if math.isnan(tilt):
             return 1.0
-        narrow = math.radians(self._habits.tilt_scatter_deg)
-        misses = angles.difference(tilt, TILT_SHARE * elevations) / narrow
+        misses = angles.difference(tilt, TILT_SHARE * elevations) / TILT_SCATTER
         idleness = angles.difference(tilt, IDLE_TILT) / IDLE_TILT_SIGMA
-        odds = IDLE_TILT_SIGMA / narrow * np.exp(0.5 * (idleness**2 - misses**2))
+        odds = IDLE_TILT_SIGMA / TILT_SCATTER * np.exp(0.5 * (idleness**2 - misses**2))
         return np.asarray(odds.mean(axis=1))

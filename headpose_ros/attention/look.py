@@ -11,7 +11,7 @@ LESSON_S = 0.7
 """After this long, most of what a look can teach is learned."""
 MEMORY_S = 2.0
 EYES_LEAD_S = 0.1
-"""The eyes have left a target by this long when the head is seen to."""
+"""The eyes lead a turning head by this long."""
 LONGEST_SHIFT_S = 1.0
 
 

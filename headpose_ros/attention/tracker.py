@@ -1,11 +1,12 @@
 """The fourth stage: everyone's pose in, what they attend to out."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
 from headpose_ros.attention.episodes import Episodes
-from headpose_ros.attention.focus import Focus, Habits
+from headpose_ros.attention.focus import Focus
 from headpose_ros.observations import SECOND, Attention, Episode, HeadAttention, HeadPoses
 from headpose_ros.room.targets import ELSEWHERE, Target, person_target, spots_at
 
@@ -14,8 +15,8 @@ MEMORY_NS = 2 * SECOND
 
 
 class AttentionTracker:
-    def __init__(self, targets: Iterable[Target] = (), habits: Habits | None = None) -> None:
-        self._targets, self._habits = tuple(targets), habits or Habits()
+    def __init__(self, targets: Iterable[Target] = ()) -> None:
+        self._targets = tuple(targets)
         self._episodes = Episodes()
         self._foci: dict[int, tuple[int, Focus]] = {}
         self._stamp_ns: int | None = None
@@ -32,25 +33,21 @@ class AttentionTracker:
         spots |= {person_target(head.person): spots_at(head.position) for head in poses.heads}
 
         # How likely each person looks at each of those.
-        chances = {}
+        heads = []
         for head in poses.heads:
             others = {n: s for n, s in spots.items() if n != person_target(head.person)}
-            _, focus = self._foci.get(head.person) or (0, Focus(self._habits))
+            _, focus = self._foci.get(head.person) or (0, Focus())
             self._foci[head.person] = (poses.stamp_ns, focus)
-            chances[head.person] = focus.update(poses.stamp_ns, head, others)
+            chances = focus.update(poses.stamp_ns, head, others)
+            heads.append(HeadAttention(head.person, chances, ELSEWHERE, head.face_camera))
 
         # What has held for long enough to count.
-        likeliest = {person: max(of, key=of.__getitem__) for person, of in chances.items()}
-        lateness_s = {person: self._foci[person][1].look.lateness_s() for person in chances}
+        likeliest = {head.person: head.likeliest for head in heads}
+        lateness_s = {person: self._foci[person][1].look.lateness_s() for person in likeliest}
         events += self._episodes.update(poses.stamp_ns, likeliest, lateness_s)
         steady = self._episodes.targets()
-        heads = tuple(
-            HeadAttention(
-                h.person, chances[h.person], steady.get(h.person, ELSEWHERE), h.face_camera
-            )
-            for h in poses.heads
-        )
-        return Attention(poses.stamp_ns, heads, tuple(events))
+        heads = [replace(head, target=steady.get(head.person, ELSEWHERE)) for head in heads]
+        return Attention(poses.stamp_ns, tuple(heads), tuple(events))
 
     def flush(self) -> list[Episode]:
         """At the end of a recording, ends the episodes that are running."""
