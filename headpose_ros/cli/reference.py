@@ -43,13 +43,13 @@ def reference(
 ) -> None:
     """Turn motion capture into a reference, on the cameras' clock and in the room's frame."""
     from headpose_ros.cli.printing import warn_about
-    from headpose_ros.evaluation.references import fit_file_of
     from headpose_ros.files.output import require_writable, staged
     from headpose_ros.mocap.reading import read_bodies
     from headpose_ros.mocap.reference import Reference
     from headpose_ros.mocap.registration import Given, read_given
     from headpose_ros.recordings.bag import is_bag
     from headpose_ros.recordings.recording import REFERENCE_FILE
+    from headpose_ros.results.run import fit_file_of
     from headpose_ros.results.stored import read_results
     from headpose_ros.results.tables import FIT_COLUMNS, SCORED_COLUMNS, write_rows
     from headpose_ros.room.room import split_names

@@ -52,16 +52,6 @@ def head_table(
     return table[np.argsort(table["time_s"], kind="stable")]
 
 
-def pooled(tables: Sequence[Array]) -> Array:
-    """One run after the other, on one timeline."""
-    parts, end_s = [], 0.0
-    for table in filter(len, tables):
-        parts.append(table.copy())
-        parts[-1]["time_s"] += end_s - table["time_s"][0]
-        end_s = np.nextafter(parts[-1]["time_s"][-1], np.inf)
-    return np.concatenate([np.zeros(0, FIELDS), *parts])
-
-
 def _positions(rows: Sequence[PoseRow]) -> Array:
     return column(rows, "position").reshape(-1, 3)
 

@@ -31,6 +31,10 @@ class Comparison:
     fits: Mapping[str, Fit] = field(default_factory=dict)
     """Per person of a reference from motion capture."""
 
+    def known_false_heads(self, partial_reference: bool) -> int | None:
+        """Returns None for a reference that does not list everyone, and so calls nobody false."""
+        return None if partial_reference else self.false_heads
+
 
 def compare(
     poses: Sequence[PoseRow], reference: Sequence[PoseRow], frame_rate: float | None = None

@@ -100,10 +100,7 @@ def shown(value: float | None, unit: str, margin: float | None = None) -> str:
 
 
 def score(comparison: Comparison, partial_reference: bool = False) -> Score:
-    """With a reference that does not list everyone, no head is known to be false."""
-    return score_table(
-        head_table(comparison), None if partial_reference else comparison.false_heads
-    )
+    return score_table(head_table(comparison), comparison.known_false_heads(partial_reference))
 
 
 def score_table(heads: Array, false_heads: int | None = None) -> Score:

@@ -15,10 +15,10 @@ from headpose_ros.files.text import read_yaml
 from headpose_ros.files.validation import validated
 from headpose_ros.recordings.recording import REFERENCE_FILE
 from headpose_ros.results.frame_rates import usual_interval
+from headpose_ros.results.run import FIT_SUFFIX, fit_file_of
 from headpose_ros.results.stored import Results
 from headpose_ros.results.tables import FIT_PARTS, Fit, PoseRow, column, read_rows
 
-FIT_SUFFIX = "_fit.yaml"
 ROWS_PER_FRAME = 3
 """Of a reference from motion capture: enough to be interpolated to any run of its cameras."""
 MIN_FIT_S = 2
@@ -68,10 +68,6 @@ def read_reference(path: Path, run: Path | None = None, frame_s: float = 0) -> l
         if all(row.person in fits for row in rows):
             return [replace(row, fit=fits[row.person]) for row in rows]
     return rows
-
-
-def fit_file_of(table: Path) -> Path:
-    return table.with_name(table.stem + FIT_SUFFIX)
 
 
 def nearest_axis(forward: Array) -> tuple[str, float]:

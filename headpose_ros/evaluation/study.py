@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.evaluation.head_table import head_table, pooled
+from headpose_ros.evaluation.head_table import head_table
 from headpose_ros.evaluation.matching import Comparison
 from headpose_ros.evaluation.metrics import Score, score_table, shown
 from headpose_ros.files.names import Names
@@ -51,18 +51,21 @@ class Study:
             if label:
                 named.setdefault(person, label)
         heads["label"] = [named.get(person, "") for person in heads["person"]]
-        return cls(name, heads, None if partial_reference else comparison.false_heads)
+        return cls(name, heads, comparison.known_false_heads(partial_reference))
 
     @classmethod
     def pool(cls, studies: Sequence["Study"]) -> "Study":
-        """Only a label says that two runs show the same person."""
-        tables = [study.heads.copy() for study in studies]
-        labels = Names()
-        for study, table in zip(studies, tables, strict=True):
-            table["label"] = [labels.spelling(label) for label in table["label"]]
-            table["person"] = f"{study.name}: " + table["person"]
+        """Joins runs on one timeline. Only a label says that two of them show the same person."""
+        heads, labels = np.concatenate([study.heads for study in studies]), Names()
+        heads["label"] = [labels.spelling(label) for label in heads["label"]]
+        first, end_s = 0, 0.0
+        for study in (study for study in studies if len(study.heads)):
+            part = heads[first : first + len(study.heads)]
+            part["person"] = f"{study.name}: " + part["person"]
+            part["time_s"] += end_s - part["time_s"][0]
+            first, end_s = first + len(part), np.nextafter(part["time_s"][-1], np.inf)
         counts = [study.false_heads for study in studies if study.false_heads is not None]
-        return cls("pooled", pooled(tables), sum(counts) if len(counts) == len(studies) else None)
+        return cls("pooled", heads, sum(counts) if len(counts) == len(studies) else None)
 
     @cached_property
     def score(self) -> Score:

@@ -62,21 +62,24 @@ class Body:
         return replace(self, times_s=self.times_s - origin_s)
 
     def is_known(self, times_s: Array) -> Array:
-        after = np.searchsorted(self.times_s, times_s).clip(1, len(self.times_s) - 1)
-        start, end = self.times_s[after - 1], self.times_s[after]
+        _, start, end = self._steps_around(times_s)
         is_inside = (start <= times_s) & (times_s <= end)
         return np.asarray(is_inside & (end - start <= self.longest_step_s))
 
     def at(self, times_s: Array) -> tuple[Array, Rotation]:
         """Also across gaps, so that a fit sees no steps. `is_known` says where to believe it."""
-        after = np.searchsorted(self.times_s, times_s).clip(1, len(self.times_s) - 1)
-        start, end = self.times_s[after - 1], self.times_s[after]
+        after, start, end = self._steps_around(times_s)
         share = ((times_s - start) / (end - start)).clip(0, 1)[:, None]
         positions, quaternions = (
             (1 - share) * values[after - 1] + share * values[after]
             for values in (self.positions, self.quaternions)
         )
         return positions, Rotation.from_quat(quaternions)
+
+    def _steps_around(self, times_s: Array) -> tuple[Array, Array, Array]:
+        """Returns the index of the pose after each time, and the times of the two around it."""
+        after = np.searchsorted(self.times_s, times_s).clip(1, len(self.times_s) - 1)
+        return after, self.times_s[after - 1], self.times_s[after]
 
 
 def _held(poses: Array) -> Array:

@@ -22,12 +22,12 @@ from headpose_ros.recordings.footage import POSES_VIDEO
 from headpose_ros.recordings.recording import REFERENCE_FILE
 from headpose_ros.results.run import (
     ATTENTION_FILE,
-    FIT_FILE,
     LABELS_FILE,
     POSES_FILE,
     REPORT_FILE,
     RUN_FILE,
     Run,
+    fit_file_of,
 )
 from headpose_ros.results.tables import POSE_COLUMNS, PoseRow, write_rows
 
@@ -74,8 +74,8 @@ class ResultFolder:
         if not (description := self._description()):
             return []
         names = [*TABLES, LABELS_FILE]
-        if (self.path / FIT_FILE).exists():
-            names += [FIT_FILE, REFERENCE_FILE]
+        if (fit := fit_file_of(self.path / REFERENCE_FILE)).exists():
+            names += [fit.name, REFERENCE_FILE]
         names += [name for name in (REPORT_FILE, POSES_VIDEO) if is_signed(self.path / name)]
         if "health" not in description and POSES_VIDEO not in names:  # 0.1.0 signed no video
             names.append(POSES_VIDEO)

@@ -16,7 +16,7 @@ from headpose_ros.room.room import Room
 from headpose_ros.room.target_entries import entries_of
 
 POSES_FILE, ATTENTION_FILE, RUN_FILE = "poses.csv", "attention.csv", "run.json"
-REPORT_FILE, LABELS_FILE, FIT_FILE = "report.html", "labels.csv", "reference_fit.yaml"
+REPORT_FILE, LABELS_FILE, FIT_SUFFIX = "report.html", "labels.csv", "_fit.yaml"
 FORMAT_VERSION = 1
 
 
@@ -58,6 +58,10 @@ class Run:
             health=health.as_json(),
         )
         write_episodes(folder / ATTENTION_FILE, self.episodes)
+
+
+def fit_file_of(reference: Path) -> Path:
+    return reference.with_name(reference.stem + FIT_SUFFIX)
 
 
 def pose_rows(poses: HeadPoses, first_stamp_ns: int = 0) -> Iterator[PoseRow]:
