@@ -4,6 +4,7 @@ Angles are radians, lengths metres, directions and positions in the room frame, 
 nanoseconds. NaN means "not estimated".
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import nan
 from typing import Literal, NamedTuple
@@ -30,6 +31,10 @@ class HeadPosition:
 
     person: int
     position: Array
+
+
+HeadTracker = Callable[[float], Sequence[HeadPosition]]
+"""The user's own tracker: it gives the heads at a time in seconds."""
 
 
 class Ellipse(NamedTuple):

@@ -5,7 +5,7 @@ image → HeadExtractor → PoseEstimator → Fuser → poses
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -17,12 +17,9 @@ from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.fusion.health.monitor import HealthMonitor
 from headpose_ros.fusion.health.verdict import Health
-from headpose_ros.observations import SECOND, Frame, HeadPoses, HeadPosition, HeadViews
+from headpose_ros.observations import SECOND, Frame, HeadPoses, HeadPosition, HeadTracker, HeadViews
 from headpose_ros.room.plausibility import require_plausible
 from headpose_ros.room.room import Room, select
-
-HeadTracker = Callable[[float], Sequence[HeadPosition]]
-"""The user's own tracker: it gives the heads at a time in seconds."""
 
 
 class Pipeline:

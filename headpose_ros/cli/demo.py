@@ -41,11 +41,12 @@ def demo(
     saved = run_replay(recording, playback, place, arguments, with_nodes=True)
     assert saved is not None
     folder, health = saved
-    column = Column.of("demo", folder, DEMO_RECORDING)
+    results = read_results(folder)
+    column = Column.of("demo", results, DEMO_RECORDING)
     with staged(folder) as stage:
         write_report(stage / REPORT_FILE, [column])
-    save_video(folder, recording)
-    for table in (list(column.facts.items()), _looks(read_results(folder).episodes)):
+    save_video(results, recording)
+    for table in (list(column.facts.items()), _looks(results.episodes)):
         typer.echo("\n".join(["", *aligned(table)]))
     typer.echo("")
     conclude(folder, health)

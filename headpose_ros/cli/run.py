@@ -41,12 +41,13 @@ def run(
     from headpose_ros.recordings.footage import POSES_VIDEO
     from headpose_ros.results.folder import ResultFolder
     from headpose_ros.results.given_heads import read_given_heads
+    from headpose_ros.results.stored import read_results
 
     inputs = [path for path in (recording, room, heads) if path]
     place = ResultFolder(out, inputs, [POSES_VIDEO] if video else [])
     source = opened(recording, room, cameras, fps, settings, fov_deg).between(start, end)
     require_models_in_use(source.room.settings)
-    folder, health = run_recording(source, place, read_given_heads(heads) if heads else None)
+    folder, health = run_recording(source, place, read_given_heads(heads).at if heads else None)
     if video:
-        save_video(folder, source, inputs)
+        save_video(read_results(folder), source, inputs)
     conclude(folder, health)

@@ -18,7 +18,7 @@ from headpose_ros.report.floor import coverage, floor_plan
 from headpose_ros.report.markup import STYLE, Html, table, tag
 from headpose_ros.report.yaw import yaw_over_time
 from headpose_ros.results.labels import labels_of
-from headpose_ros.results.stored import read_results
+from headpose_ros.results.stored import Results
 
 MAX_RUNS = 8
 HEAD = Html(
@@ -51,12 +51,11 @@ class Column:
     def of(
         cls,
         name: str,
-        run: Path,
+        results: Results,
         reference: Path | None = None,
         labels: Path | None = None,
         partial_reference: bool = False,
     ) -> "Column":
-        results = read_results(run)
         cast = Cast(results, labels_of(results.folder, labels, results.people))
         facts, pairs = _facts(cast), []
         sections: dict[str, list[Html]] = defaultdict(list)

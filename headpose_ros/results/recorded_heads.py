@@ -3,28 +3,18 @@
 from headpose_ros.errors import InputError
 from headpose_ros.messages.own_messages import positions_of
 from headpose_ros.messages.ros_fields import stamp_of
-from headpose_ros.observations import SECOND, HeadPosition
+from headpose_ros.observations import SECOND, HeadTracker
 from headpose_ros.recordings.bag import Bag, is_bag
 from headpose_ros.recordings.recording import Recording
-from headpose_ros.results.given_heads import GivenHeads, Report, positions_at
+from headpose_ros.results.given_heads import positions_at
 
 POSITIONS_TYPE = "headpose_ros/msg/HeadPositions"
 
 
-class RecordedHeads(GivenHeads):
-    """Gives the positions that the live nodes had, at times from the stamp `origin_ns`."""
+def recorded_heads(recording: Recording) -> HeadTracker | None:
+    """Returns a tracker that gives what the live nodes had on the room's `head_positions`.
 
-    def __init__(self, reports: list[Report], origin_ns: int) -> None:
-        self._reports, self._origin_ns = reports, origin_ns
-
-    def at(self, time_s: float) -> list[HeadPosition]:
-        return positions_at(self._reports, self._origin_ns + round(time_s * SECOND))
-
-
-def recorded_heads(recording: Recording) -> GivenHeads | None:
-    """The reports on the room's `head_positions`, if it names a topic that the recording has.
-
-    Their times count from `recording.origin_ns()`.
+    Its times count from `recording.origin_ns()`. None if the recording lacks that topic.
     """
     room = recording.room
     if not room.head_positions or not is_bag(recording.path):
@@ -46,4 +36,5 @@ def recorded_heads(recording: Recording) -> GivenHeads | None:
             by_stamp[stamp_of(message)] = positions_of(message)
         except InputError:  # the nodes skipped it too
             continue
-    return RecordedHeads(sorted(by_stamp.items()), recording.origin_ns())
+    reports, origin_ns = sorted(by_stamp.items()), recording.origin_ns()
+    return lambda time_s: positions_at(reports, origin_ns + round(time_s * SECOND))

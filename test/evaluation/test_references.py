@@ -17,6 +17,7 @@ from headpose_ros.evaluation.matching import compare
 from headpose_ros.files.records import write_table
 from headpose_ros.mocap.samples import COLUMNS
 from headpose_ros.report.page import Column
+from headpose_ros.results.stored import read_results
 from headpose_ros.results.tables import SCORED_COLUMNS, PoseRow, read_rows, write_rows
 
 WRONG_DEG, STAMP_S = 20, 1.75e9
@@ -80,7 +81,7 @@ def test_every_output_says_that_a_copied_reference_was_fitted(study, tmp_path, c
     assert {(line["reference_fitted"], line["yaw_bias_deg"]) for line in lines} == {("True", "")}
 
     evaluate([run, copy])
-    printed, column = capsys.readouterr().out, Column.of("run", run, copy)
+    printed, column = capsys.readouterr().out, Column.of("run", read_results(run), copy)
     assert column.facts["Reference"].startswith("fitted")
     assert column.facts["Fitted offset"].startswith(f"{scores['fitted_offset_deg']:.1f}°")
     assert column.facts["Yaw bias"].startswith("n/a")

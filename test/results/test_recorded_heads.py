@@ -42,9 +42,9 @@ def test_a_recorded_tracker_gives_what_it_gave_live(tmp_path):
         write_cameras(bag, [camera], [Frame("a", FIRST_NS, np.zeros((480, 640, 3), np.uint8))])
     write_positions(tmp_path / "tracker", [0.0, 1.0, 2.0, None, 4.0])
     room = replace(Room.of([camera]), head_positions="tracker/heads")
-    given = recorded_heads(open_recording(tmp_path, room))
-    (head,) = given.at(0.25)
+    tracker = recorded_heads(open_recording(tmp_path, room))
+    (head,) = tracker(0.25)
     assert (head.person, head.position[0]) == (7, pytest.approx(1.5))
-    assert given.at(1.0) == []
+    assert tracker(1.0) == []
     assert recorded_heads(open_recording(tmp_path / "images", room)) is None
     assert recorded_heads(open_recording(tmp_path)) is None
