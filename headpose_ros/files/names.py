@@ -1,8 +1,10 @@
-"""Names as people type them, in which letter case and invisible characters mean nothing."""
+"""Recognises names however a person, a spreadsheet or a file system has spelled them."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+
+from headpose_ros.errors import InputError
 
 INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff]")
 
@@ -33,3 +35,29 @@ class Names:
         if text not in self._by_text:
             self._by_text[text] = self._by_key.setdefault(name_key(text), tidied(text))
         return self._by_text[text]
+
+
+def composed(name: str) -> str:
+    """Joins letters and their accents, which macOS stores apart in file names."""
+    return unicodedata.normalize("NFC", name)
+
+
+def spelled_as(name: str, known: Collection[str]) -> str:
+    """The one of `known` that is the same name, or else the name itself."""
+    same = [other for other in known if _identifier_key(other) == _identifier_key(name)]
+    return same[0] if len(same) == 1 else name
+
+
+def require_distinct(names: Iterable[str], kind: str, source: object) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if (other := seen.get(_identifier_key(name))) is not None:
+            both = f'"{name}"' if other == name else f'"{other}" and "{name}"'
+            raise InputError(f"{source}: two {kind} are called {both}; remove or rename one")
+        seen[_identifier_key(name)] = name
+
+
+def _identifier_key(name: str) -> str:
+    """Is stricter than `name_key`: no spreadsheet has touched it, so 08 and 8 are two."""
+    # Pose2Sim calls the camera of cam01.mp4 "int_cam01_img".
+    return re.sub(r"^int_(.+)_img$", r"\1", composed(name).strip().casefold())

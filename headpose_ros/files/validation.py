@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from headpose_ros.errors import InputError
-from headpose_ros.files.spelling import require_distinct
+from headpose_ros.files.names import require_distinct
 
 Model = TypeVar("Model", bound=BaseModel)
 MISSPELLING = 0.85

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from headpose_ros.arrays import Image
 from headpose_ros.errors import InputError
-from headpose_ros.files.spelling import composed
+from headpose_ros.files.names import composed
 from headpose_ros.messages.bit_depth import SURVEYED_IMAGES, BitDepth
 from headpose_ros.observations import Frame
 from headpose_ros.recordings import video

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from headpose_ros.files.spelling import spelled_as
+from headpose_ros.files.names import spelled_as
 from headpose_ros.room.calibration import CALIBRATION_FILE, read_feeds
 from headpose_ros.room.feeds import Feed, ros_name
 from headpose_ros.room.room import ROOM_FRAME, Room, select

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from headpose_ros.errors import InputError
-from headpose_ros.files.spelling import spelled_as
+from headpose_ros.files.names import spelled_as
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings import video
 from headpose_ros.recordings.bag import Bag, is_bag

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.files.spelling import composed, require_distinct
+from headpose_ros.files.names import composed, require_distinct
 from headpose_ros.files.text import read_text
 from headpose_ros.files.validation import lower_case_keys, require_no_misspelling, validated
 from headpose_ros.geometry.camera import Camera, Placement

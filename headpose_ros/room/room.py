@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any, TypeVar
 
 from headpose_ros.errors import InputError
-from headpose_ros.files.spelling import spelled_as
+from headpose_ros.files.names import spelled_as
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.room.feeds import Feed, ros_name
 from headpose_ros.room.plausibility import have_one_pose

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
 
 from headpose_ros.errors import InputError
-from headpose_ros.files.spelling import composed, require_distinct, spelled_as
+from headpose_ros.files.names import composed, require_distinct, spelled_as
 from headpose_ros.files.text import named_entries, read_yaml, write_yaml
 from headpose_ros.files.validation import validated
 from headpose_ros.geometry.camera import Placement

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.files.spelling import require_distinct
+from headpose_ros.files.names import require_distinct
 from headpose_ros.files.text import named_entries
 from headpose_ros.files.validation import validated
 from headpose_ros.room.calibration import Triple
