@@ -16,7 +16,13 @@ from benchmarks.report import publish
 from headpose_ros.observations import SECOND, Episode
 from headpose_ros.recordings.recording import REFERENCE_FILE
 from headpose_ros.results.episodes import write_episodes
-from headpose_ros.results.run import ATTENTION_FILE, POSES_FILE, REPORT_FILE, describe
+from headpose_ros.results.run import (
+    ATTENTION_FILE,
+    POSES_FILE,
+    REPORT_FILE,
+    describe,
+    provenance_of,
+)
 from headpose_ros.results.tables import POSE_COLUMNS, TRUTH_COLUMNS, PoseRow, write_rows
 from headpose_ros.room.room import Room
 from headpose_ros.room.targets import person_target
@@ -60,7 +66,8 @@ def _write_run(run: Path) -> None:
         for person in range(PEOPLE)
     )
     write_episodes(run / ATTENTION_FILE, looks)
-    describe(run, replace(Room.of(room_cameras(rng, 4, 640)), targets=TARGETS), frame_rate=FPS)
+    room = replace(Room.of(room_cameras(rng, 4, 640)), targets=TARGETS)
+    describe(run, room, provenance_of(room.settings), frame_rate=FPS)
 
 
 def _truth(rng: np.random.Generator) -> Iterator[PoseRow]:

@@ -15,7 +15,7 @@ from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.observations import Estimate, HeadPose, HeadView, HeadViews, Sighting
 from headpose_ros.recordings.recording import open_recording
-from headpose_ros.results.run import describe
+from headpose_ros.results.run import describe, provenance_of
 from headpose_ros.results.stored import read_results
 from headpose_ros.results.tables import POSE_COLUMNS, write_rows
 from headpose_ros.settings import Settings
@@ -110,5 +110,6 @@ def noisy_run(folder, truth, yaw_noise_deg=2.0):
     ]
     folder.mkdir()
     write_rows(folder / "poses.csv", rows, POSE_COLUMNS)
-    describe(folder, open_recording(WALKERS).room, first_stamp_ns=FIRST_NS, frame_rate=15)
+    room = open_recording(WALKERS).room
+    describe(folder, room, provenance_of(room.settings), first_stamp_ns=FIRST_NS, frame_rate=15)
     return folder

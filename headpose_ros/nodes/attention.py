@@ -21,7 +21,6 @@ class AttentionNode(StageNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("attention", **options)
-        self.declare_lockstep()
         self._targets = self.declare_targets()
         self._tracker, self._tree = AttentionTracker(self._targets), TfTree()
         self._tf_frames = [target.frame for target in self._targets if target.frame]
@@ -29,7 +28,7 @@ class AttentionNode(StageNode):
         self._attention = self.create_publisher(msg.Attention, "attention", UNHURRIED)
         self._events = self.create_publisher(msg.AttentionEvent, "attention_events", UNHURRIED)
         self._markers = self.create_publisher(MarkerArray, "attention_markers", RELIABLE)
-        self.listen(msg.HeadPoses, "head_poses", self._on_poses, UNHURRIED)
+        self.listen(msg.HeadPoses, "head_poses", self._on_poses, UNHURRIED, drain=True)
         if self._tf_frames:
             for topic, qos in {STATIC_TOPIC: ALL_STATIC_FRAMES, MOVING_TOPIC: UNHURRIED}.items():
                 self.subscribe(TFMessage, topic, lambda links, _: self._tree.add(links), qos)

@@ -11,6 +11,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidParameterTypeException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 
 from headpose_ros.errors import InputError
@@ -29,8 +30,7 @@ RELIABLE = QoSProfile(depth=10)
 UNHURRIED = QoSProfile(depth=200)
 """For results, of which none should be lost while their reader is busy."""
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-LONG_QUEUE = 100
-TRACKER_REPORTS = QoSProfile(depth=LONG_QUEUE, reliability=ReliabilityPolicy.BEST_EFFORT)
+TRACKER_REPORTS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 NEXT_NUMBER_TOPIC = "next_person_number"
 """On it the recorder tells fusion the lowest number above all that the session has used."""
 Receiver = Callable[[Any, dict[str, Any]], None]
@@ -41,6 +41,8 @@ SILENCE_S = 3
 class StageNode(Node):
     """A node with one main input, which reports each second how it is doing."""
 
+    offers_lockstep = True
+
     def __init__(self, kind: str, **options: Any) -> None:
         super().__init__(kind, **options)
         self._kind = kind
@@ -50,7 +52,8 @@ class StageNode(Node):
         self._has_run = False
         self.room_frame: RoomFrame | None = None
         """Set in the nodes whose main input belongs to a room."""
-        self.is_lockstep = False
+        about = "For replay --lockstep: lose nothing, however late it is heard."
+        self.is_lockstep = self.offers_lockstep and self.parameter("lockstep", False, about)
         self.heads = 0
         self.arrival_ns = 0
         """Of the message being handled."""
@@ -93,37 +96,50 @@ class StageNode(Node):
         source = f"parameter targets of {self.get_name()}"
         return targets_of(yaml_of(text, source), source)
 
-    def declare_lockstep(self) -> None:
-        self.is_lockstep = self.parameter(
-            "lockstep", False, "For replay --lockstep: lose nothing, however late it is heard."
-        )
-
     def link(self, usual: QoSProfile) -> QoSProfile:
         """In lockstep, what was sent before two nodes had found each other is still delivered."""
         kept = QoSProfile(depth=usual.depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         return kept if self.is_lockstep else usual
 
-    def listen(self, kind: Any, topic: str, handle: Callable[[Any], None], qos: QoSProfile) -> None:
-        """Subscribes to the node's main input."""
+    def listen(
+        self,
+        kind: Any,
+        topic: str,
+        handle: Callable[[Any], None],
+        qos: QoSProfile,
+        drain: bool = False,
+        record: Callable[[bytes], None] | None = None,
+    ) -> None:
+        """Subscribes to the node's main input. `record` gets each message as it was sent."""
 
-        def accept(info: dict[str, Any], message: Any) -> None:
+        def accept(info: dict[str, Any], received: Any) -> None:
+            message = deserialize_message(received, kind) if record else received
             if self.room_frame:
                 self.room_frame.require(message)
             self._received += 1
             self.arrival_ns = self.arrival_of(info)
             self._drops.note(info["publication_sequence_number"], stamp_of(message))
+            if record:
+                record(received)
             handle(message)
             self._delay_ns = self.now_ns() - stamp_of(message)
 
         def receive(message: Any, info: dict[str, Any]) -> None:
             self.guarded(partial(accept, info), message)
 
-        self._input_topic = self.subscribe(kind, topic, receive, self.link(qos)).topic_name
+        subscription = self.subscribe(kind, topic, receive, self.link(qos), bool(record), drain)
+        self._input_topic = subscription.topic_name
 
     def subscribe(
-        self, kind: Any, topic: str, receive: Receiver, qos: QoSProfile, raw: bool = False
+        self,
+        kind: Any,
+        topic: str,
+        receive: Receiver,
+        qos: QoSProfile,
+        raw: bool = False,
+        drain: bool = True,
     ) -> Subscription:
-        """Empties a long queue at once.
+        """Subscribes to a topic, whose whole queue is handled at once if it is to `drain`.
 
         The executor hands out one message per topic and round. Where all nodes share it, a round
         takes as long as an image of every camera, and a faster topic would overflow.
@@ -131,14 +147,15 @@ class StageNode(Node):
 
         def receive_all(message: Any, info: dict[str, Any]) -> None:
             receive(message, info)
-            for _ in range(qos.depth if qos.depth >= LONG_QUEUE else 0):
-                with subscription.handle:
+            for _ in range(qos.depth):
+                with subscription.handle:  # rclpy has no public way to take a waiting message
                     taken = subscription.handle.take_message(kind, raw)
                 if taken is None:
                     break
                 receive(*taken)
 
-        subscription = self.create_subscription(kind, topic, receive_all, qos, raw=raw)
+        callback = receive_all if drain else receive
+        subscription = self.create_subscription(kind, topic, callback, qos, raw=raw)
         return subscription
 
     def guarded(self, handle: Callable[[Any], None], message: Any) -> None:
@@ -154,7 +171,7 @@ class StageNode(Node):
         self.get_logger().error(self._problem, throttle_duration_sec=5.0)
 
     def arrival_of(self, info: dict[str, Any]) -> int:
-        is_simulated = self.get_parameter("use_sim_time").value
+        is_simulated = self.get_clock().ros_time_is_active
         return self.now_ns() if is_simulated else int(info["received_timestamp"])
 
     def now_ns(self) -> int:

@@ -34,7 +34,6 @@ class FusionNode(StageNode):
         self._fuser.instants.expected = self.parameter(
             "cameras", 0, "How many cameras the first instant waits for, until the timeout."
         )
-        self.declare_lockstep()
         timeout_s = self.parameter(
             "timeout_s",
             0.5,
@@ -93,7 +92,7 @@ class FusionNode(StageNode):
     def _start(self) -> None:
         if self._poses is None:
             self._poses = self.create_publisher(msg.HeadPoses, "head_poses", self.link(UNHURRIED))
-            self.listen(msg.HeadViews, "head_views", self._on_views, ALL_CAMERAS)
+            self.listen(msg.HeadViews, "head_views", self._on_views, ALL_CAMERAS, drain=True)
 
     def _on_next_number(self, message: UInt64) -> None:
         tracker = self._fuser.tracker

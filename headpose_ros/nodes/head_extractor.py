@@ -30,7 +30,6 @@ class HeadExtractorNode(StageNode):
         super().__init__("head_extractor", **options)
         self._frame = self.parameter("frame", ROOM_FRAME, "The frame of the calibration.")
         self._settings = self.declare_settings()
-        self.declare_lockstep()
         self._camera = LiveCamera(self, "camera", self._frame, self._start)
         self._checks = FrameChecks(self._camera.feed)
         self._extractor = HeadExtractor(self._camera.feed, self._settings)

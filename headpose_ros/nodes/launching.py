@@ -9,8 +9,10 @@ from launch_ros.actions import Node
 from headpose_ros.errors import InputError
 from headpose_ros.nodes.launch_arguments import Argument, LaunchValues
 from headpose_ros.nodes.launch_plan import Process
-from headpose_ros.nodes.transport import profile_environment
+from headpose_ros.nodes.transport import image_transport
 from launch import LaunchContext, LaunchDescription
+
+__all__ = ["description", "image_transport"]  # users' launch files import both from here
 
 
 def description(
@@ -27,11 +29,6 @@ def description(
         for name, about in declared.items()
     ]
     return LaunchDescription([*arguments, OpaqueFunction(function=start)])
-
-
-def image_transport() -> dict[str, str]:
-    """Returns the variables that a launch file adds for a camera's driver."""
-    return profile_environment()
 
 
 def _end_launch(event: ProcessExited, context: LaunchContext) -> list[Shutdown]:

@@ -14,7 +14,6 @@ class PoseEstimatorNode(StageNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("pose_estimator", **options)
         self._estimator = PoseEstimator(self.declare_settings())
-        self.declare_lockstep()
         self.declare_room_frame()
         self._views = self.create_publisher(msg.HeadViews, "head_views", self.link(RELIABLE))
         self.listen(msg.HeadCrops, "head_crops", self._on_crops, RELIABLE)

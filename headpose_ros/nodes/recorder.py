@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.serialization import serialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import UInt64
 
@@ -22,7 +22,7 @@ from headpose_ros.messages.ros_fields import COMPRESSED_SUFFIX, image_of
 from headpose_ros.nodes.base import LATCHED, NEXT_NUMBER_TOPIC, UNHURRIED, StageNode
 from headpose_ros.nodes.live_camera import declare_cameras, image_type
 from headpose_ros.recordings.bag_writer import BagWriter
-from headpose_ros.results.run import describe
+from headpose_ros.results.run import describe, provenance_of
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import ROOM_FRAME, Room
 from headpose_ros.room.room_file import write_room
@@ -39,7 +39,6 @@ class RecorderNode(StageNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("recorder", **options)
-        self.declare_lockstep()
         folder = self.parameter("folder", "", "A new or empty folder for the recording.")
         with_images = self.parameter("images", False, "Also keep the cameras' images, as JPEG.")
         topics = self.parameter("topics", [""], "Further topics to keep, such as motion capture.")
@@ -58,10 +57,18 @@ class RecorderNode(StageNode):
         if self._folder.exists():
             self._folder.rmdir()  # rosbags insists on making it
         self._bag = BagWriter(self._folder)
+        self._provenance = provenance_of(settings)
         self._describe()
 
         self._bag.add_topic(poses := self.resolve_topic_name("head_poses"), msg.HeadPoses)
-        self.listen(msg.HeadPoses, poses, partial(self._on_poses, poses), UNHURRIED)
+        self.listen(
+            msg.HeadPoses,
+            poses,
+            self._on_poses,
+            UNHURRIED,
+            drain=True,
+            record=lambda data: self._write(poses, self.arrival_ns, data),
+        )
         offsets_s = {camera.feed.name: camera.feed.time_offset_s for camera in self._cameras}
         self._monitor, self._first_ns = HealthMonitor(LIVE_SPAN_S, offsets_s), 0
         self.subscribe(
@@ -97,7 +104,7 @@ class RecorderNode(StageNode):
     def _describe(self, **facts: object) -> None:
         room = self._room.with_feeds(camera.feed for camera in self._cameras)
         with scratch(self._folder) as stage:  # a full disk must not empty the earlier files
-            describe(stage, room, with_settings=True, **facts)
+            describe(stage, room, self._provenance, **facts)
             if room.calibrated_cameras:
                 write_room(stage, room)
             for file in list(stage.iterdir()):
@@ -107,44 +114,49 @@ class RecorderNode(StageNode):
         self._frame.require(message)
         self._monitor.add_views(views_of(message))
 
-    def _on_poses(self, topic: str, message: msg.HeadPoses) -> None:
+    def _on_poses(self, message: msg.HeadPoses) -> None:
         self.heads = len(message.heads)
         highest = max((head.person for head in message.heads), default=-1)
         if highest >= self._next_number.data:
             self._next_number.data = highest + 1
             self._numbers.publish(self._next_number)
-        self._write(topic, self.arrival_ns, serialize_message(message))
         if self._failure:
             raise InputError(self._failure)
         self._monitor.add_poses(poses := poses_of(message))
         self._first_ns = self._first_ns or poses.stamp_ns
 
     def _keep(
-        self, topic: str, recorded: str, kind: Any, qos: QoSProfile, is_latched: bool = False
+        self,
+        topic: str,
+        recorded: str,
+        kind: Any,
+        qos: QoSProfile,
+        is_latched: bool = False,
+        drain: bool = True,
     ) -> None:
         self._bag.add_topic(recorded, kind, is_latched)
 
         def receive(data: bytes, info: dict[str, Any]) -> None:
             self._write(recorded, self.arrival_of(info), data)
 
-        self.subscribe(kind, topic, receive, qos, raw=True)
+        self.subscribe(kind, topic, receive, qos, raw=True, drain=drain)
 
     def _keep_results(self, topic: str, kind: Any) -> None:
         self._bag.add_topic(topic, kind)
 
-        def write(arrival_ns: int, message: Any) -> None:
-            self._frame.require(message)
-            self._write(topic, arrival_ns, serialize_message(message))
+        def write(arrival_ns: int, data: bytes) -> None:
+            self._frame.require(deserialize_message(data, kind))
+            self._write(topic, arrival_ns, data)
 
-        def receive(message: Any, info: dict[str, Any]) -> None:
-            self.guarded(partial(write, self.arrival_of(info)), message)
+        def receive(data: bytes, info: dict[str, Any]) -> None:
+            self.guarded(partial(write, self.arrival_of(info)), data)
 
-        self.subscribe(kind, topic, receive, UNHURRIED)
+        self.subscribe(kind, topic, receive, UNHURRIED, raw=True)
 
     def _keep_images(self, feed: Feed) -> None:
         topic = _as_in_room_file(feed.topic)
         if image_type(feed.topic) is CompressedImage:
-            self._keep(feed.topic, topic, CompressedImage, self.link(IMAGES))
+            self._keep(feed.topic, topic, CompressedImage, self.link(IMAGES), drain=False)
             return
         topic += COMPRESSED_SUFFIX
         self._bag.add_topic(topic, CompressedImage)

@@ -29,7 +29,7 @@ IMAGES_PROFILE = Path(__file__).with_name("fastdds_images.xml")
 LOCAL_PROFILE = Path(__file__).with_name("fastdds_local.xml")
 
 
-def profile_environment(profile: Path = IMAGES_PROFILE) -> dict[str, str]:
+def image_transport(profile: Path = IMAGES_PROFILE) -> dict[str, str]:
     """Returns the variables with which a publisher loses no images. A user's own profile wins."""
     has_own = any(name in os.environ for name in PROFILE_VARIABLES)
     return {} if has_own else dict.fromkeys(PROFILE_VARIABLES, str(profile))
@@ -53,7 +53,7 @@ def room_for_images(feeds: Iterable[Feed], is_local: bool = False) -> Iterator[N
             environment = local_environment(profile)
         else:
             profile.write_text(_sized_profile(feeds))
-            environment = os.environ | profile_environment(profile)
+            environment = os.environ | image_transport(profile)
         with _environment(environment):
             yield
 

@@ -19,6 +19,8 @@ from headpose_ros.room.room import ROOM_FRAME
 class VisualizerNode(StageNode):
     """Shows a room's cameras and heads in RViz and TF."""
 
+    offers_lockstep = False
+
     def __init__(self, **options: Any) -> None:
         super().__init__("visualizer", **options)
         self._frame = self.declare_room_frame().name or ROOM_FRAME

@@ -14,6 +14,7 @@ from headpose_ros.results.tables import PoseRow
 from headpose_ros.room.calibration import camera_table
 from headpose_ros.room.room import Room
 from headpose_ros.room.target_entries import entries_of
+from headpose_ros.settings import Settings
 
 POSES_FILE, ATTENTION_FILE, RUN_FILE = "poses.csv", "attention.csv", "run.json"
 REPORT_FILE, LABELS_FILE, FIT_SUFFIX = "report.html", "labels.csv", "_fit.yaml"
@@ -49,7 +50,7 @@ class Run:
         describe(
             folder,
             self._room,
-            self._with_settings,
+            provenance_of(self._room.settings) if self._with_settings else {},
             first_stamp_ns=self._first_stamp_ns,
             last_stamp_ns=self._last_stamp_ns,
             frame_rate=self.rates.fastest(),
@@ -78,11 +79,14 @@ def pose_rows(poses: HeadPoses, first_stamp_ns: int = 0) -> Iterator[PoseRow]:
         )
 
 
-def describe(folder: Path, room: Room, with_settings: bool = True, **facts: object) -> None:
+def provenance_of(settings: Settings) -> dict[str, object]:
+    """Returns the settings and the hashes of their models, as `run.json` holds them."""
+    return {"settings": settings.model_dump(mode="json"), "models": Models.of(settings).hashes()}
+
+
+def describe(folder: Path, room: Room, provenance: dict[str, object], **facts: object) -> None:
+    """Writes `run.json`."""
     content = {"format_version": FORMAT_VERSION, "version": __version__, **facts}
     content["frame"], content["targets"] = room.frame, entries_of(room.targets)
     content["calibration"] = [camera_table(camera) for camera in room.calibrated_cameras]
-    if with_settings:
-        content["settings"] = room.settings.model_dump(mode="json")
-        content["models"] = Models.of(room.settings).hashes()
-    write_json(folder / RUN_FILE, content)
+    write_json(folder / RUN_FILE, content | provenance)
