@@ -83,7 +83,7 @@ class MessageBuilder:
         whole = self.new("sensor_msgs/RegionOfInterest", do_rectify=False, **zeros)
         fields = info_fields(lens) | {"binning_x": 0, "binning_y": 0, "roi": whole}
         message = self.new("sensor_msgs/CameraInfo", header=header, **fields | {"d": []})
-        return _filled(message, "d", fields["d"].astype(float))
+        return _filled(message, "d", np.asarray(fields["d"], float))
 
 
 def message_class(kind: str) -> Any:

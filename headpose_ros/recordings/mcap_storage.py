@@ -1,6 +1,7 @@
 """MCAP storage for rosbags' writer, whose own cannot be flushed and does not number its file."""
 
 from pathlib import Path
+from typing import Any
 
 from mcap.writer import CompressionType, Writer
 from rosbags.interfaces import Connection
@@ -13,7 +14,7 @@ class McapStorage:
     def __init__(self, path: Path, compression: CompressionMode) -> None:
         self.path = path / f"{path.name}_0.mcap"  # `ros2 bag reindex` finds only numbered files
         self._file = self.path.open("xb")
-        self._writer = Writer(self._file, compression=CompressionType.NONE, enable_crcs=False)
+        self._writer: Any = Writer(self._file, compression=CompressionType.NONE, enable_crcs=False)
         self._writer.start(profile="ros2")
         self._schemas: dict[str, int] = {}
         self._channels: dict[int, int] = {}
