@@ -22,8 +22,8 @@ def require_no_misspelling(model: type[BaseModel], data: dict[Any, Any], source:
     keys = lower_case_keys(data).keys()
     absent = [field for field in model.model_fields if field not in keys]
     for key in keys - model.model_fields.keys():
-        for close in get_close_matches(key, absent, n=1, cutoff=MISSPELLING):
-            raise InputError(f'{source}: unknown key "{key}"; did you mean "{close}"?')
+        if close := get_close_matches(key, absent, n=1, cutoff=MISSPELLING):
+            raise InputError(f'{source}: unknown key "{key}"; did you mean "{close[0]}"?')
 
 
 def validated(model: type[Model], data: Any, source: object) -> Model:
@@ -33,11 +33,11 @@ def validated(model: type[Model], data: Any, source: object) -> Model:
     require_distinct(map(str, data), "keys", source)
     data = {key: value for key, value in lower_case_keys(data).items() if value is not None}
     known = list(model.model_fields)
-    if model.model_config.get("extra") == "forbid":
-        for key in data.keys() - known:
-            close = get_close_matches(key, known, n=1)
-            advice = f'did you mean "{close[0]}"?' if close else f"the keys are {', '.join(known)}"
-            raise InputError(f'{source}: unknown key "{key}"; {advice}')
+    unknown = [key for key in data if key not in known]
+    if unknown and model.model_config.get("extra") == "forbid":
+        close = get_close_matches(unknown[0], known, n=1)
+        advice = f'did you mean "{close[0]}"?' if close else f"the keys are {', '.join(known)}"
+        raise InputError(f'{source}: unknown key "{unknown[0]}"; {advice}')
     try:
         return model.model_validate(data)
     except ValidationError as error:

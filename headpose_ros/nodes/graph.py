@@ -83,8 +83,8 @@ class Record:
             return None
         require_empty(folder)
         names = split_names(topics) or []
-        for name in (name for name in names if not re.match(TOPIC_PATTERN, name)):
-            raise InputError(f'"{name}" is not the name of a topic; {NAME_RULE}')
+        if wrong := [name for name in names if not re.match(TOPIC_PATTERN, name)]:
+            raise InputError(f'"{wrong[0]}" is not the name of a topic; {NAME_RULE}')
         if MOVING_TOPIC.lstrip("/") in (name.lstrip("/") for name in names):
             names.append(STATIC_TOPIC)
         return cls(folder.resolve(), images, names)

@@ -103,8 +103,8 @@ class Bag:
         return sorted(t for t, kind in self.types.items() if kind in kinds and self.counts[t])
 
     def require_whole(self) -> None:
-        for part in (part for part in self._parts if not part.is_whole):
-            raise InputError(f"{part.path}: the bag is cut short")
+        if cut := [part.path for part in self._parts if not part.is_whole]:
+            raise InputError(f"{cut[0]}: the bag is cut short")
 
     def image_topics(self) -> list[str]:
         return self.topics_of(*IMAGE_TYPES)

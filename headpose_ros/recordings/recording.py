@@ -105,8 +105,8 @@ def open_recording(
     """
     choice = Choice(cameras, fov_deg or ASSUMED_FOV_DEG, keeps_unposed=False)
     recording = _open(Path(path), room, choice, fps)
-    for fault in recording.faults():
-        raise InputError(f"{path}: {fault}")
+    if faults := recording.faults():
+        raise InputError(f"{path}: {faults[0]}")
     return recording
 
 

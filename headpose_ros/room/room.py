@@ -39,8 +39,8 @@ class Room:
                 "does not allow in topics; rename one"
             )
         topics = [feed.topic.lstrip("/") for feed in self.feeds.values()]
-        for topic in (topic for topic in topics if topics.count(topic) > 1):
-            raise InputError(f"two cameras have the topic {topic}; give each its own")
+        if shared := [topic for topic in topics if topics.count(topic) > 1]:
+            raise InputError(f"two cameras have the topic {shared[0]}; give each its own")
 
     @classmethod
     def of(cls, cameras: Iterable[Camera]) -> "Room":

@@ -41,8 +41,10 @@ def marker_landmarks(recording: Recording, side_m: float) -> dict[str, Landmarks
     for frame in islice(recording.frames(), MARKER_FRAMES * len(recording.room.feeds)):
         if (corners := find_marker(frame.image)) is not None:
             seen[frame.camera].append(corners)
-    for name in recording.room.feeds.keys() - seen.keys():
-        raise InputError(f'camera "{name}" does not see the marker; use a larger one, or --points')
+    if blind := [name for name in recording.room.feeds if name not in seen]:
+        raise InputError(
+            f'camera "{blind[0]}" does not see the marker; use a larger one, or --points'
+        )
     return {c: Landmarks(side_m * MARKER_CORNERS, np.median(s, axis=0)) for c, s in seen.items()}
 
 

@@ -39,7 +39,7 @@ def test_turn_the_room_and_the_pose_turns_with_it(yaw, turn):
 
 @pytest.mark.parametrize(("seen_by", "wait"), [("abc", 0), ("ab", 2), ("a", None)])
 def test_birth_waits_for_evidence(seen_by, wait):
-    results = fuse(lambda _, camera: [(HERE, 0)] * (camera in seen_by), 20)
+    results = fuse(lambda _, camera: [(HERE, 0)] if camera in seen_by else [], 20)
     assert next((frame for frame, heads in enumerate(results) if heads), None) == wait
 
 
@@ -49,7 +49,7 @@ def test_one_camera_alone_takes_depth_from_size():
 
 
 def test_a_person_left_with_one_view_stays_with_a_wider_uncertainty():
-    results = fuse(lambda frame, camera: [(HERE, 0)] * (frame < 5 or camera == "a"), 60)
+    results = fuse(lambda frame, camera: [(HERE, 0)] if frame < 5 or camera == "a" else [], 60)
     (early,), (late,) = results[4], results[-1]
     assert (late.person, late.cameras) == (early.person, ("a",))
     assert late.position_covariance.trace() > 10 * early.position_covariance.trace()
@@ -80,7 +80,7 @@ def test_people_who_pass_each_other_keep_their_numbers():
 
 def test_a_short_absence_keeps_the_number_and_a_long_one_does_not():
     present = [*range(5), *range(15, 20), *range(60, 65)]
-    results = fuse(lambda frame, _: [(HERE, 0)] * (frame in present), 65)
+    results = fuse(lambda frame, _: [(HERE, 0)] if frame in present else [], 65)
     assert [results[frame][0].person for frame in (4, 19, 64)] == [0, 0, 1]
     assert results[40] == ()
 
