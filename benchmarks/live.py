@@ -18,7 +18,7 @@ from headpose_ros import msg
 from headpose_ros.evaluation.metrics import score
 from headpose_ros.evaluation.references import compare_with
 from headpose_ros.messages.ros_fields import stamp_of
-from headpose_ros.nodes.graph import STAY_ON_THIS_MACHINE, Record, room_nodes
+from headpose_ros.nodes.graph import STAY_ON_THIS_MACHINE, RecordOptions, room_nodes
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.run import RUN_FILE
 from headpose_ros.results.stored import read_results
@@ -33,7 +33,7 @@ def measure(data: Data) -> None:
 
 def _session(recording: Recording, session: Path, again: Path) -> None:
     """Recorded with its images, and then run again from those."""
-    specs = room_nodes(recording.room, record=Record(session, images=True))
+    specs = room_nodes(recording.room, record=RecordOptions(session, images=True))
     with ExitStack() as stack:
         nodes = [stack.enter_context(started("node", s.kind, *s.ros_arguments())) for s in specs]
         for _ in while_running(*nodes, limit_s=60):

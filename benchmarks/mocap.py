@@ -14,7 +14,7 @@ from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import score
 from headpose_ros.evaluation.references import read_reference
 from headpose_ros.mocap.reading import read_bodies
-from headpose_ros.mocap.registration import read_given
+from headpose_ros.mocap.registration import read_fixed_parts
 from headpose_ros.recordings.bag_writer import BagWriter
 from headpose_ros.recordings.writers import write_cameras
 from headpose_ros.results.stored import read_results
@@ -40,7 +40,7 @@ def _row(take: Take, bag: Path, run: Path) -> list[str]:
         subprocess.run([*HEADPOSE, *map(str, command)], check=True)
 
     bodies = read_bodies(bag, None)
-    if not (fitted := read_given(run / "reference_fit.yaml", bodies).whole(bodies)):
+    if not (fitted := read_fixed_parts(run / "reference_fit.yaml", bodies).whole(bodies)):
         raise SystemExit("a body was left out")
     off, results, made = errors_of(fitted), read_results(run), read_reference(run)
     exact = [row for row in take.reference if row.time_s >= made[0].time_s]

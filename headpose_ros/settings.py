@@ -86,13 +86,13 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _fill_from_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return _of_preset(given) | given
+    def _fill_from_preset(cls, chosen: dict[str, Any]) -> dict[str, Any]:
+        return _of_preset(chosen) | chosen
 
     def changed(self, changes: Mapping[str, Any], source: str = "options") -> "Settings":
         """These settings with every change that is not None."""
-        given = {name: value for name, value in changes.items() if value is not None}
-        return validated(Settings, self.model_dump() | _of_preset(given) | given, source)
+        chosen = {name: value for name, value in changes.items() if value is not None}
+        return validated(Settings, self.model_dump() | _of_preset(chosen) | chosen, source)
 
     def require_live(self) -> None:
         if self.smoothing == Smoothing.LAG:
@@ -101,7 +101,7 @@ class Settings(BaseModel):
             )
 
 
-def _of_preset(given: Mapping[str, Any]) -> dict[str, Any]:
+def _of_preset(chosen: Mapping[str, Any]) -> dict[str, Any]:
     """An unknown preset is left for validation to name."""
-    preset = Preset._missing_(given.get("preset"))
+    preset = Preset._missing_(chosen.get("preset"))
     return dict(PRESETS[preset]) if isinstance(preset, Preset) else {}

@@ -24,7 +24,7 @@ COLUMNS = ("file", "pan_deg", "pan_std_deg", "tilt_deg", "facial_probability", "
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Classification:
     """Angles are radians. Tilt is NaN, and the head probability 1, where not estimated."""
 
     pan: float
@@ -50,16 +50,16 @@ def as_crops(images: Iterable[Image], one_head: bool) -> Iterable[HeadCrop]:
     return (loose_crop(image, 0 if one_head else index) for index, image in enumerate(images))
 
 
-def classify(crops: Iterable[HeadCrop], settings: Settings) -> Iterator[Verdict]:
+def classify(crops: Iterable[HeadCrop], settings: Settings) -> Iterator[Classification]:
     estimator = PoseEstimator(settings)
-    return (_verdict(*estimator.views([crop])) for crop in crops)
+    return (_classification(*estimator.views([crop])) for crop in crops)
 
 
-def _verdict(view: HeadView) -> Verdict:
+def _classification(view: HeadView) -> Classification:
     estimates = view.estimates
     distribution = circular.normalise(np.prod([estimate.likelihood for estimate in estimates], 0))
     pan = circular.best_guess(distribution)
-    return Verdict(
+    return Classification(
         pan=pan,
         pan_std=circular.spread(distribution, pan),
         tilt=mean_tilt([Witness(view)]),
@@ -68,10 +68,12 @@ def _verdict(view: HeadView) -> Verdict:
     )
 
 
-def write_verdicts(out: TextIO, files: Iterable[Path], verdicts: Iterable[Verdict]) -> None:
+def write_classifications(
+    out: TextIO, files: Iterable[Path], results: Iterable[Classification]
+) -> None:
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(COLUMNS)
-    for file, verdict in zip(files, verdicts, strict=True):
-        degrees = map(degrees_text, (verdict.pan, verdict.pan_std, verdict.tilt))
-        shares = (f"{p:.3f}" for p in (verdict.facial_probability, verdict.head_probability))
+    for file, result in zip(files, results, strict=True):
+        degrees = map(degrees_text, (result.pan, result.pan_std, result.tilt))
+        shares = (f"{p:.3f}" for p in (result.facial_probability, result.head_probability))
         writer.writerow([path_text(file), *degrees, *shares])

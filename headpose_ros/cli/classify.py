@@ -40,5 +40,5 @@ def classify(
         crops = list(islice(crops, MAX_HEADS + 1))  # one more is refused
         with redirect_stdout(sys.stderr):  # standard output is the table
             save_pictures(picture.parent, {picture.name: explain(crops, chosen)}, files)
-    verdicts = list(classification.classify(crops, chosen))
-    classification.write_verdicts(sys.stdout, files, verdicts)
+    results = list(classification.classify(crops, chosen))
+    classification.write_classifications(sys.stdout, files, results)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from headpose_ros.cli.options import Changes, opened, with_settings
+from headpose_ros.cli.options import Changes, open_with_options, with_settings
 
 if TYPE_CHECKING:
     from headpose_ros.observations import Episode
@@ -21,7 +21,7 @@ def demo(
 ) -> None:
     """Send the bundled meeting through the ROS nodes, and score and report what comes out."""
     from headpose_ros.cli.offline import save_video
-    from headpose_ros.cli.printing import aligned, conclude
+    from headpose_ros.cli.printing import aligned, report_health
     from headpose_ros.files.output import staged
     from headpose_ros.nodes.replay import Playback
     from headpose_ros.nodes.running import run_replay
@@ -32,7 +32,7 @@ def demo(
     from headpose_ros.results.stored import read_results
 
     place = ResultFolder(out, [DEMO_RECORDING], [REPORT_FILE, POSES_VIDEO])
-    recording = opened(DEMO_RECORDING, None, None, None, settings)
+    recording = open_with_options(DEMO_RECORDING, None, None, None, settings)
     # A namespace of its own keeps the demo's people out of a room that is running.
     arguments = ["--ros-args", "-r", f"__ns:=/headpose_demo_{os.getpid()}", "--log-level", "error"]
     arguments += ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static", "-r", "/diagnostics:=diagnostics"]
@@ -49,7 +49,7 @@ def demo(
     for table in (list(column.facts.items()), _looks(results.episodes)):
         typer.echo("\n".join(["", *aligned(table)]))
     typer.echo("")
-    conclude(folder, health)
+    report_health(folder, health)
     typer.echo(f"Open {folder / REPORT_FILE} and {folder / POSES_VIDEO}.")
 
 

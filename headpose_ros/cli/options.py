@@ -64,7 +64,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     return gather
 
 
-def opened(
+def open_with_options(
     path: Path,
     room: Path | None,
     cameras: str | None,
@@ -76,8 +76,8 @@ def opened(
     from headpose_ros.room.room import split_names
     from headpose_ros.room.room_file import read_room
 
-    given = read_room(room) if room else None
-    recording = open_recording(path, given, split_names(cameras), fps, fov_deg)
+    room_of_file = read_room(room) if room else None
+    recording = open_recording(path, room_of_file, split_names(cameras), fps, fov_deg)
     for feed in recording.room.feeds.values():
         for assumption in feed.assumptions():
             typer.echo(assumption, err=True)
@@ -99,12 +99,12 @@ def recording_or_live(
     from headpose_ros.room.room_file import read_room
 
     names = split_names(cameras)
-    given = read_room(room).with_cameras(names) if room else None
+    room_of_file = read_room(room).with_cameras(names) if room else None
     if path:
-        yield open_unchecked(path, given, names, fps)
+        yield open_unchecked(path, room_of_file, names, fps)
     else:
         from headpose_ros.nodes.sampling import live_sample
 
-        topics = [feed.topic for feed in given.feeds.values()] if given else None
+        topics = [feed.topic for feed in room_of_file.feeds.values()] if room_of_file else None
         with live_sample(topics, names, seconds, ros_arguments) as bag:
-            yield open_unchecked(bag, given, names)
+            yield open_unchecked(bag, room_of_file, names)

@@ -46,7 +46,7 @@ def warn_about(results: "Results") -> None:
         typer.echo(plain(f"{results.path} cannot be trusted: {fault}"), err=True)
 
 
-def conclude(folder: Path, health: "Health") -> None:
+def report_health(folder: Path, health: "Health") -> None:
     """Prints a run's health, and fails if its result in `folder` cannot be trusted."""
     for line in aligned(health.table()) if health.cameras else []:
         typer.echo(line)

@@ -46,7 +46,7 @@ def reference(
     from headpose_ros.files.output import require_writable, staged
     from headpose_ros.mocap.reading import read_bodies
     from headpose_ros.mocap.reference import Reference
-    from headpose_ros.mocap.registration import Given, read_given
+    from headpose_ros.mocap.registration import FixedParts, read_fixed_parts
     from headpose_ros.recordings.bag import is_bag
     from headpose_ros.recordings.recording import REFERENCE_FILE
     from headpose_ros.results.run import fit_file_of
@@ -62,7 +62,7 @@ def reference(
     fit_file = fit_file_of(out)
     require_writable([out])
     tracked = read_bodies(mocap, split_names(bodies), results.frame)
-    known = read_given(given, tracked) if given else Given()
+    known = read_fixed_parts(given, tracked) if given else FixedParts()
     if not known.whole([name for name, body in tracked.items() if body.moves]):
         require_writable([fit_file])
     made = Reference.of(tracked, results, known, fit_s)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from headpose_ros.cli.options import Cameras, Fps, RecordingPath, RoomOption, opened
+from headpose_ros.cli.options import Cameras, Fps, RecordingPath, RoomOption, open_with_options
 
 
 def replay(
@@ -32,11 +32,11 @@ def replay(
     """Publish a recording as ROS cameras, on this machine only."""
     if loop and out:
         raise typer.BadParameter("a loop has no end at which to write --out; leave one of them out")
-    from headpose_ros.cli.printing import conclude
+    from headpose_ros.cli.printing import report_health
     from headpose_ros.results.folder import ResultFolder
 
     place = ResultFolder(out, [path for path in (recording, room) if path]) if out else None
-    source = opened(recording, room, cameras, fps, json.loads(node_settings or "{}"))
+    source = open_with_options(recording, room, cameras, fps, json.loads(node_settings or "{}"))
 
     if (out or lockstep) and any(feed.stamp == "arrival" for feed in source.room.feeds.values()):
         typer.echo('Run the nodes without "stamp: arrival": the replay applies it.', err=True)
@@ -48,4 +48,4 @@ def replay(
     playback = Playback(rate, loop, wait, lockstep, bool(out), network, bool(node_settings))
     arguments = [*namespace_arguments(namespace), *context.obj]
     if saved := run_replay(source, playback, place, arguments):
-        conclude(*saved)
+        report_health(*saved)

@@ -10,7 +10,7 @@ from headpose_ros.cli.options import (
     Fps,
     RecordingPath,
     RoomOption,
-    opened,
+    open_with_options,
     with_settings,
 )
 
@@ -36,7 +36,7 @@ def run(
 ) -> None:
     """Estimate head poses in every frame of a recording, without ROS."""
     from headpose_ros.cli.offline import run_recording, save_video
-    from headpose_ros.cli.printing import conclude
+    from headpose_ros.cli.printing import report_health
     from headpose_ros.models import require_models_in_use
     from headpose_ros.recordings.footage import POSES_VIDEO
     from headpose_ros.results.folder import ResultFolder
@@ -45,9 +45,9 @@ def run(
 
     inputs = [path for path in (recording, room, heads) if path]
     place = ResultFolder(out, inputs, [POSES_VIDEO] if video else [])
-    source = opened(recording, room, cameras, fps, settings, fov_deg).between(start, end)
+    source = open_with_options(recording, room, cameras, fps, settings, fov_deg).between(start, end)
     require_models_in_use(source.room.settings)
     folder, health = run_recording(source, place, read_given_heads(heads).at if heads else None)
     if video:
         save_video(read_results(folder), source, inputs)
-    conclude(folder, health)
+    report_health(folder, health)

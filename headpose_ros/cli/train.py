@@ -9,7 +9,7 @@ from headpose_ros.cli.options import (
     Fps,
     RecordingPath,
     RoomOption,
-    opened,
+    open_with_options,
     with_settings,
 )
 from headpose_ros.errors import InputError
@@ -92,7 +92,7 @@ def own_room(
     from headpose_ros.training.own_room import filmed, fit_to_room, split
 
     require_empty(out)
-    source = opened(recording, room, cameras, fps, settings)
+    source = open_with_options(recording, room, cameras, fps, settings)
     truth = filmed(read_reference(reference or folder_of(recording)), source)
     parts = split(truth, split_names(hold_out))
     with staged(out) as stage:
@@ -124,7 +124,7 @@ def confusion(
     from headpose_ros.results.stored import folder_of
     from headpose_ros.training.confusion import fit_camera_matrices
 
-    source = opened(recording, room, cameras, fps, settings)
+    source = open_with_options(recording, room, cameras, fps, settings)
     truth = read_reference(reference or folder_of(recording))
     models = Models.of(source.room.settings)
     earlier, is_in_place = [], bool(models.folder) and is_among(out, [Path(models.folder)])

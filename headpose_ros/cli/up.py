@@ -36,7 +36,7 @@ def up(
     settings: Changes,
 ) -> None:
     """Run all nodes of a room in one process, for those without ros2 launch."""
-    from headpose_ros.nodes.graph import Record, namespace_arguments, room_nodes
+    from headpose_ros.nodes.graph import RecordOptions, namespace_arguments, room_nodes
     from headpose_ros.nodes.running import run_room
     from headpose_ros.room.room import split_names
     from headpose_ros.room.room_file import read_room, room_of_topic
@@ -47,6 +47,6 @@ def up(
         raise InputError("--fov-deg is for --topic; in a room file, give the camera a fov_deg")
     whole = read_room(room) if room else room_of_topic(topic or "", fov_deg)
     chosen = whole.with_cameras(split_names(cameras)).with_settings(settings)
-    kept = Record.of(record, record_images, record_topics)
+    kept = RecordOptions.of(record, record_images, record_topics)
     arguments = [*namespace_arguments(namespace), *context.obj]
     run_room(chosen, room_nodes(chosen, fusion, camera_nodes, record=kept), arguments)

@@ -102,7 +102,7 @@ def _looks_fitted(rows: Sequence[PoseRow], frame_s: float) -> bool:
 
 
 def _read_fits(path: Path) -> dict[str, Fit]:
-    """Takes every part for fitted, since the file does not say which were given."""
+    """Takes every part for fitted, since the file does not say which were fixed."""
     file = validated(_FitFile, read_yaml(path), path)
     return {
         str(name): Fit(FIT_PARTS, nearest_axis(np.array(mounting.forward))[1], file.clock_offset_s)

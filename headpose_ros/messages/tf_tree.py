@@ -28,25 +28,25 @@ class TfTree:
     """Keeps the latest transform of each frame, but forgets old heads that nobody asks for."""
 
     def __init__(self) -> None:
-        self._links: dict[str, tuple[str, Array]] = {}
+        self._parents: dict[str, tuple[str, Array]] = {}
         """Per frame, its parent and its 4 × 4 pose there."""
         self._recent_heads: dict[str, None] = {}
         """Those heard of longest ago come first."""
         self._asked: set[str] = set()
 
     def add(self, message: Any) -> None:
-        for link in message.transforms:
-            self.add_link(link)
+        for transform in message.transforms:
+            self.add_transform(transform)
 
-    def add_link(self, link: Any) -> bool:
-        """Returns False for a link that tf2 would ignore, too."""
-        turn, shift = link.transform.rotation, link.transform.translation
+    def add_transform(self, stamped: Any) -> bool:
+        """Returns False for a `TransformStamped` that tf2 would ignore, too."""
+        turn, shift = stamped.transform.rotation, stamped.transform.translation
         numbers = np.array([turn.x, turn.y, turn.z, turn.w, shift.x, shift.y, shift.z])
         if not (np.isfinite(numbers).all() and numbers[:4].any()):
             return False
-        frame, pose = link.child_frame_id.lstrip("/"), np.eye(4)
+        frame, pose = stamped.child_frame_id.lstrip("/"), np.eye(4)
         pose[:3, :3], pose[:3, 3] = Rotation.from_quat(numbers[:4]).as_matrix(), numbers[4:]
-        self._links[frame] = (link.header.frame_id.lstrip("/"), pose)
+        self._parents[frame] = (stamped.header.frame_id.lstrip("/"), pose)
         if is_head_frame(frame):
             self._note_head(frame)
         return True
@@ -58,7 +58,7 @@ class TfTree:
             oldest = next(iter(self._recent_heads))
             del self._recent_heads[oldest]
             if oldest not in self._asked:
-                del self._links[oldest]
+                del self._parents[oldest]
 
     def root(self, frame: str) -> str:
         return self.in_root(frame)[0]
@@ -82,10 +82,10 @@ class TfTree:
     def in_root(self, frame: str) -> tuple[str, Array]:
         """The root of its tree, and its pose there."""
         frame, pose = frame.lstrip("/"), np.eye(4)
-        for _ in self._links:  # bounded, in case the links form a ring
-            if frame not in self._links:
+        for _ in self._parents:  # bounded, in case the frames form a ring
+            if frame not in self._parents:
                 break
             self._asked.add(frame)
-            frame, link = self._links[frame]
-            pose = link @ pose
+            frame, step = self._parents[frame]
+            pose = step @ pose
         return frame, pose

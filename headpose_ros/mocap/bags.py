@@ -10,7 +10,7 @@ from headpose_ros.messages.tf_tree import STATIC_TOPIC, TfTree
 from headpose_ros.mocap.samples import Sample
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.bag import Bag
-from headpose_ros.recordings.foreign_tf import foreign_links
+from headpose_ros.recordings.foreign_tf import foreign_transforms
 
 POSE_TYPES = ("geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/TransformStamped")
 BODIES_TYPES = ("mocap4r2_msgs/msg/RigidBodies", "mocap_msgs/msg/RigidBodies")
@@ -53,12 +53,12 @@ def _of_tf(bag: Bag) -> Iterator[Sample]:
     tree = TfTree()
     for message in bag.messages([STATIC_TOPIC]):
         tree.add(message.content)
-    for arrival_ns, link in foreign_links(bag):
-        if tree.add_link(link):
-            root, pose = tree.in_root(link.child_frame_id)
+    for arrival_ns, transform in foreign_transforms(bag):
+        if tree.add_transform(transform):
+            root, pose = tree.in_root(transform.child_frame_id)
             turn = Rotation.from_matrix(pose[:3, :3]).as_quat()
-            values = [_time_s(link, arrival_ns), *pose[:3, 3], *turn]
-            yield Sample(link.child_frame_id.strip("/"), root, values)
+            values = [_time_s(transform, arrival_ns), *pose[:3, 3], *turn]
+            yield Sample(transform.child_frame_id.strip("/"), root, values)
 
 
 def _sample(name: str, stamped: Any, arrival_ns: int, place: Any, turn: Any) -> Sample:

@@ -1,4 +1,4 @@
-"""Fits what is not given of a registration, by robust least squares from a rough guess."""
+"""Fits the free parts of a registration, by robust least squares from a rough guess."""
 
 import math
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.mocap.bodies import Body
-from headpose_ros.mocap.registration import Given, Mounting, Registration, Transform
+from headpose_ros.mocap.registration import FixedParts, Mounting, Registration, Transform
 from headpose_ros.mocap.residual import Matches, match, misses
 from headpose_ros.mocap.search import search
 from headpose_ros.mocap.segment import Segment
@@ -27,22 +27,22 @@ MIN_MOTION = 100
 
 
 class Fitter:
-    """Aligns rigid bodies to the heads of a segment, and keeps the parts that are given."""
+    """Aligns rigid bodies to the heads of a segment, and keeps the parts that are fixed."""
 
-    def __init__(self, bodies: Mapping[str, Body], segment: Segment, given: Given) -> None:
-        self._bodies, self._segment, self._given = bodies, segment, given
+    def __init__(self, bodies: Mapping[str, Body], segment: Segment, fixed: FixedParts) -> None:
+        self._bodies, self._segment, self._fixed = bodies, segment, fixed
 
     def fit(self, near_offset_s: float | None = None, rounds: int = ROUNDS) -> Registration | None:
         """Returns None if no body follows a head, and no mounting for a body that follows none.
 
         A clock offset that is roughly known saves the search for it.
         """
-        known = self._given
+        known = self._fixed
         if near_offset_s is not None:
             known = replace(known, clock_offset_s=near_offset_s)
         if not (guess := search(list(self._bodies.values()), self._segment, known)):
             return None
-        fit = Registration(*guess, self._given.mountings)
+        fit = Registration(*guess, self._fixed.mountings)
         for _ in range(rounds):
             if not (matches := match(self._bodies, self._segment, fit)):
                 return None
@@ -51,7 +51,7 @@ class Fitter:
 
     def _with_mountings(self, fit: Registration, matches: Matches) -> Registration:
         """A first guess for each body that lacks one."""
-        mountings = dict(self._given.mountings)
+        mountings = dict(self._fixed.mountings)
         for name, (tracks, instants) in matches.items():
             _, rotations = self._bodies[name].at(
                 self._segment.times_s[instants] + fit.clock_offset_s
@@ -63,8 +63,8 @@ class Fitter:
         return replace(fit, mountings=mountings)
 
     def _refine(self, start: Registration, matches: Matches) -> Registration:
-        free = [name for name in matches if name not in self._given.mountings]
-        is_free = [self._given.clock_offset_s is None] + [self._given.transform is None] * 6
+        free = [name for name in matches if name not in self._fixed.mountings]
+        is_free = [self._fixed.clock_offset_s is None] + [self._fixed.transform is None] * 6
         is_free += [True] * 6 * len(free)
 
         def changed(values: Array) -> Registration:
@@ -107,10 +107,10 @@ class Fitter:
         paths = [self._segment.positions[seen] for seen in matches.values()]
         spread_m = math.sqrt(max(0, np.linalg.eigvalsh(np.cov(np.vstack(paths).T))[1]))
         travel_m = max(path.std(axis=0).max() for path in paths)
-        if self._given.transform is None and min(spread_m, travel_m) < MIN_SPREAD_M:
+        if self._fixed.transform is None and min(spread_m, travel_m) < MIN_SPREAD_M:
             return "the heads keep to one place or line, so give the transform"
         later = replace(fit, clock_offset_s=fit.clock_offset_s + 0.2)
         motion = np.linalg.norm(self._misses(later, matches) - self._misses(fit, matches)) / 0.2
-        if self._given.clock_offset_s is None and motion < MIN_MOTION:
+        if self._fixed.clock_offset_s is None and motion < MIN_MOTION:
             return "the heads hardly move, so give the clock offset"
         return None

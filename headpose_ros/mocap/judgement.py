@@ -7,7 +7,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.mocap.bodies import Body
 from headpose_ros.mocap.conventions import CONVENTIONS, Convention
 from headpose_ros.mocap.fitting import Fitter
-from headpose_ros.mocap.registration import Given, Registration
+from headpose_ros.mocap.registration import FixedParts, Registration
 from headpose_ros.mocap.residual import Residual
 from headpose_ros.mocap.segment import Segment
 
@@ -29,12 +29,12 @@ class Judge:
     """Fits on the `leading` segment alone, but compares readings on the whole run."""
 
     bodies: Mapping[str, Body]
-    given: Given
+    fixed: FixedParts
     leading: Segment
     whole: Segment
 
     def fitted(self) -> Registration:
-        fitter = Fitter(self.bodies, self.leading, self.given)
+        fitter = Fitter(self.bodies, self.leading, self.fixed)
         fit = fitter.fit()
         residual = Residual.of(self.bodies, self.leading, fit) if fit else None
         if fit is None or residual is None:
@@ -84,7 +84,7 @@ class Judge:
         self, convention: Convention, segment: Segment, near: Registration | None
     ) -> Residual | None:
         bodies = {name: convention.corrected(body) for name, body in self.bodies.items()}
-        fit = self.given.whole(bodies) or Fitter(bodies, self.leading, self.given).fit(
+        fit = self.fixed.whole(bodies) or Fitter(bodies, self.leading, self.fixed).fit(
             near.clock_offset_s if near else None, rounds=1
         )
         return Residual.of(bodies, segment, fit) if fit else None

@@ -13,7 +13,7 @@ from headpose_ros.evaluation.references import ROWS_PER_FRAME, nearest_axis
 from headpose_ros.geometry import angles
 from headpose_ros.mocap.bodies import Body
 from headpose_ros.mocap.judgement import Judge
-from headpose_ros.mocap.registration import Given, Registration
+from headpose_ros.mocap.registration import FixedParts, Registration
 from headpose_ros.mocap.residual import Residual
 from headpose_ros.mocap.segment import Segment
 from headpose_ros.observations import SECOND
@@ -28,41 +28,41 @@ class Reference:
     """Holds motion capture with its registration, and gives the true heads."""
 
     bodies: Mapping[str, Body]
-    given: Given
+    fixed: FixedParts
     registration: Registration
     frame_s: float
     fitted_until_s: float | None = None
-    """None if everything was given."""
+    """None if every part was fixed."""
     residual: Residual | None = None
     """Over the whole run. None where no body is on a head."""
     residual_of_fit: Residual | None = None
 
     @classmethod
     def of(
-        cls, bodies: Mapping[str, Body], results: Results, given: Given, fit_s: float
+        cls, bodies: Mapping[str, Body], results: Results, fixed: FixedParts, fit_s: float
     ) -> "Reference":
         """The fit takes the first `fit_s` seconds in which the cameras saw someone."""
         bodies = _on_the_runs_clock({n: b for n, b in bodies.items() if b.moves}, results)
         frame_s = max(results.frame_s or USUAL_FRAME_S, SHORTEST_FRAME_S)
-        known = given.whole(bodies)
+        known = fixed.whole(bodies)
         if not results.rows:
             if known:
-                return cls(bodies, given, known, frame_s)
+                return cls(bodies, fixed, known, frame_s)
             raise InputError(
                 f"{results.path}: nobody was found, so there is nothing to fit to; "
                 "name another run, or give every part with --given"
             )
         until_s, end_s = results.rows[0].time_s + fit_s, results.rows[-1].time_s
         leading = Segment.of([row for row in results.rows if row.time_s < until_s])
-        judge = Judge(bodies, given, leading, Segment.across(results.rows))
+        judge = Judge(bodies, fixed, leading, Segment.across(results.rows))
         if known:
             judge.require_best_reading(known)
-            return cls(bodies, given, known, frame_s, None, Residual.of(bodies, judge.whole, known))
+            return cls(bodies, fixed, known, frame_s, None, Residual.of(bodies, judge.whole, known))
         if until_s >= end_s:
             raise InputError(f"the fit takes until {until_s:.1f} of {end_s:.1f} s; lower --fit-s")
         fit = judge.fitted()
         residuals = (Residual.of(bodies, segment, fit) for segment in (judge.whole, leading))
-        return cls(bodies, given, fit, frame_s, until_s, *residuals)
+        return cls(bodies, fixed, fit, frame_s, until_s, *residuals)
 
     def left_out(self) -> list[str]:
         return [name for name in self.bodies if name not in self.registration.mountings]
@@ -88,12 +88,12 @@ class Reference:
 
     def _fit_of(self, name: str) -> Fit:
         parts, offset_deg, clock_s = [], None, None
-        if self.given.clock_offset_s is None:
+        if self.fixed.clock_offset_s is None:
             parts.append(CLOCK)
             clock_s = self.registration.clock_offset_s
-        if self.given.transform is None:
+        if self.fixed.transform is None:
             parts.append(TRANSFORM)
-        if name not in self.given.mountings:
+        if name not in self.fixed.mountings:
             parts.append(MOUNTING)
             _, offset_deg = nearest_axis(self.registration.mountings[name].forward)
         return Fit(tuple(parts), offset_deg, clock_s)

@@ -62,7 +62,7 @@ class Registration:
         return ears, self.transform.rotation.apply(rotations.apply(mounting.forward))
 
     def text(self) -> str:
-        """As `read_given` reads it."""
+        """As `read_fixed_parts` reads it."""
         lines = [
             f"clock_offset_s: {self.clock_offset_s:.4f}  # how late the motion capture stamps",
             "transform:  # from its frame into the room",
@@ -81,7 +81,7 @@ class Registration:
 
 
 @dataclass(frozen=True)
-class Given:
+class FixedParts:
     """The parts of a registration that need no fit."""
 
     clock_offset_s: float | None = None
@@ -114,7 +114,7 @@ class _MountingEntry(_Entry):
     ears_m: Triple = (0, 0, 0)
 
 
-def read_given(path: Path, bodies: Collection[str]) -> Given:
+def read_fixed_parts(path: Path, bodies: Collection[str]) -> FixedParts:
     file, names = validated(_File, read_yaml(path, as_typed=True), path), Names(bodies)
     mountings = {}
     for typed, content in named_entries(file.mountings):
@@ -125,7 +125,7 @@ def read_given(path: Path, bodies: Collection[str]) -> Given:
             raise InputError(f'{source}: "{name}" has a mounting already; keep one')
         mountings[name] = _mounting(content, source)
     transform = None if file.transform is None else _transform(file.transform, f"{path}, transform")
-    return Given(file.clock_offset_s, transform, mountings)
+    return FixedParts(file.clock_offset_s, transform, mountings)
 
 
 def _transform(content: Any, source: str) -> Transform:

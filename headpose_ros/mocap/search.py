@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from headpose_ros.arrays import Array
 from headpose_ros.evaluation.matching import stretches
 from headpose_ros.mocap.bodies import Body
-from headpose_ros.mocap.registration import Given, Transform
+from headpose_ros.mocap.registration import FixedParts, Transform
 from headpose_ros.mocap.segment import REACH_M, Segment
 
 STEP_S, WINDOW_STEPS = 0.1, 4
@@ -18,10 +18,10 @@ MIN_INSTANTS = 15
 
 
 def search(
-    bodies: Sequence[Body], segment: Segment, given: Given
+    bodies: Sequence[Body], segment: Segment, fixed: FixedParts
 ) -> tuple[float, Transform] | None:
     """The guess that puts the most bodies on heads. None if none does."""
-    offsets = _offsets(bodies, segment) if given.clock_offset_s is None else [given.clock_offset_s]
+    offsets = _offsets(bodies, segment) if fixed.clock_offset_s is None else [fixed.clock_offset_s]
     best, most = None, MIN_INSTANTS - 1.0
     for offset_s in offsets:
         times_s = segment.times_s + offset_s
@@ -29,7 +29,7 @@ def search(
         hits, transform = max(
             (
                 (sum(len(segment.nearest(t.apply(p), known)[1]) for p, known in paths), t)
-                for t in ([given.transform] if given.transform else _transforms(paths, segment))
+                for t in ([fixed.transform] if fixed.transform else _transforms(paths, segment))
             ),
             key=lambda guess: guess[0],
             default=(0, None),

@@ -9,7 +9,7 @@ from headpose_ros import msg
 from headpose_ros.attention.tracker import MEMORY_NS, AttentionTracker
 from headpose_ros.messages.own_messages import attention_message, poses_of
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC, TfTree
-from headpose_ros.nodes.base import RELIABLE, UNHURRIED, StageNode
+from headpose_ros.nodes.base import DEEP_QUEUE, RELIABLE, StageNode
 from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
 from headpose_ros.nodes.markers import attention_markers
 from headpose_ros.observations import Attention
@@ -25,13 +25,15 @@ class AttentionNode(StageNode):
         self._tracker, self._tree = AttentionTracker(self._targets), TfTree()
         self._tf_frames = [target.frame for target in self._targets if target.frame]
         self._frame, self._stamp_ns = self.declare_room_frame(), 0
-        self._attention = self.create_publisher(msg.Attention, "attention", UNHURRIED)
-        self._events = self.create_publisher(msg.AttentionEvent, "attention_events", UNHURRIED)
+        self._attention = self.create_publisher(msg.Attention, "attention", DEEP_QUEUE)
+        self._events = self.create_publisher(msg.AttentionEvent, "attention_events", DEEP_QUEUE)
         self._markers = self.create_publisher(MarkerArray, "attention_markers", RELIABLE)
-        self.listen(msg.HeadPoses, "head_poses", self._on_poses, UNHURRIED, drain=True)
+        self.listen(msg.HeadPoses, "head_poses", self._on_poses, DEEP_QUEUE, drain=True)
         if self._tf_frames:
-            for topic, qos in {STATIC_TOPIC: ALL_STATIC_FRAMES, MOVING_TOPIC: UNHURRIED}.items():
-                self.subscribe(TFMessage, topic, lambda links, _: self._tree.add(links), qos)
+            for topic, qos in {STATIC_TOPIC: ALL_STATIC_FRAMES, MOVING_TOPIC: DEEP_QUEUE}.items():
+                self.subscribe(
+                    TFMessage, topic, lambda transforms, _: self._tree.add(transforms), qos
+                )
         if not self.is_lockstep:
             self.create_timer(1.0, self._end_if_silent)
 

@@ -27,7 +27,7 @@ from headpose_ros.room.targets import Target
 from headpose_ros.settings import Settings
 
 RELIABLE = QoSProfile(depth=10)
-UNHURRIED = QoSProfile(depth=200)
+DEEP_QUEUE = QoSProfile(depth=200)
 """For results, of which none should be lost while their reader is busy."""
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 TRACKER_REPORTS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -96,7 +96,7 @@ class StageNode(Node):
         source = f"parameter targets of {self.get_name()}"
         return targets_of(yaml_of(text, source), source)
 
-    def link(self, usual: QoSProfile) -> QoSProfile:
+    def lockstep_qos(self, usual: QoSProfile) -> QoSProfile:
         """In lockstep, what was sent before two nodes had found each other is still delivered."""
         kept = QoSProfile(depth=usual.depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         return kept if self.is_lockstep else usual
@@ -127,7 +127,9 @@ class StageNode(Node):
         def receive(message: Any, info: dict[str, Any]) -> None:
             self.guarded(partial(accept, info), message)
 
-        subscription = self.subscribe(kind, topic, receive, self.link(qos), bool(record), drain)
+        subscription = self.subscribe(
+            kind, topic, receive, self.lockstep_qos(qos), bool(record), drain
+        )
         self._input_topic = subscription.topic_name
 
     def subscribe(
@@ -164,9 +166,9 @@ class StageNode(Node):
             handle(message)
         except InputError as error:
             self._skipped += 1
-            self.complain(error)
+            self.report_error(error)
 
-    def complain(self, error: InputError) -> None:
+    def report_error(self, error: InputError) -> None:
         self._problem = str(error)
         self.get_logger().error(self._problem, throttle_duration_sec=5.0)
 
@@ -232,7 +234,7 @@ class StageNode(Node):
     def _diagnose(self) -> None:
         self._silent_s = 0 if self._received else self._silent_s + 1
         if fault := self.fault():
-            self.complain(InputError("; ".join(filter(None, [self._problem, fault]))))
+            self.report_error(InputError("; ".join(filter(None, [self._problem, fault]))))
         remark, awaited = self.warning(), self._awaited()
         warning = f"waiting for {awaited}" if awaited else remark
         self._log_change(warning, is_wait=bool(awaited))

@@ -14,7 +14,7 @@ from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.fusion.health.monitor import LIVE_SPAN_S, HealthMonitor
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.messages.own_messages import poses_message, views_of
-from headpose_ros.nodes.base import LATCHED, NEXT_NUMBER_TOPIC, SILENCE_S, UNHURRIED, StageNode
+from headpose_ros.nodes.base import DEEP_QUEUE, LATCHED, NEXT_NUMBER_TOPIC, SILENCE_S, StageNode
 from headpose_ros.observations import SECOND, HeadPoses
 from headpose_ros.room.plausibility import shared_pose_fault
 from headpose_ros.room.room import MAX_CAMERAS
@@ -91,7 +91,9 @@ class FusionNode(StageNode):
 
     def _start(self) -> None:
         if self._poses is None:
-            self._poses = self.create_publisher(msg.HeadPoses, "head_poses", self.link(UNHURRIED))
+            self._poses = self.create_publisher(
+                msg.HeadPoses, "head_poses", self.lockstep_qos(DEEP_QUEUE)
+            )
             self.listen(msg.HeadViews, "head_views", self._on_views, ALL_CAMERAS, drain=True)
 
     def _on_next_number(self, message: UInt64) -> None:

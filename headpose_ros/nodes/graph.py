@@ -65,7 +65,7 @@ class NodeSpec:
 
 
 @dataclass(frozen=True)
-class Record:
+class RecordOptions:
     """What to keep of a live session, besides poses and attention."""
 
     folder: Path
@@ -73,7 +73,7 @@ class Record:
     topics: Sequence[str] = ()
 
     @classmethod
-    def of(cls, folder: Path | None, images: bool, topics: str | None) -> "Record | None":
+    def of(cls, folder: Path | None, images: bool, topics: str | None) -> "RecordOptions | None":
         if folder is None:
             if images or topics:
                 raise InputError(
@@ -95,7 +95,7 @@ def room_nodes(
     fusion: bool = True,
     camera_nodes: bool = True,
     lockstep: bool = False,
-    record: Record | None = None,
+    record: RecordOptions | None = None,
 ) -> list[NodeSpec]:
     """Two nodes per camera, then those that a room needs once."""
     if not fusion and not camera_nodes and not record:

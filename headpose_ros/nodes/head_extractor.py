@@ -33,7 +33,9 @@ class HeadExtractorNode(StageNode):
         self._camera = LiveCamera(self, "camera", self._frame, self._start)
         self._checks = FrameChecks(self._camera.feed)
         self._extractor = HeadExtractor(self._camera.feed, self._settings)
-        self._crops = self.create_publisher(msg.HeadCrops, "head_crops", self.link(RELIABLE))
+        self._crops = self.create_publisher(
+            msg.HeadCrops, "head_crops", self.lockstep_qos(RELIABLE)
+        )
 
         self._positions: PositionHistory | None = None
         self._held: deque[Frame] = deque()

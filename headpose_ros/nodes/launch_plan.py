@@ -10,7 +10,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.messages.ros_fields import optical_frame
 from headpose_ros.nodes.graph import (
     NodeSpec,
-    Record,
+    RecordOptions,
     absolute_namespace,
     parameter_arguments,
     room_nodes,
@@ -50,7 +50,9 @@ def room_processes(values: LaunchValues) -> list[Process]:
         raise InputError("fov_deg:= is for topic:=; in a room file, give the camera a fov_deg")
     room = read_room(file) if file else room_of_topic(values["topic"], fov_deg)
     room = room.with_cameras(split_names(values["cameras"])).with_settings(values.settings())
-    record = Record.of(values.path("record"), values.flag("record_images"), values["record_topics"])
+    record = RecordOptions.of(
+        values.path("record"), values.flag("record_images"), values["record_topics"]
+    )
     nodes = room_nodes(room, values.flag("fusion"), values.flag("camera_nodes"), record=record)
     return _processes(room, nodes, values, values.flag("use_sim_time"))
 

@@ -100,7 +100,7 @@ class LiveCamera(CameraCompletion):
             self.place_in(self._room_frame)
         if self.feed.is_calibrated:
             if fault := placement_fault([self.feed.camera]):
-                self._node.complain(InputError(fault))  # until a better one is published
+                self._node.report_error(InputError(fault))  # until a better one is published
                 return
             self._is_ready = True
             self._stop_listening()

@@ -15,7 +15,9 @@ class PoseEstimatorNode(StageNode):
         super().__init__("pose_estimator", **options)
         self._estimator = PoseEstimator(self.declare_settings())
         self.declare_room_frame()
-        self._views = self.create_publisher(msg.HeadViews, "head_views", self.link(RELIABLE))
+        self._views = self.create_publisher(
+            msg.HeadViews, "head_views", self.lockstep_qos(RELIABLE)
+        )
         self.listen(msg.HeadCrops, "head_crops", self._on_crops, RELIABLE)
 
     def _on_crops(self, message: msg.HeadCrops) -> None:

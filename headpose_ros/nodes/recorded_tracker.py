@@ -8,7 +8,7 @@ from rclpy.node import Node
 from headpose_ros import msg
 from headpose_ros.messages.own_messages import positions_message, positions_of
 from headpose_ros.messages.ros_fields import stamp_of
-from headpose_ros.nodes.base import UNHURRIED
+from headpose_ros.nodes.base import DEEP_QUEUE
 from headpose_ros.recordings.bag import Bag, is_bag
 from headpose_ros.recordings.recording import Recording
 
@@ -22,7 +22,7 @@ class RecordedTracker:
         recorded = self._bag.topics_of("headpose_ros/msg/HeadPositions") if self._bag else []
         self._topics = [name for name in recorded if name.lstrip("/") == str(topic).lstrip("/")]
         if self._topics:
-            self._publisher = node.create_publisher(msg.HeadPositions, topic, UNHURRIED)
+            self._publisher = node.create_publisher(msg.HeadPositions, topic, DEEP_QUEUE)
         self._reports: Iterator[Any] = iter(())
         self._reached_ns = -1
 

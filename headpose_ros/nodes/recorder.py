@@ -19,7 +19,7 @@ from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.messages.builder import RCLPY, message_class
 from headpose_ros.messages.own_messages import poses_of, views_of
 from headpose_ros.messages.ros_fields import COMPRESSED_SUFFIX, image_of
-from headpose_ros.nodes.base import LATCHED, NEXT_NUMBER_TOPIC, UNHURRIED, StageNode
+from headpose_ros.nodes.base import DEEP_QUEUE, LATCHED, NEXT_NUMBER_TOPIC, StageNode
 from headpose_ros.nodes.live_camera import declare_cameras, image_type
 from headpose_ros.recordings.bag_writer import BagWriter
 from headpose_ros.results.run import describe, provenance_of
@@ -65,7 +65,7 @@ class RecorderNode(StageNode):
             msg.HeadPoses,
             poses,
             self._on_poses,
-            UNHURRIED,
+            DEEP_QUEUE,
             drain=True,
             record=lambda data: self._write(poses, self.arrival_ns, data),
         )
@@ -75,7 +75,7 @@ class RecorderNode(StageNode):
             msg.HeadViews,
             "head_views",
             lambda message, _: self.guarded(self._on_views, message),
-            UNHURRIED,
+            DEEP_QUEUE,
         )
         for topic, kind in OWN_TOPICS.items():
             self._keep_results(self.resolve_topic_name(topic), kind)
@@ -151,12 +151,12 @@ class RecorderNode(StageNode):
         def receive(data: bytes, info: dict[str, Any]) -> None:
             self.guarded(partial(write, self.arrival_of(info)), data)
 
-        self.subscribe(kind, topic, receive, UNHURRIED, raw=True)
+        self.subscribe(kind, topic, receive, DEEP_QUEUE, raw=True)
 
     def _keep_images(self, feed: Feed) -> None:
         topic = _as_in_room_file(feed.topic)
         if image_type(feed.topic) is CompressedImage:
-            self._keep(feed.topic, topic, CompressedImage, self.link(IMAGES), drain=False)
+            self._keep(feed.topic, topic, CompressedImage, self.lockstep_qos(IMAGES), drain=False)
             return
         topic += COMPRESSED_SUFFIX
         self._bag.add_topic(topic, CompressedImage)
@@ -169,7 +169,7 @@ class RecorderNode(StageNode):
 
             self.guarded(compress, image)
 
-        self.create_subscription(Image, feed.topic, receive, self.link(IMAGES))
+        self.create_subscription(Image, feed.topic, receive, self.lockstep_qos(IMAGES))
 
     def _find_topics(self) -> None:
         """A topic's type and quality of service are known once someone publishes it."""

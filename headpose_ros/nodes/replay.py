@@ -18,7 +18,7 @@ from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import event_of, poses_of, views_of
 from headpose_ros.messages.ros_fields import info_topic, stamp_of
-from headpose_ros.nodes.base import UNHURRIED
+from headpose_ros.nodes.base import DEEP_QUEUE
 from headpose_ros.nodes.live_camera import image_type
 from headpose_ros.nodes.lockstep import PATIENCE_S, Lockstep, pause
 from headpose_ros.nodes.recorded_tracker import RecordedTracker
@@ -117,7 +117,7 @@ class ReplayNode(Node):
             else:
                 handle(message)
 
-        self.create_subscription(kind, topic, receive, UNHURRIED)
+        self.create_subscription(kind, topic, receive, DEEP_QUEUE)
 
     def _step(self) -> None:
         self._is_finished = next(self._steps, False) is False

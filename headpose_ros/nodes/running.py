@@ -16,7 +16,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.nodes.graph import NodeSpec, room_nodes
 from headpose_ros.nodes.requirements import require_confinable_middleware, require_message_info
 from headpose_ros.nodes.shared_memory import claim_segments, remove_orphaned_segments
-from headpose_ros.nodes.transport import room_for_images
+from headpose_ros.nodes.transport import shared_memory_for_images
 from headpose_ros.room.room import Room
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def run_node(kind: str, arguments: Sequence[str]) -> None:
 
 
 def run_room(room: Room, specs: Sequence[NodeSpec], arguments: Sequence[str]) -> None:
-    with room_for_images(room.feeds.values()), ros(arguments) as executor:
+    with shared_memory_for_images(room.feeds.values()), ros(arguments) as executor:
         for spec in specs:
             executor.add_node(make_node(spec.kind, cli_args=spec.ros_arguments()))
         executor.spin()
@@ -104,7 +104,10 @@ def run_replay(
     room, is_local = recording.room, not playback.network
     if is_local:
         require_confinable_middleware()
-    with room_for_images(room.feeds.values(), is_local), ros(arguments, quiet=not out) as executor:
+    with (
+        shared_memory_for_images(room.feeds.values(), is_local),
+        ros(arguments, quiet=not out) as executor,
+    ):
         for spec in room_nodes(room, lockstep=playback.lockstep) if with_nodes else ():
             if spec.kind != "visualizer":
                 executor.add_node(make_node(spec.kind, cli_args=spec.ros_arguments()))

@@ -85,7 +85,7 @@ def live_sample(
     with ExitStack() as stack:
         bag = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "live topics"
         writer = BagWriter(bag)
-        stack.enter_context(_unnamed(writer.file))
+        stack.enter_context(_unlinked(writer.file))
         with closing(writer), ros(arguments, quiet=False) as executor:
             executor.add_node(sampler := SamplerNode(writer))
             time.sleep(DISCOVERY_S)
@@ -101,7 +101,7 @@ def live_sample(
 
 
 @contextmanager
-def _unnamed(file: Path) -> Iterator[None]:
+def _unlinked(file: Path) -> Iterator[None]:
     """Leaves a link in place of an open file, whose content then ends with this process."""
     with file.open("rb") as opened:
         file.unlink()

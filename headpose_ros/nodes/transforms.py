@@ -21,7 +21,7 @@ from headpose_ros.observations import MAX_HEADS
 LISTEN_S = 3.0
 """The period at which DDS announces itself, so that every owner of a frame has been heard."""
 ECHOES = 16 * MAX_HEADS
-"""How many of its own links may still be on their way back to a node."""
+"""How many of its own transforms may still be on their way back to a node."""
 Fingerprint = tuple[str, str, int, tuple[float, ...]]
 
 
@@ -54,11 +54,11 @@ class Broadcaster:
         self._latch_cameras()
 
     def send_heads(self, poses: msg.HeadPoses) -> None:
-        links = [
+        transforms = [
             RCLPY.transform(poses.header, self._in_namespace(head_frame(head.person)), head.pose)
             for head in poses.heads
         ]
-        if self._moving and (free := self._free(links)):
+        if self._moving and (free := self._free(transforms)):
             self._echoes += map(_fingerprint, free)
             self._moving.publish(TFMessage(transforms=free))
 
@@ -82,12 +82,14 @@ class Broadcaster:
         latched = map(_fingerprint, self._latched)
         return fingerprint in latched or fingerprint in reversed(self._echoes)
 
-    def _free(self, links: list[TransformStamped]) -> list[TransformStamped]:
-        children = {link.child_frame_id for link in links}
+    def _free(self, transforms: list[TransformStamped]) -> list[TransformStamped]:
+        children = {transform.child_frame_id for transform in transforms}
         for child in sorted(children & self._taken - self._named):
             self._node.get_logger().info(f'leaving the frame "{child}" to its other publisher')
             self._named.add(child)
-        return [link for link in links if link.child_frame_id not in self._taken]
+        return [
+            transform for transform in transforms if transform.child_frame_id not in self._taken
+        ]
 
     def _latch_cameras(self) -> None:
         if self._moving and (free := self._free(self._cameras)) != self._latched:
@@ -97,8 +99,8 @@ class Broadcaster:
             self._static.publish(TFMessage(transforms=free))
 
 
-def _fingerprint(link: TransformStamped) -> Fingerprint:
+def _fingerprint(transform: TransformStamped) -> Fingerprint:
     """A replay and a visualizer that place a camera alike, but for rounding, do not compete."""
-    shift = link.transform.translation
+    shift = transform.transform.translation
     place = tuple(round(value, 6) for value in (shift.x, shift.y, shift.z))
-    return link.child_frame_id, link.header.frame_id, stamp_of(link), place
+    return transform.child_frame_id, transform.header.frame_id, stamp_of(transform), place

@@ -43,7 +43,7 @@ def local_environment(profile: Path = LOCAL_PROFILE) -> dict[str, str]:
 
 
 @contextmanager
-def room_for_images(feeds: Iterable[Feed], is_local: bool = False) -> Iterator[None]:
+def shared_memory_for_images(feeds: Iterable[Feed], is_local: bool = False) -> Iterator[None]:
     """Gives the ROS contexts that are made inside the block shared memory for these cameras."""
     with tempfile.TemporaryDirectory() as folder:
         profile = Path(folder) / IMAGES_PROFILE.name
@@ -71,14 +71,14 @@ def _sized_profile(feeds: Iterable[Feed]) -> str:
 @contextmanager
 def _environment(variables: Mapping[str, str]) -> Iterator[None]:
     before = dict(os.environ)
-    _become(variables)
+    _set_environment(variables)
     try:
         yield
     finally:
-        _become(before)
+        _set_environment(before)
 
 
-def _become(variables: Mapping[str, str]) -> None:
+def _set_environment(variables: Mapping[str, str]) -> None:
     for name in os.environ.keys() - variables.keys():
         del os.environ[name]
     os.environ.update(variables)

@@ -20,7 +20,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.files.text import read_text
 from headpose_ros.recordings.footage import footage_in
 from headpose_ros.recordings.pictures import counting_order
-from headpose_ros.recordings.salvage import remnants
+from headpose_ros.recordings.salvage import salvaged_messages
 
 SUFFIXES = {".mcap", ".db3", ".bag"}
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -144,11 +144,11 @@ class Bag:
                 topics = [(c.topic, c.msgtype, c.msgcount) for c in reader.connections]
                 return _Part(file, topics, reader.start_time, is_whole=True)
         except InputError:
-            counts = Counter((remnant.topic, remnant.kind) for remnant in remnants(file))
+            counts = Counter((message.topic, message.kind) for message in salvaged_messages(file))
             if not counts and not self.types:
                 raise
             topics = [(topic, kind, count) for (topic, kind), count in counts.items()]
-            start_ns = next((remnant.arrival_ns for remnant in remnants(file)), 0)
+            start_ns = next((message.arrival_ns for message in salvaged_messages(file)), 0)
             return _Part(file, topics, start_ns, is_whole=False)
 
 
@@ -163,7 +163,7 @@ def _read(path: Path, topics: Collection[str]) -> Iterator[Message]:
 
 def _salvaged(path: Path, topics: Collection[str]) -> Iterator[Message]:
     with suppress(SerdeError):  # the last one may be torn
-        for topic, kind, arrival_ns, data, definition in remnants(path):
+        for topic, kind, arrival_ns, data, definition in salvaged_messages(path):
             if topic in topics:
                 if kind not in _types().types:
                     _types().register(get_types_from_msg(definition, kind))

@@ -73,16 +73,16 @@ class BagCameras:
 
     def completed(self, feed: Feed, topic: str, room_frame: str) -> Feed:
         """Returns the feed with as much of its missing calibration as the bag has."""
-        camera, gaps = self._completion(feed, topic), [feed.gap]
+        camera, causes = self._completion(feed, topic), [feed.why_uncalibrated]
         try:
             camera.add_lens(self._first(camera.info_topic))
         except InputError as error:
-            gaps.append(str(error))
+            causes.append(str(error))
         try:
             camera.place_in(room_frame)
         except InputError as error:
-            gaps.append(str(error))
-        return replace(camera.feed, gap="; ".join(filter(None, gaps)))
+            causes.append(str(error))
+        return replace(camera.feed, why_uncalibrated="; ".join(filter(None, causes)))
 
     def _completion(self, feed: Feed, topic: str) -> CameraCompletion:
         camera = CameraCompletion(feed, topic, self._frames)

@@ -14,7 +14,7 @@ OWN_BODY_M = 0.3
 
 
 @dataclass(frozen=True)
-class Choice:
+class CameraSelection:
     """Which of a recording's cameras the caller wants."""
 
     cameras: Sequence[str] | None
@@ -27,19 +27,19 @@ class Choice:
 class OwnRoom:
     """Matches the cameras that were `found` with the calibration in the recording's folder."""
 
-    def __init__(self, path: Path, found: Mapping[str, Feed], choice: Choice) -> None:
+    def __init__(self, path: Path, found: Mapping[str, Feed], selection: CameraSelection) -> None:
         file = (path if path.is_dir() else path.parent) / CALIBRATION_FILE
-        self._path, self._choice = path, choice
+        self._path, self._selection = path, selection
         self._known = read_feeds(file) if file.exists() else {}
         feeds = {feed.name: feed for feed in map(self._with_calibration, found.values())}
-        names = [spelled_as(name, feeds) for name in choice.cameras or ()]
+        names = [spelled_as(name, feeds) for name in selection.cameras or ()]
         self.feeds = list(select(feeds, names, path).values())
         self.has_poses = any(feed.placement for feed in self.feeds)
 
     def room(self, feeds: list[Feed], frame: str = ROOM_FRAME) -> tuple[Room, list[str]]:
         """The room, and notes on what it leaves out. `feeds` are `self.feeds`, completed."""
         notes: list[str] = []
-        if self._known and not self._choice.cameras and self._path.is_dir():
+        if self._known and not self._selection.cameras and self._path.is_dir():
             feeds, notes = self._without_strays(feeds)
         if len(feeds) == 1 and (fov_deg := self._assumed_fov_deg(feeds[0])):
             (feed,) = feeds
@@ -58,8 +58,10 @@ class OwnRoom:
         if known:
             return replace(known, topic=feed.topic, rectified=feed.rectified)
         if self._known:
-            return replace(feed, gap=f"{CALIBRATION_FILE} has: {', '.join(self._known)}")
-        return replace(feed, gap=f"there is no {CALIBRATION_FILE}")
+            return replace(
+                feed, why_uncalibrated=f"{CALIBRATION_FILE} has: {', '.join(self._known)}"
+            )
+        return replace(feed, why_uncalibrated=f"there is no {CALIBRATION_FILE}")
 
     def _without_strays(self, feeds: list[Feed]) -> tuple[list[Feed], list[str]]:
         """Footage without a calibration is a stray only if no calibration lacks its footage."""
@@ -71,11 +73,13 @@ class OwnRoom:
             for name in missing
         ]
         usable = [feed for feed in feeds if feed.is_calibrated]
-        keeps_unposed = self._choice.keeps_unposed or len(usable) < 2
+        keeps_unposed = self._selection.keeps_unposed or len(usable) < 2
         if missing or not any(name in self._known for name in names):
             return feeds, notes
         kept = [f for f in feeds if f in usable or (keeps_unposed and f.name in self._known)]
-        notes += [f'left out "{feed.name}": {feed.gap}' for feed in feeds if feed not in kept]
+        notes += [
+            f'left out "{feed.name}": {feed.why_uncalibrated}' for feed in feeds if feed not in kept
+        ]
         return kept, notes
 
     def _assumed_fov_deg(self, feed: Feed) -> float | None:
@@ -83,4 +87,4 @@ class OwnRoom:
         is_only_lens = feed.name in self._known and feed.lens and not feed.placement
         if self._known and self._path.is_dir() and not is_only_lens:
             return None
-        return self._choice.fov_deg
+        return self._selection.fov_deg

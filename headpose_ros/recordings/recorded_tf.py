@@ -7,7 +7,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.messages.tf_tree import STATIC_TOPIC, TfTree
 from headpose_ros.recordings.bag import Bag, is_bag
-from headpose_ros.recordings.foreign_tf import foreign_links
+from headpose_ros.recordings.foreign_tf import foreign_transforms
 from headpose_ros.recordings.recording import Recording
 
 
@@ -17,19 +17,19 @@ class RecordedTf:
     def __init__(self, recording: Recording) -> None:
         self._room, self._tree = recording.room, TfTree()
         self._frames = [target.frame for target in recording.room.targets if target.frame]
-        self._links: Iterator[Any] = iter(())
+        self._transforms: Iterator[Any] = iter(())
         if self._frames and is_bag(recording.path):
             bag = Bag(recording.path)
             for message in bag.messages([STATIC_TOPIC]):
                 self._tree.add(message.content)
-            self._links = (link for _, link in foreign_links(bag))
-        self._next = next(self._links, None)
+            self._transforms = (transform for _, transform in foreign_transforms(bag))
+        self._next = next(self._transforms, None)
 
     def at(self, stamp_ns: int) -> dict[str, Array]:
         """Stamps are asked for in order."""
         while self._next is not None and stamp_of(self._next) <= stamp_ns:
-            self._tree.add_link(self._next)
-            self._next = next(self._links, None)
+            self._tree.add_transform(self._next)
+            self._next = next(self._transforms, None)
         return self._tree.positions(self._frames, self._room.frame)
 
     def remarks(self) -> list[str]:

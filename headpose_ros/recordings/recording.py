@@ -13,7 +13,7 @@ from headpose_ros.recordings.bag import Bag, is_bag
 from headpose_ros.recordings.bag_cameras import BagCameras
 from headpose_ros.recordings.bag_frames import BagFrames
 from headpose_ros.recordings.footage import FootageFrames, camera_name, footage_in
-from headpose_ros.recordings.own_room import Choice, OwnRoom
+from headpose_ros.recordings.own_room import CameraSelection, OwnRoom
 from headpose_ros.recordings.span import FrameSource, Skipped, Span
 from headpose_ros.room.calibration import CALIBRATION_FILE
 from headpose_ros.room.feeds import ASSUMED_FOV_DEG, Feed, usual_topic
@@ -88,7 +88,10 @@ class Recording:
 
     def faults(self) -> list[str]:
         """What keeps it from being run."""
-        faults = [self.absent.get(name) or feed.lack() for name, feed in self.room.feeds.items()]
+        faults = [
+            self.absent.get(name) or feed.calibration_fault()
+            for name, feed in self.room.feeds.items()
+        ]
         return list(filter(None, [*faults, self.room.shared_frame()]))
 
 
@@ -103,8 +106,8 @@ def open_recording(
 
     `fps` times folders of pictures. `fov_deg` is assumed for a lone camera without calibration.
     """
-    choice = Choice(cameras, fov_deg or ASSUMED_FOV_DEG, keeps_unposed=False)
-    recording = _open(Path(path), room, choice, fps)
+    selection = CameraSelection(cameras, fov_deg or ASSUMED_FOV_DEG, keeps_unposed=False)
+    recording = _open(Path(path), room, selection, fps)
     if faults := recording.faults():
         raise InputError(f"{path}: {faults[0]}")
     return recording
@@ -118,29 +121,31 @@ def open_unchecked(
     fov_deg: float | None = None,
 ) -> Recording:
     """Also where cameras lack images or calibration."""
-    return _open(path, room, Choice(cameras, fov_deg, keeps_unposed=True), fps)
+    return _open(path, room, CameraSelection(cameras, fov_deg, keeps_unposed=True), fps)
 
 
-def _open(path: Path, room: Room | None, choice: Choice, fps: float | None) -> Recording:
+def _open(
+    path: Path, room: Room | None, selection: CameraSelection, fps: float | None
+) -> Recording:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if room is None and (path / ROOM_FILE).exists():
         room = read_room(path / ROOM_FILE)
-    room = room.with_cameras(choice.cameras) if room else None
+    room = room.with_cameras(selection.cameras) if room else None
     files = footage_in(path) if path.is_dir() else []
     if is_bag(path):
         bag = Bag(path)
         if bag.image_topics() or not files:  # beside videos, it may be the motion capture
-            return _open_bag(bag, room, choice)
+            return _open_bag(bag, room, selection)
     if path.suffix.lower() in video.SUFFIXES and path.is_file():
         files = [path]
     if not files:
         cause = "holds no bag, no video and no folder of pictures"
         raise InputError(f"{path}: {cause if path.is_dir() else 'not a recording'}; {FORMS}")
-    return _open_footage(path, files, room, choice, fps)
+    return _open_footage(path, files, room, selection, fps)
 
 
-def _open_bag(bag: Bag, room: Room | None, choice: Choice) -> Recording:
+def _open_bag(bag: Bag, room: Room | None, selection: CameraSelection) -> Recording:
     cameras = BagCameras(bag)
     notes: list[str] = []
     if room is None:
@@ -148,11 +153,11 @@ def _open_bag(bag: Bag, room: Room | None, choice: Choice) -> Recording:
         if not found:
             what = "its images are no camera's" if bag.image_topics() else "no images"
             raise InputError(f"{bag.path}: {what}; {_what_there_is(bag)}")
-        own = OwnRoom(bag.path, found, choice)
+        own = OwnRoom(bag.path, found, selection)
         feeds = own.feeds
         frame = ROOM_FRAME if own.has_poses else cameras.room_frame(feeds[0])
         room, strays = own.room([cameras.completed(f, f.topic, frame) for f in feeds], frame)
-        notes = strays if choice.cameras else notes + strays
+        notes = strays if selection.cameras else notes + strays
         topics = cameras.recorded_topics(room.feeds.values())
     else:
         topics = cameras.recorded_topics(room.feeds.values())
@@ -182,12 +187,12 @@ def _what_there_is(bag: Bag) -> str:
 
 
 def _open_footage(
-    path: Path, files: list[Path], room: Room | None, choice: Choice, fps: float | None
+    path: Path, files: list[Path], room: Room | None, selection: CameraSelection, fps: float | None
 ) -> Recording:
     names = [camera_name(file) for file in files]
     notes: list[str] = []
     if room is None:
-        own = OwnRoom(path, {name: Feed(name, usual_topic(name)) for name in names}, choice)
+        own = OwnRoom(path, {name: Feed(name, usual_topic(name)) for name in names}, selection)
         room, notes = own.room(own.feeds)
     elif path.is_file() and len(room.feeds) == 1:
         names = list(room.feeds)

@@ -12,7 +12,7 @@ from mcap.reader import NonSeekingReader
 from zstandard import ZstdError
 
 
-class Remnant(NamedTuple):
+class SalvagedMessage(NamedTuple):
     topic: str
     kind: str
     arrival_ns: int
@@ -20,23 +20,23 @@ class Remnant(NamedTuple):
     definition: str = ""
 
 
-def remnants(path: Path) -> Iterator[Remnant]:
+def salvaged_messages(path: Path) -> Iterator[SalvagedMessage]:
     """In the order of recording, up to the damage."""
     with suppress(McapError, struct.error, ZstdError, ValueError, sqlite3.DatabaseError):
         yield from _of_mcap(path) if path.suffix == ".mcap" else _of_sqlite(path)
 
 
-def _of_mcap(path: Path) -> Iterator[Remnant]:
+def _of_mcap(path: Path) -> Iterator[SalvagedMessage]:
     with path.open("rb") as file:
         for schema, channel, message in NonSeekingReader(file).iter_messages(log_time_order=False):
             if schema:
                 definition = schema.data.decode() if schema.encoding == "ros2msg" else ""
-                yield Remnant(
+                yield SalvagedMessage(
                     channel.topic, schema.name, message.log_time, message.data, definition
                 )
 
 
-def _of_sqlite(path: Path) -> Iterator[Remnant]:
+def _of_sqlite(path: Path) -> Iterator[SalvagedMessage]:
     with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
         database.execute(
             "PRAGMA writable_schema = ON"
@@ -45,4 +45,4 @@ def _of_sqlite(path: Path) -> Iterator[Remnant]:
         for topic, arrival_ns, data in database.execute(
             "SELECT topic_id, timestamp, data FROM messages ORDER BY id"
         ):
-            yield Remnant(topics[topic][0], topics[topic][1], arrival_ns, data)
+            yield SalvagedMessage(topics[topic][0], topics[topic][1], arrival_ns, data)

@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 
 from headpose_ros.evaluation.metrics import Score, share_within
 from headpose_ros.evaluation.study import GROUPINGS, Study
-from headpose_ros.report.cast import MAX_PEOPLE
 from headpose_ros.report.markup import Html, new_figure, picture, short, table, tag
+from headpose_ros.report.roster import MAX_PEOPLE
 
 BLUE = "#3d7ab8"
 MAX_LINES = 50

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.patches import Patch
 
-from headpose_ros.report.cast import Cast, Colour
 from headpose_ros.report.markup import Html, new_figure, picture, short, table, tag
+from headpose_ros.report.roster import Colour, Roster
 
 MAX_THINGS = 8
 OTHERS = "Others"
@@ -23,36 +23,36 @@ class Span(NamedTuple):
     length_s: float
 
 
-def attention(cast: Cast) -> list[Html]:
-    colours = _colours(cast)
+def attention(roster: Roster) -> list[Html]:
+    colours = _colours(roster)
     spans: dict[str, list[Span]] = defaultdict(list)
-    for episode in cast.results.episodes:
-        (start_s, end_s), target = episode.span_s, cast.target_name(episode.target)
-        who = " and ".join(sorted(map(cast.name, episode.people)))
+    for episode in roster.results.episodes:
+        (start_s, end_s), target = episode.span_s, roster.target_name(episode.target)
+        who = " and ".join(sorted(map(roster.name, episode.people)))
         shown = target if target in colours else OTHERS
         spans[episode.kind].append(Span(who, shown, start_s, end_s - start_s))
     if not spans["attention"]:
         return [tag("p", "Nobody attended to a target or to another person.")]
     watched = {span.target for span in spans["attention"]}
     colours = {name: colour for name, colour in colours.items() if name in watched}
-    parts = [_timeline(cast, spans, colours), _totals(cast, spans["attention"], colours)]
+    parts = [_timeline(roster, spans, colours), _totals(roster, spans["attention"], colours)]
     return [*parts, _pairs(spans["mutual"])] if spans["mutual"] else parts
 
 
-def _colours(cast: Cast) -> dict[str, Colour]:
+def _colours(roster: Roster) -> dict[str, Colour]:
     """Things are pale, and people have their own colour."""
-    seconds: dict[str, float] = {target.name: 0.0 for target in cast.results.targets}
-    for episode in cast.results.episodes:
-        if episode.target and cast.target_name(episode.target) == episode.target:
+    seconds: dict[str, float] = {target.name: 0.0 for target in roster.results.targets}
+    for episode in roster.results.episodes:
+        if episode.target and roster.target_name(episode.target) == episode.target:
             seconds[episode.target] = seconds.get(episode.target, 0) + np.ptp(episode.span_s)
     longest = sorted(seconds, key=lambda name: -seconds[name])[:MAX_THINGS]
     things = [name for name in seconds if name in longest]  # so that runs agree in their colours
     pale = {name: colormaps["Pastel1"](number)[:3] for number, name in enumerate(things)}
-    return pale | {name: cast.colour(name) for name in cast.shown} | {OTHERS: (0.6, 0.6, 0.6)}
+    return pale | {name: roster.colour(name) for name in roster.shown} | {OTHERS: (0.6, 0.6, 0.6)}
 
 
-def _timeline(cast: Cast, spans: dict[str, list[Span]], colours: dict[str, Colour]) -> Html:
-    lanes = [(name, [s for s in spans["attention"] if s.who == name]) for name in cast.shown]
+def _timeline(roster: Roster, spans: dict[str, list[Span]], colours: dict[str, Colour]) -> Html:
+    lanes = [(name, [s for s in spans["attention"] if s.who == name]) for name in roster.shown]
     lanes += [(MUTUAL, spans["mutual"]), (SHARED, spans["shared"])]
     figure, (axes,) = new_figure(1.2 + 0.28 * len(lanes))
     for number, (_, lane) in enumerate(lanes):
@@ -60,7 +60,7 @@ def _timeline(cast: Cast, spans: dict[str, list[Span]], colours: dict[str, Colou
         bars = [(span.start_s, span.length_s) for span in lane]
         axes.broken_barh(bars, (number - 0.4, 0.8), facecolors=faces, rasterized=True)
     axes.set_yticks(range(len(lanes)), [short(name) for name, _ in lanes])
-    axes.set(xlim=cast.span_s, ylim=(len(lanes) - 0.5, -0.5), xlabel="Time (s)")
+    axes.set(xlim=roster.span_s, ylim=(len(lanes) - 0.5, -0.5), xlabel="Time (s)")
     keys = [Patch(color=colour) for colour in colours.values()]
     # Matplotlib would hide a name that starts with an underscore.
     names = [f" {short(name)}" for name in colours]
@@ -68,8 +68,8 @@ def _timeline(cast: Cast, spans: dict[str, list[Span]], colours: dict[str, Colou
     return picture(figure, "What each person attended to. White is elsewhere, or away.")
 
 
-def _totals(cast: Cast, looks: Sequence[Span], colours: dict[str, Colour]) -> Html:
-    people, targets = list(cast.shown), list(colours)
+def _totals(roster: Roster, looks: Sequence[Span], colours: dict[str, Colour]) -> Html:
+    people, targets = list(roster.shown), list(colours)
     seconds = np.zeros((len(people) + 1, len(targets)))  # the last row is for those not shown
     for look in looks:
         row = people.index(look.who) if look.who in people else -1
@@ -81,7 +81,7 @@ def _totals(cast: Cast, looks: Sequence[Span], colours: dict[str, Colour]) -> Ht
     totals.set_yticks(range(len(targets)), names)
     totals.set(title="Time per target", xlabel="Person-seconds", ylim=(len(targets) - 0.5, -0.5))
 
-    present_s = np.array([len(rows) * cast.results.frame_s for rows in cast.shown.values()])
+    present_s = np.array([len(rows) * roster.results.frame_s for rows in roster.shown.values()])
     shares = 100 * seconds[:-1] / present_s.clip(1e-9)[:, None]
     matrix.imshow(shares, cmap="Blues", vmin=0, vmax=1.7 * shares.max() + 1, aspect="auto")
     for (row, place), share in np.ndenumerate(shares):

@@ -11,8 +11,8 @@ from matplotlib.patches import Wedge
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles
-from headpose_ros.report.cast import Cast, thinned
 from headpose_ros.report.markup import Html, new_figure, picture, short
+from headpose_ros.report.roster import Roster, thinned
 from headpose_ros.results.tables import column
 
 CELLS, MARGIN_M = 90, 0.5
@@ -22,21 +22,23 @@ BREAK_S = 1.0
 INK = "#333333"
 
 
-def floor_plan(cast: Cast) -> Html:
-    figure, (walked, faced) = _plans(cast, ["Paths", "Where people faced"])
-    ink = float(np.clip(50 / math.sqrt(len(cast.results.rows)), 0.25, 0.9))  # long paths are faint
-    for name, rows in cast.shown.items():
+def floor_plan(roster: Roster) -> Html:
+    figure, (walked, faced) = _plans(roster, ["Paths", "Where people faced"])
+    ink = float(
+        np.clip(50 / math.sqrt(len(roster.results.rows)), 0.25, 0.9)
+    )  # long paths are faint
+    for name, rows in roster.shown.items():
         rows = thinned(rows, MAX_PATH_POINTS)
         places, steps_s = column(rows, "position"), np.diff(column(rows, "time_s"))
         breaks = np.flatnonzero(
             steps_s > max(BREAK_S, 3 * np.median(steps_s)) if len(steps_s) else []
         )
         x, y, _ = np.insert(places, breaks + 1, np.nan, axis=0).T
-        walked.plot(x, y, color=cast.colour(name), lw=ink, alpha=ink, rasterized=True)
-        walked.plot(*places[0, :2], "o", color=cast.colour(name), ms=5)
-        _write(walked, short(name), places[0], cast.colour(name), "center")
+        walked.plot(x, y, color=roster.colour(name), lw=ink, alpha=ink, rasterized=True)
+        walked.plot(*places[0, :2], "o", color=roster.colour(name), ms=5)
+        _write(walked, short(name), places[0], roster.colour(name), "center")
 
-    rows, grid = thinned(cast.results.rows, MAX_CONES), _grid(faced)
+    rows, grid = thinned(roster.results.rows, MAX_CONES), _grid(faced)
     heat = np.zeros(grid.shape[:2])
     for row in rows:
         offsets = grid - row.position[:2]
@@ -50,10 +52,10 @@ def floor_plan(cast: Cast) -> Html:
     return picture(figure, caption)
 
 
-def coverage(cast: Cast) -> Html:
-    rows, cameras = cast.results.rows, cast.results.cameras
+def coverage(roster: Roster) -> Html:
+    rows, cameras = roster.results.rows, roster.results.cameras
     height_m = float(np.median(column(thinned(rows, MAX_CONES), "position")[:, 2]))
-    figure, (covered, counted) = _plans(cast, [f"Cameras that cover a head at {height_m:.1f} m"])
+    figure, (covered, counted) = _plans(roster, [f"Cameras that cover a head at {height_m:.1f} m"])
     places = np.insert(_grid(covered), 2, height_m, axis=2)
     counts = np.sum([camera.viewpoint.covers(places) for camera in cameras], axis=0)
     shown = _paint(covered, counts, cmap="Greens", vmin=0, vmax=2 * len(cameras))
@@ -69,9 +71,9 @@ def coverage(cast: Cast) -> Html:
     )
 
 
-def _plans(cast: Cast, titles: list[str]) -> tuple[Figure, list[Axes]]:
+def _plans(roster: Roster, titles: list[str]) -> tuple[Figure, list[Axes]]:
     """Two axes side by side, with a plan of the room on those that get a title."""
-    results = cast.results
+    results = roster.results
     things = {t.name: t.corners for t in results.targets if t.corners is not None}
     places = [column(thinned(results.rows, MAX_PATH_POINTS), "position"), *things.values()]
     points = np.vstack(places + [camera.position for camera in results.cameras])[:, :2]

@@ -13,9 +13,9 @@ from headpose_ros.evaluation.study import Study
 from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.report.accuracy import accuracy
 from headpose_ros.report.attention import attention
-from headpose_ros.report.cast import Cast
 from headpose_ros.report.floor import coverage, floor_plan
 from headpose_ros.report.markup import STYLE, Html, table, tag
+from headpose_ros.report.roster import Roster
 from headpose_ros.report.yaw import yaw_over_time
 from headpose_ros.results.labels import labels_of
 from headpose_ros.results.stored import Results
@@ -56,21 +56,23 @@ class Column:
         labels: Path | None = None,
         partial_reference: bool = False,
     ) -> "Column":
-        cast = Cast(results, labels_of(results.folder, labels, results.people))
-        facts, pairs = _facts(cast), []
+        roster = Roster(results, labels_of(results.folder, labels, results.people))
+        facts, pairs = _facts(roster), []
         sections: dict[str, list[Html]] = defaultdict(list)
         sections["Health"] = _health(results.health) if results.health else []
         with matplotlib.rc_context(STYLE):
             if reference:
                 comparison = compare_with(results, reference)
-                study = Study.of(name, comparison, results.cameras, cast.labels, partial_reference)
+                study = Study.of(
+                    name, comparison, results.cameras, roster.labels, partial_reference
+                )
                 facts, pairs = facts | study.score.figures(), comparison.pairs
                 sections["Accuracy"] = accuracy(study)
             if results.rows:
-                sections["Floor plan"] = [floor_plan(cast)]
-                sections["Attention"] = attention(cast)
-                sections["Yaw over time"] = [yaw_over_time(cast, pairs)]
-                sections["Camera coverage"] = [coverage(cast)] if results.cameras else []
+                sections["Floor plan"] = [floor_plan(roster)]
+                sections["Attention"] = attention(roster)
+                sections["Yaw over time"] = [yaw_over_time(roster, pairs)]
+                sections["Camera coverage"] = [coverage(roster)] if results.cameras else []
         return cls(name, facts, sections)
 
 
@@ -104,8 +106,8 @@ def _early_end(stored: str) -> str:
     return next(causes, "yes; its run.json gives the cause") if stored else ""
 
 
-def _facts(cast: Cast) -> dict[str, str]:
-    results, people, shown = cast.results, len(cast.everyone), len(cast.shown)
+def _facts(roster: Roster) -> dict[str, str]:
+    results, people, shown = roster.results, len(roster.everyone), len(roster.shown)
     chosen = [
         str(results.settings.get(k, "")) for k in ("estimator", "rule", "alignment", "smoothing")
     ]

@@ -8,27 +8,31 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from headpose_ros.geometry import angles
-from headpose_ros.report.cast import Cast, Colour, thinned
 from headpose_ros.report.markup import Html, new_figure, picture, short
+from headpose_ros.report.roster import Colour, Roster, thinned
 from headpose_ros.results.tables import PoseRow, column
 
 MAX_POINTS = 2500
 
 
-def yaw_over_time(cast: Cast, pairs: Sequence[tuple[PoseRow, PoseRow]]) -> Html:
+def yaw_over_time(roster: Roster, pairs: Sequence[tuple[PoseRow, PoseRow]]) -> Html:
     truths = defaultdict(list)
     for truth, found in pairs:
-        truths[cast.name(found.person)].append(truth)
-    figure, rows_of_axes = new_figure(0.5 + 1.05 * len(cast.shown), len(cast.shown), sharex=True)
-    for axes, (name, rows) in zip(rows_of_axes, cast.shown.items(), strict=True):
-        _draw(axes, thinned(rows, MAX_POINTS), thinned(truths[name], MAX_POINTS), cast.colour(name))
-        axes.set_xlim(cast.span_s)
+        truths[roster.name(found.person)].append(truth)
+    figure, rows_of_axes = new_figure(
+        0.5 + 1.05 * len(roster.shown), len(roster.shown), sharex=True
+    )
+    for axes, (name, rows) in zip(rows_of_axes, roster.shown.items(), strict=True):
+        _draw(
+            axes, thinned(rows, MAX_POINTS), thinned(truths[name], MAX_POINTS), roster.colour(name)
+        )
+        axes.set_xlim(roster.span_s)
         axes.set_ylabel(short(name), rotation=0, ha="right", va="center")
     rows_of_axes[-1].set_xlabel("Time (s)")
     caption = "Yaw in degrees, with one standard deviation to either side."
     if pairs:
         caption += " The reference is black."
-    if any(len(rows) > MAX_POINTS for rows in cast.shown.values()):
+    if any(len(rows) > MAX_POINTS for rows in roster.shown.values()):
         caption += f" Up to {MAX_POINTS} poses, spread evenly, are drawn per person."
     return picture(figure, caption)
 

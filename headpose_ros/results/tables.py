@@ -26,7 +26,7 @@ FIT_PARTS = CLOCK, TRANSFORM, MOUNTING = "clock", "transform", "mounting"
 
 @dataclass(frozen=True)
 class Fit:
-    """Says what of a reference was fitted to estimates. A value is None if its part was given."""
+    """Says what of a reference was fitted to estimates. A value is None if its part was fixed."""
 
     parts: tuple[str, ...] = ()
     offset_deg: float | None = None

@@ -133,16 +133,16 @@ def _feed(key: str, table: dict[str, Any], path: Path) -> Feed:
     table = {field: value for field, value in table.items() if value != "null"}
     for model in (LensTable, PlacementTable):
         require_no_misspelling(model, table, source)
-    given = lower_case_keys(table)
-    if not isinstance(name := given.get("name", ""), str | int):
+    entries = lower_case_keys(table)
+    if not isinstance(name := entries.get("name", ""), str | int):
         raise InputError(f"{source}: its name is not text; put it in quotes")
     name = composed(str(name).strip() or key)
-    has_pose = any(field in given for field in PlacementTable.model_fields)
+    has_pose = any(field in entries for field in PlacementTable.model_fields)
     placement = placement_from_table(table, source) if has_pose else None
-    is_listed_only = "size" in given and not has_pose and "matrix" not in given
+    is_listed_only = "size" in entries and not has_pose and "matrix" not in entries
     lens = None if is_listed_only else lens_from_table(table, source)
-    gap = "" if placement else f"{path.name} gives it no rotation and translation"
-    return Feed(name, usual_topic(name), lens, placement, gap=gap)
+    cause = "" if placement else f"{path.name} gives it no rotation and translation"
+    return Feed(name, usual_topic(name), lens, placement, why_uncalibrated=cause)
 
 
 def write_calibration(path: Path, cameras: Iterable[Camera | Feed]) -> None:

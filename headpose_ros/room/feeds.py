@@ -36,7 +36,7 @@ class Feed:
     stamp: Stamp = "header"
     frozen_s: float = FROZEN_S
     """Live, after this long with one image the camera counts as frozen. 0: never."""
-    gap: str = ""
+    why_uncalibrated: str = ""
     """Why the lens or the placement could not be found."""
     rectification: Placement | None = None
     """From the camera's TF frame to the view of its rectified images, where the two differ."""
@@ -63,14 +63,14 @@ class Feed:
     @cached_property
     def camera(self) -> Camera:
         if self.lens is None or self.placement is None:
-            raise InputError(self.lack())
+            raise InputError(self.calibration_fault())
         return Camera(self.name, self.lens, self.placement)
 
-    def lack(self) -> str:
+    def calibration_fault(self) -> str:
         """Empty if it is calibrated."""
         if self.is_calibrated:
             return ""
-        why = self.gap or f"its {'position' if self.lens else 'lens'} is unknown"
+        why = self.why_uncalibrated or f"its {'position' if self.lens else 'lens'} is unknown"
         cure = "poses" if self.lens or self.fov_deg else "lens"
         return (
             f'camera "{self.name}" has no calibration; {why}; '

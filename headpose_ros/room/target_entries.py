@@ -54,15 +54,15 @@ def _target(name: str, content: Any, source: str) -> Target:
     return Target(name, _rectangle(np.array(entry.rectangle), source))
 
 
-def _rectangle(given: Array, source: str) -> Array:
-    if len(given) == 2:
-        start, end = given
+def _rectangle(corners: Array, source: str) -> Array:
+    if len(corners) == 2:
+        start, end = corners
         is_level = abs(end[2] - start[2]) < LEVEL_M
         side = (end - start) * np.eye(3)[1 if is_level else 2]
-        given = np.array([start, end - side, end, start + side])
-    if len(given) != 4:
+        corners = np.array([start, end - side, end, start + side])
+    if len(corners) != 4:
         raise InputError(f"{source}: a rectangle is two opposite corners, or all four")
-    first, *others = given
+    first, *others = corners
     beside, other_side, opposite = sorted(others, key=lambda c: float(np.linalg.norm(c - first)))
     skew = np.linalg.norm(beside + other_side - first - opposite)
     is_flat = np.linalg.norm(beside - first) < MIN_SIDE_M

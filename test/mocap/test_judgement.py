@@ -10,11 +10,11 @@ from scipy.spatial.transform import Rotation
 from headpose_ros.errors import InputError
 from headpose_ros.mocap.bodies import Body
 from headpose_ros.mocap.reference import Reference
-from headpose_ros.mocap.registration import Given, Mounting, Transform
+from headpose_ros.mocap.registration import FixedParts, Mounting, Transform
 from headpose_ros.results.stored import Results
 
 FIT_S = 6
-EXACT = Given(
+EXACT = FixedParts(
     0.0,
     Transform(Rotation.identity(), np.zeros(3)),
     dict.fromkeys("0123", Mounting(np.array([1.0, 0, 0]), np.zeros(3))),
@@ -53,7 +53,7 @@ def estimates(truth, yaw_std_deg):
 @pytest.mark.parametrize("cause", MISWRITTEN)
 def test_another_convention_is_named(truth, cause):
     with pytest.raises(InputError, match=rf"{cause}.*the residual is 0\.0"):
-        Reference.of(bodies_of(truth, MISWRITTEN[cause]), estimates(truth, 8), Given(), FIT_S)
+        Reference.of(bodies_of(truth, MISWRITTEN[cause]), estimates(truth, 8), FixedParts(), FIT_S)
 
 
 def test_another_convention_is_named_although_everything_is_given(truth):
@@ -64,7 +64,7 @@ def test_another_convention_is_named_although_everything_is_given(truth):
 
 
 def test_a_noisy_estimator_is_no_fault_of_the_motion_capture(truth):
-    made = Reference.of(bodies_of(truth), estimates(truth, 25), Given(), FIT_S)
+    made = Reference.of(bodies_of(truth), estimates(truth, 25), FixedParts(), FIT_S)
     assert made.left_out() == []
     assert made.residual.yaw_deg == pytest.approx(0.67 * 25, rel=0.2)
 
@@ -73,7 +73,7 @@ def test_a_stray_stamp_hours_away_changes_nothing(truth):
     def with_stray(samples):
         return np.vstack([samples, [-80_000, *samples[-1, 1:]]])
 
-    made = Reference.of(bodies_of(truth, with_stray), estimates(truth, 2), Given(), FIT_S)
+    made = Reference.of(bodies_of(truth, with_stray), estimates(truth, 2), FixedParts(), FIT_S)
     assert made.registration.clock_offset_s == pytest.approx(0, abs=0.01)
     times_s = [row.time_s for row in made.rows(np.inf)]
     assert (times_s[0], times_s[-1]) == pytest.approx((FIT_S, 15), abs=0.1)

@@ -13,7 +13,7 @@ from support import FIRST_NS, ROOT, corner_cameras
 from headpose_ros.errors import InputError
 from headpose_ros.messages.tf_tree import MAX_HEAD_FRAMES, TfTree
 from headpose_ros.mocap.reading import read_bodies
-from headpose_ros.mocap.registration import read_given
+from headpose_ros.mocap.registration import read_fixed_parts
 from headpose_ros.recordings.recorded_tf import RecordedTf
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.room.room import Room
@@ -118,7 +118,7 @@ def test_a_body_is_one_in_any_letter_case(tmp_path):
     bodies = bodies_in(tmp_path, plain_text("Cap_A", "cap_a", "CAP_A"), ["cap_a"])
     assert_is_the_movement(bodies["Cap_A"])
     (tmp_path / "given.yaml").write_text("Mountings: {CAP_A: {Forward: [0, 0, 2]}}")
-    assert read_given(tmp_path / "given.yaml", bodies).mountings["Cap_A"].forward[2] == 1
+    assert read_fixed_parts(tmp_path / "given.yaml", bodies).mountings["Cap_A"].forward[2] == 1
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_a_row_that_is_no_pose_is_refused(tmp_path, last, message):
 def test_a_slip_in_what_is_given_is_refused(tmp_path, text, message):
     (tmp_path / "given.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
-        read_given(tmp_path / "given.yaml", ["a"])
+        read_fixed_parts(tmp_path / "given.yaml", ["a"])
 
 
 def new(kind, *values):

@@ -13,7 +13,7 @@ from headpose_ros.evaluation.references import read_reference
 from headpose_ros.mocap.bodies import Body
 from headpose_ros.mocap.reading import read_bodies
 from headpose_ros.mocap.reference import Reference
-from headpose_ros.mocap.registration import Given, Registration, read_given
+from headpose_ros.mocap.registration import FixedParts, Registration, read_fixed_parts
 from headpose_ros.recordings.bag_writer import BagWriter
 from headpose_ros.results.stored import read_results
 from headpose_ros.results.tables import read_rows
@@ -57,7 +57,7 @@ def test_a_bag_of_markers_gives_the_score_of_the_exact_truth(truth, tmp_path):
     assert read_reference(run)[0].time_s >= FIT_S
 
     bodies = read_bodies(bag, None)
-    errors = errors_of(read_given(run / "reference_fit.yaml", bodies).whole(bodies))
+    errors = errors_of(read_fixed_parts(run / "reference_fit.yaml", bodies).whole(bodies))
     assert errors["clock_ms"] < 20
     assert errors["mounting_yaw_deg"] < 1.5
     later = [row for row in truth if row.time_s >= FIT_S]
@@ -81,7 +81,7 @@ def test_tf_is_read_and_stray_bodies_are_left_out(truth, results, tmp_path):
             stamp_ns, place = FIRST_NS + index * 10**8, np.array([index / 50, 0.1, 1])
             poses = dict.fromkeys(["cart", "head_3"], bag.build.pose(place, Y_UP.rotation))
             bag.write_transforms("/tf", stamp_ns, "world", poses)
-    made = Reference.of(read_bodies(tmp_path / "bag", None), results, Given(), FIT_S)
+    made = Reference.of(read_bodies(tmp_path / "bag", None), results, FixedParts(), FIT_S)
     assert_recovered(made.registration)
     assert made.left_out() == ["cart", "head_3"]
 
@@ -89,16 +89,20 @@ def test_tf_is_read_and_stray_bodies_are_left_out(truth, results, tmp_path):
 @pytest.mark.parametrize("late_s", [-3.0, 4321.5])
 def test_a_table_may_be_on_any_clock(samples, results, tmp_path, late_s):
     bodies = read_bodies(write_table(tmp_path / "take.csv", samples, late_s), None)
-    assert_recovered(Reference.of(bodies, results, Given(), FIT_S).registration, late_s)
+    assert_recovered(Reference.of(bodies, results, FixedParts(), FIT_S).registration, late_s)
 
 
 @pytest.mark.parametrize(
     "given",
-    [Given(clock_offset_s=LATE_S), Given(transform=Y_UP), Given(mountings={"cap_1": MOUNTING})],
+    [
+        FixedParts(clock_offset_s=LATE_S),
+        FixedParts(transform=Y_UP),
+        FixedParts(mountings={"cap_1": MOUNTING}),
+    ],
 )
-def test_a_given_part_is_kept_and_the_rest_fitted(samples, results, tmp_path, given):
+def test_a_given_part_is_kept_and_the_rest_fitted(samples, results, tmp_path, fixed):
     bodies = read_bodies(write_table(tmp_path / "take.csv", samples), None)
-    fitted = Reference.of(bodies, results, given, FIT_S).registration
+    fitted = Reference.of(bodies, results, fixed, FIT_S).registration
     assert_recovered(fitted)
     errors = errors_of(replace(fitted, mountings={"cap_1": fitted.mountings["cap_1"]}))
     assert min(errors.values()) < 1e-9
@@ -109,8 +113,8 @@ def test_people_who_sit_need_the_transform(tmp_path):
     bodies = read_bodies(write_table(tmp_path / "take.csv", Markers(truth, 30).samples()), None)
     results = read_results(noisy_run(tmp_path / "run", truth))
     with pytest.raises(InputError, match="have to walk"):
-        Reference.of(bodies, results, Given(), 15)
-    fitted = Reference.of(bodies, results, Given(transform=Y_UP), 15).registration
+        Reference.of(bodies, results, FixedParts(), 15)
+    fitted = Reference.of(bodies, results, FixedParts(transform=Y_UP), 15).registration
     assert errors_of(fitted)["clock_ms"] < 20
 
 
@@ -118,7 +122,7 @@ def test_motion_capture_that_cannot_be_this_runs_is_refused(samples, results, tm
     backwards = [(name, 15 - time_s, *pose) for name, time_s, *pose in samples]
     bodies = read_bodies(write_table(tmp_path / "other.csv", backwards), None)
     with pytest.raises(InputError, match="cannot fit"):
-        Reference.of(bodies, results, Given(), FIT_S)
+        Reference.of(bodies, results, FixedParts(), FIT_S)
     with pytest.raises(InputError, match="millimetres"):
         read_bodies(write_table(tmp_path / "mm.csv", samples, scale=1000), None)
     with pytest.raises(InputError, match='no body "cap_9"; it has: cap_0, cap_1'):
@@ -136,7 +140,9 @@ def test_zeros_nan_and_held_poses_are_gaps():
 
 def test_the_printed_fit_reads_back(tmp_path):
     (tmp_path / "fit.yaml").write_text(Registration(LATE_S, Y_UP, {"a: #b": MOUNTING}).text())
-    assert max(errors_of(read_given(tmp_path / "fit.yaml", ["a: #b"]).whole([])).values()) < 0.01
+    assert (
+        max(errors_of(read_fixed_parts(tmp_path / "fit.yaml", ["a: #b"]).whole([])).values()) < 0.01
+    )
 
 
 @pytest.mark.parametrize("stamping", ["slow", "in bursts"])
@@ -148,8 +154,8 @@ def test_uneven_stamps_cost_no_heads(truth, results, tmp_path, stamping):
             (n, t // 0.025 * 0.025 + t % 0.025 / 99, *p) for n, t, *p in Markers(truth).samples()
         ]
     bodies = read_bodies(write_table(tmp_path / "take.csv", uneven), None)
-    given = Given(LATE_S, Y_UP, dict.fromkeys(bodies, MOUNTING))
-    rows = list(Reference.of(bodies, results, given, FIT_S).rows(results.end_s))
+    fixed = FixedParts(LATE_S, Y_UP, dict.fromkeys(bodies, MOUNTING))
+    rows = list(Reference.of(bodies, results, fixed, FIT_S).rows(results.end_s))
     result = score(compare(results.rows, rows, 15))
     assert result.reference_heads > 0.85 * len(truth)
     assert result.false < 0.025

@@ -4,14 +4,14 @@ import pytest
 from ros_support import Probe
 from support import corner_cameras
 
-from headpose_ros.nodes.transport import room_for_images
+from headpose_ros.nodes.transport import shared_memory_for_images
 from headpose_ros.room.room import Room
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _shared_memory_for_images():
     """Fast DDS reads its profile once in a process, and without this one loses probes' images."""
-    with room_for_images(Room.of(corner_cameras()).feeds.values()):
+    with shared_memory_for_images(Room.of(corner_cameras()).feeds.values()):
         Probe().close()
 
 

@@ -24,7 +24,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import poses_message, views_message
 from headpose_ros.nodes.base import LATCHED
-from headpose_ros.nodes.graph import Record, room_nodes
+from headpose_ros.nodes.graph import RecordOptions, room_nodes
 from headpose_ros.nodes.launch_arguments import REPLAY_ARGUMENTS
 from headpose_ros.nodes.launch_plan import replay_processes
 from headpose_ros.observations import HeadPoses
@@ -41,7 +41,7 @@ def test_a_live_session_scores_as_its_own_replay_does(clip, probe, tmp_path):
     room = open_recording(clip).room.with_settings({"rule": "confusion_sum"})
     markers = probe.node.create_publisher(PoseStamped, "/mocap/cap", LATCHED)
     markers.publish(PoseStamped(pose=Pose(position=Point(x=4.0))))
-    record = Record.of(session, images=True, topics="mocap/cap")
+    record = RecordOptions.of(session, images=True, topics="mocap/cap")
     specs = [s for s in room_nodes(room, lockstep=True, record=record) if s.kind != "visualizer"]
     with running(*map(command_of, specs)) as (*_, recorder):
         probe.until(lambda: markers.get_subscription_count() and all(status[s.name] for s in specs))
@@ -102,7 +102,7 @@ def test_by_default_no_image_is_kept_and_a_killed_recording_opens(probe, tmp_pat
 
 
 def test_a_restarted_fusion_uses_no_number_of_the_session_again(probe, tmp_path):
-    specs = room_nodes(Room.of(corner_cameras()), record=Record(tmp_path / "session"))
+    specs = room_nodes(Room.of(corner_cameras()), record=RecordOptions(tmp_path / "session"))
     views, instants = probe.node.create_publisher(msg.HeadViews, "head_views", 64), count(1)
     poses, status = probe.inbox(msg.HeadPoses, "head_poses"), probe.diagnostics()
 
@@ -127,7 +127,7 @@ def test_a_restarted_fusion_uses_no_number_of_the_session_again(probe, tmp_path)
 def test_a_session_with_a_tracker_in_a_namespace_repeats(clip, probe, tmp_path):
     room = replace(open_recording(clip, cameras=["southwest"]).room, head_positions="tracker")
     session, frames = tmp_path / "session", open_recording(clip, cameras=["southwest"]).frames()
-    specs = room_nodes(room, lockstep=True, record=Record(session, images=True))
+    specs = room_nodes(room, lockstep=True, record=RecordOptions(session, images=True))
     nodes = [probe.host(*command_of(spec), "-r", "__ns:=/lab") for spec in specs]
     images = probe.node.create_publisher(Image, "lab/southwest/image_raw", LATCHED)
     tracker = probe.node.create_publisher(msg.HeadPositions, "lab/tracker", 10)
@@ -167,6 +167,6 @@ def test_a_bag_describes_a_type_as_ros_does(kind, probe, tmp_path):
 
 def test_images_and_topics_need_a_folder_and_names(tmp_path):
     with pytest.raises(InputError, match="not the name of a topic"):
-        Record.of(tmp_path, images=False, topics="/a b")
+        RecordOptions.of(tmp_path, images=False, topics="/a b")
     with pytest.raises(InputError, match="need a folder"):
-        Record.of(None, images=True, topics=None)
+        RecordOptions.of(None, images=True, topics=None)

@@ -21,7 +21,7 @@ from headpose_ros import msg
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import views_message
 from headpose_ros.messages.ros_fields import stamp_of
-from headpose_ros.nodes.base import UNHURRIED, StageNode
+from headpose_ros.nodes.base import DEEP_QUEUE, StageNode
 from headpose_ros.nodes.drops import Drops
 from headpose_ros.nodes.graph import room_nodes
 from headpose_ros.nodes.running import ros
@@ -161,8 +161,8 @@ def test_dropped_images_are_counted_with_and_without_sequence_numbers(has_number
 def test_a_fast_topic_is_caught_up_with_in_one_round():
     with ros() as executor:
         executor.add_node(node := StageNode("busy"))
-        received, publisher = [], node.create_publisher(Header, "fast", UNHURRIED)
-        node.subscribe(Header, "fast", lambda message, _: received.append(message), UNHURRIED)
+        received, publisher = [], node.create_publisher(Header, "fast", DEEP_QUEUE)
+        node.subscribe(Header, "fast", lambda message, _: received.append(message), DEEP_QUEUE)
         while not publisher.get_subscription_count():
             executor.spin_once(0.01)
         for _ in range(50):

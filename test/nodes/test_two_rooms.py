@@ -8,14 +8,14 @@ from support import FRAME_NS, corner_cameras, head_at, perfect_views
 from headpose_ros import msg
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import crops_message, poses_message, views_message
-from headpose_ros.nodes.graph import Record, room_nodes
+from headpose_ros.nodes.graph import RecordOptions, room_nodes
 from headpose_ros.observations import HeadCrops, HeadPoses
 from headpose_ros.recordings.bag import Bag
 from headpose_ros.room.room import Room
 
 
 def test_every_node_skips_and_names_the_other_room(probe, tmp_path):
-    specs = room_nodes(Room.of(corner_cameras()), record=Record(tmp_path / "session"))
+    specs = room_nodes(Room.of(corner_cameras()), record=RecordOptions(tmp_path / "session"))
     specs = [spec for spec in specs if spec.name == spec.kind or spec.name == "a_pose_estimator"]
     nodes = [probe.host(*command_of(spec)) for spec in specs]
     create, instants = probe.node.create_publisher, count(1)

@@ -218,7 +218,10 @@ def test_a_camera_without_a_pose_gives_its_lens(room_of, tmp_path, pose):
     assert door.project(np.array([1, 0.1, 2]))[0] == pytest.approx([23, 24])
 
     write_calibration(tmp_path / "again.toml", read_feeds(tmp_path / "more.toml").values())
-    assert "no rotation and translation" in read_feeds(tmp_path / "again.toml")["door"].lack()
+    assert (
+        "no rotation and translation"
+        in read_feeds(tmp_path / "again.toml")["door"].calibration_fault()
+    )
     assert len(read_calibration(tmp_path / "again.toml")) == 4
 
 

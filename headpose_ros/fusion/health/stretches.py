@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import combinations
 from statistics import median_low
 
-from headpose_ros.fusion.health.traces import Glimpse, Trace, Traces
+from headpose_ros.fusion.health.traces import Trace, Traces, ViewSummary
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.observations import SECOND, HeadPose, HeadPoses, HeadViews
 
@@ -21,7 +21,7 @@ class Stretch:
 
     def __init__(self, span_s: float) -> None:
         self._span_ns = span_s * SECOND
-        self._glimpses: dict[str, list[Glimpse]] = defaultdict(list)
+        self._summaries: dict[str, list[ViewSummary]] = defaultdict(list)
         self._viewpoints: dict[str, Viewpoint] = {}
         self._arrivals, self._posed_ns = 0, -math.inf
         self.instants = self.reported = self.doubled = 0
@@ -29,15 +29,15 @@ class Stretch:
 
     def takes(self, views: HeadViews) -> bool:
         """Tells whether the views belong to this stretch, by their own camera's clock."""
-        glimpses = self._glimpses.get(views.viewpoint.camera)
-        if not glimpses or len(glimpses) < MIN_IMAGES:
+        summaries = self._summaries.get(views.viewpoint.camera)
+        if not summaries or len(summaries) < MIN_IMAGES:
             return True
-        elapsed_ns = abs(views.stamp_ns - glimpses[0].stamp_ns)
-        return elapsed_ns < self._span_ns and len(glimpses) < MAX_IMAGES
+        elapsed_ns = abs(views.stamp_ns - summaries[0].stamp_ns)
+        return elapsed_ns < self._span_ns and len(summaries) < MAX_IMAGES
 
     def add_views(self, views: HeadViews) -> None:
         self._viewpoints[views.viewpoint.camera] = views.viewpoint
-        self._glimpses[views.viewpoint.camera].append(Glimpse.of(views, self._arrivals))
+        self._summaries[views.viewpoint.camera].append(ViewSummary.of(views, self._arrivals))
         self._arrivals += 1
 
     def add_poses(self, poses: HeadPoses) -> None:
@@ -48,16 +48,16 @@ class Stretch:
             self.doubled += sum(_are_one(*pair) for pair in combinations(poses.heads, 2))
 
     def images(self, camera: str) -> int:
-        return len(self._glimpses[camera])
+        return len(self._summaries[camera])
 
     @property
     def start_ns(self) -> int:
-        return median_low([glimpses[0].stamp_ns for glimpses in self._glimpses.values()] or [0])
+        return median_low([summaries[0].stamp_ns for summaries in self._summaries.values()] or [0])
 
     def traces(self) -> Traces:
         return {
-            camera: Trace.of(self._viewpoints[camera], glimpses, self.start_ns)
-            for camera, glimpses in sorted(self._glimpses.items())
+            camera: Trace.of(self._viewpoints[camera], summaries, self.start_ns)
+            for camera, summaries in sorted(self._summaries.items())
         }
 
 

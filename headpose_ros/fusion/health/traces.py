@@ -21,7 +21,7 @@ MAX_STEP_S = 0.35
 SAME_TIME_S = 0.04
 
 
-class Glimpse(NamedTuple):
+class ViewSummary(NamedTuple):
     """What is kept of one image's views."""
 
     arrival: int
@@ -31,7 +31,7 @@ class Glimpse(NamedTuple):
     """Track, pan, distance by size, and the ray's x, y and z."""
 
     @classmethod
-    def of(cls, views: HeadViews, arrival: int) -> "Glimpse":
+    def of(cls, views: HeadViews, arrival: int) -> "ViewSummary":
         surest = sorted(views.heads, key=lambda view: -view.sighting.probability)[:MAX_HEADS]
         heads = [
             (
@@ -60,16 +60,16 @@ class Trace:
     """From the camera to each head, at the distance that its size suggests."""
 
     @classmethod
-    def of(cls, viewpoint: Viewpoint, glimpses: Sequence[Glimpse], origin_ns: int) -> "Trace":
+    def of(cls, viewpoint: Viewpoint, summaries: Sequence[ViewSummary], origin_ns: int) -> "Trace":
         """Puts the images in order of their stamps, and keeps one per stamp."""
-        ordered = [glimpse for _, glimpse in sorted({g.stamp_ns: g for g in glimpses}.items())]
+        ordered = [summary for _, summary in sorted({g.stamp_ns: g for g in summaries}.items())]
         table = np.full((len(ordered), max(1, *(len(g.heads) for g in ordered)), 6), np.nan)
-        for rows, glimpse in zip(table, ordered, strict=True):
-            rows[: len(glimpse.heads)] = np.reshape(glimpse.heads, (-1, 6))
+        for rows, summary in zip(table, ordered, strict=True):
+            rows[: len(summary.heads)] = np.reshape(summary.heads, (-1, 6))
         return cls(
             viewpoint,
-            arrivals=np.array([glimpse.arrival for glimpse in ordered]),
-            times_s=np.array([(glimpse.stamp_ns - origin_ns) / SECOND for glimpse in ordered]),
+            arrivals=np.array([summary.arrival for summary in ordered]),
+            times_s=np.array([(summary.stamp_ns - origin_ns) / SECOND for summary in ordered]),
             tracks=table[..., 0],
             pans=table[..., 1],
             offsets=table[..., 2:3] * table[..., 3:],

@@ -18,7 +18,7 @@ Colour = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
-class Cast:
+class Roster:
     results: Results
     labels: Mapping[str, str]
 
