@@ -28,6 +28,8 @@ MIN_OVERLAP = 0.5
 
 @dataclass(frozen=True)
 class Answer:
+    """Holds what one method says that people look at, per instant and as episodes."""
+
     likeliest: list[dict[int, str]]
     """Per instant and person."""
     events: list[Episode]
@@ -44,6 +46,8 @@ class Answer:
 
 @dataclass(frozen=True)
 class Tally:
+    """Counts a method's right looks and mutual episodes, and adds up over meetings."""
+
     right_in_episodes: int = 0
     right_at_once: int = 0
     looks: int = 0
@@ -108,7 +112,7 @@ def tracked(poses: list[HeadPoses]) -> Answer:
 
 
 def nearest(poses: list[HeadPoses]) -> Answer:
-    """The target with a spot closest to where the head points."""
+    """Returns the target with a spot closest to where the head points."""
 
     def choice(head: HeadPose, instant: HeadPoses) -> str:
         spots = {target.name: target.spots.reshape(-1, 3) for target in TARGETS}
@@ -123,7 +127,10 @@ def nearest(poses: list[HeadPoses]) -> Answer:
 
 
 def tally(poses: list[HeadPoses], answer: Answer, reference: Sequence[PoseRow]) -> Tally:
-    """A person who was not found counts as wrong. A number is whom it followed most."""
+    """Scores an answer against the reference.
+
+    A person who was not found counts as wrong. A number is whom it followed most.
+    """
     pairs = compare([row for instant in poses for row in pose_rows(instant)], reference, FPS).pairs
     counts = Counter((int(found.person), int(true.person)) for true, found in pairs)
     really = dict(pair for pair, _ in reversed(counts.most_common()))

@@ -31,7 +31,7 @@ IMAGES_BEFORE_CUT_BYTES = 5_000_000
 
 @dataclass(frozen=True)
 class Host:
-    """With a network and shared memory of its own."""
+    """Stands in for a machine, with a network and shared memory of its own."""
 
     pid: int
 
@@ -101,7 +101,7 @@ def measure(_: Data) -> None:
 
 
 def _write_room(folder: Path) -> Path:
-    """One replay keeps the cameras in step, so its images reach the other hosts as JPEG."""
+    """Writes a room whose images cross hosts as JPEG, as one replay keeps the cameras in step."""
     shutil.copy(WALKERS / CALIBRATION_FILE, folder)
     names = ",".join(SIDES.values()).split(",")
     topics = {name: {"topic": f"{name}/image_raw/compressed"} for name in names}

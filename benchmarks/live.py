@@ -32,7 +32,7 @@ def measure(data: Data) -> None:
 
 
 def _session(recording: Recording, session: Path, again: Path) -> None:
-    """Recorded with its images, and then run again from those."""
+    """Records a live session with its images, and runs it again from those."""
     specs = room_nodes(recording.room, record=RecordOptions(session, images=True))
     with ExitStack() as stack:
         nodes = [stack.enter_context(started("node", s.kind, *s.ros_arguments())) for s in specs]

@@ -46,7 +46,10 @@ def measure(data: Data) -> None:
 
 
 def _write_run(run: Path) -> None:
-    """The simulator's truth with noise, and a new look every two seconds. Nothing is rendered."""
+    """Writes the simulator's truth with noise, and a new look every two seconds.
+
+    Nothing is rendered.
+    """
     run.mkdir(parents=True)
     rng = np.random.default_rng(0)
     truth = list(_truth(rng))

@@ -24,7 +24,7 @@ DROPOUT_EVERY_S, DROPOUT_S, NOISE_M = 5, (0.1, 1.0), 0.0005
 
 @dataclass(frozen=True)
 class Markers:
-    """Late, in a y-up frame, mounted askew on top of each head, and with dropouts."""
+    """Simulates motion capture that is late, y-up, askew on each head, and has dropouts."""
 
     truth: Sequence[PoseRow]
     rate: float = 120
@@ -62,7 +62,10 @@ class Markers:
 
 
 def errors_of(fitted: Registration) -> dict[str, float]:
-    """The largest over the people. The transform's is that of a head in a corner of the room."""
+    """Returns a registration's largest errors over the people.
+
+    The transform's is that of a head in a corner of the room.
+    """
     corners = np.array([[x, y, 1.6] for x in (-2, 2) for y in (-3, 3)])
     measured = Y_UP.rotation.inv().apply(corners - Y_UP.translation)
     mountings = fitted.mountings.values()

@@ -25,7 +25,7 @@ BACK_LIGHT = Lighting(
 
 
 def takes(data: Data) -> tuple[Take, Take]:
-    """One room, first with the validation people and then with the test people on other paths."""
+    """Films one room with the validation people, and with the test people on other paths."""
     training = Script(data.folder / "avatars", None, "validation", PEOPLE, TRAINING_S, ROOM_SEED)
 
     def back_light(film: Film) -> None:

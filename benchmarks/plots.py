@@ -11,7 +11,10 @@ from headpose_ros.geometry import angles
 def benfold(
     pans: Array, track: Array, by_shift: dict[float, float], by_scale: dict[float, float]
 ) -> None:
-    """The rows of `pans` and `track`: truth, structure alone, with colour, with the HMM."""
+    """Draws Benfold's figures.
+
+    The rows of `pans` and `track`: truth, structure alone, with colour, with the HMM.
+    """
     figure = Figure(figsize=(10, 5.5), layout="constrained")
     axes = figure.subplot_mosaic([["track"] * 3, ["errors", "shift", "scale"]])
 

@@ -21,7 +21,7 @@ def started(*arguments: object, prefix: Sequence[str] = ()) -> Iterator[subproce
 
 
 def while_running(*processes: subprocess.Popen[bytes], limit_s: float) -> Iterator[None]:
-    """Until the first one has finished. Fails if any fails, or the time is up."""
+    """Yields until the first process has finished. Fails if any fails, or the time is up."""
     deadline = time.monotonic() + limit_s
     while processes[0].poll() != 0:
         if any(process.poll() for process in processes) or time.monotonic() > deadline:
@@ -30,6 +30,6 @@ def while_running(*processes: subprocess.Popen[bytes], limit_s: float) -> Iterat
 
 
 def memory_mb(process: int, figure: str = "VmHWM") -> float:
-    """By default the peak resident size, in which shared libraries count in full."""
+    """Returns by default the peak resident size, in which shared libraries count in full."""
     status = Path(f"/proc/{process}/status").read_text()
     return int(status.partition(f"{figure}:")[2].split()[0]) * 1024 / 1e6

@@ -32,7 +32,7 @@ def degrees(value: float) -> str:
 
 
 def mean_error(estimates: ArrayLike, truths: ArrayLike) -> str:
-    """Of angles in radians."""
+    """Formats the mean error of angles that are in radians."""
     errors = angles.distance(estimates, truths)
     return degrees(math.degrees(errors.mean()) if errors.size else math.nan)
 

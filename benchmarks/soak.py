@@ -52,7 +52,7 @@ def measure(_: Data) -> None:
 
 
 def _visit(recording: Recording) -> Iterator[Frame]:
-    """People for a while, and then the empty room: the median of its images."""
+    """Shows people for a while, and then the empty room: the median of its images."""
     frames = list(recording.frames())
     empty = {
         camera: np.median([f.image for f in frames[::7] if f.camera == camera], 0).astype(np.uint8)

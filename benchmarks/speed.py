@@ -38,6 +38,8 @@ FUSED_INSTANTS = 60
 
 
 class Stopwatch:
+    """Adds up CPU time by name."""
+
     def __init__(self) -> None:
         self.ms: dict[str, float] = defaultdict(float)
 
@@ -126,7 +128,7 @@ def _growth(data: Data) -> None:
 
 
 def _fusion_ms(cameras: int, people: int) -> float:
-    """Per camera frame, on exact views from a ring of cameras."""
+    """Times fusion per camera frame, on exact views from a ring of cameras."""
     places = [np.array([index % 4 - 1.5, index // 4 - 2.0, 1.6]) for index in range(people)]
     ring = [5 * angles.direction(turn, 0.55) for turn in circular.centres(cameras) + 0.1]
     viewpoints = [

@@ -26,7 +26,7 @@ def measure(data: Data) -> None:
 
 
 def fit(settings: Settings, rooms: list[tuple[Take, list[HeadViews]]]) -> Tuning:
-    """One constant at a time: first for the least error, then for an honest 90% interval."""
+    """Fits one constant at a time: for the least error, then for an honest 90% interval."""
 
     def judge(tuning: Tuning) -> tuple[float, float]:
         outcomes = [Outcome.of(fuse(v, settings, tuning), take.reference) for take, v in rooms]

@@ -32,6 +32,8 @@ def _model_path(data: Data) -> Path:
 
 
 class Whenet:
+    """Estimates the pan of a head with WHENet."""
+
     def __init__(self, data: Data) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -42,7 +44,7 @@ class Whenet:
         return angles.mean(PANS, softmax(self._logits(rgb.transpose(2, 0, 1)[None])))
 
     def call_ms(self, calls: int = 100) -> float:
-        """CPU time of the network alone."""
+        """Measures the CPU time of the network alone."""
         rgb = np.random.default_rng(0).normal(size=(1, 3, SIDE, SIDE)).astype(np.float32)
         self._logits(rgb)
         start = time.process_time()

@@ -54,7 +54,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """On first use, so that a subscriber that only wants the messages loads none of this."""
+        """Imports a name on first use, so that a subscriber to the messages loads none of this."""
         for module, names in _MODULES.items():
             if name in names:
                 return getattr(import_module(f"{__name__}.{module}"), name)

@@ -20,6 +20,8 @@ EpisodeKind = Literal["attention", "mutual", "shared"]
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """Holds one BGR image of one camera."""
+
     camera: str
     stamp_ns: int
     image: Image
@@ -27,7 +29,7 @@ class Frame:
 
 @dataclass(frozen=True, eq=False)
 class HeadPosition:
-    """From the user's own tracker."""
+    """Says where the user's own tracker has a person's head."""
 
     person: int
     position: Array
@@ -38,7 +40,7 @@ HeadTracker = Callable[[float], Sequence[HeadPosition]]
 
 
 class Ellipse(NamedTuple):
-    """Voit's state s = (x, y, σ, τ), in pixels of a crop."""
+    """Outlines a head in pixels of a crop, as Voit's state s = (x, y, σ, τ)."""
 
     x: float
     y: float
@@ -51,7 +53,7 @@ class Ellipse(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
-    """Where one camera sees one head."""
+    """Says where one camera sees one head."""
 
     track: int
     """Stays the same while this camera follows this head, and is never used again."""
@@ -66,6 +68,8 @@ class Sighting:
 
 @dataclass(frozen=True, eq=False)
 class HeadCrop:
+    """Holds the picture of one head, cut out of one camera's image."""
+
     sighting: Sighting
     image: Image
     """A square of `CROP_PX`, upright in the room: a standard crop and its margin."""
@@ -74,6 +78,8 @@ class HeadCrop:
 
 @dataclass(frozen=True, eq=False)
 class HeadCrops:
+    """Holds the crops of all heads in one image."""
+
     stamp_ns: int
     viewpoint: Viewpoint
     heads: tuple[HeadCrop, ...]
@@ -81,7 +87,7 @@ class HeadCrops:
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """One estimator's opinion of one crop. Distributions are over pan, as in `circular`."""
+    """Holds one estimator's opinion of one crop. Distributions are over pan, as in `circular`."""
 
     estimator: str
     pan: float
@@ -94,12 +100,16 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class HeadView:
+    """Holds what the estimators make of one head in one camera's image."""
+
     sighting: Sighting
     estimates: tuple[Estimate, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class HeadViews:
+    """Holds the views of all heads in one image."""
+
     stamp_ns: int
     viewpoint: Viewpoint
     heads: tuple[HeadView, ...]
@@ -107,6 +117,8 @@ class HeadViews:
 
 @dataclass(frozen=True, eq=False)
 class HeadPose:
+    """Says where one person's head is and where it points, by all cameras together."""
+
     person: int
     position: Array
     position_covariance: Array
@@ -126,12 +138,16 @@ class HeadPose:
 
 @dataclass(frozen=True, eq=False)
 class HeadPoses:
+    """Holds everyone's head pose at one instant."""
+
     stamp_ns: int
     heads: tuple[HeadPose, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class HeadAttention:
+    """Says what one person looks at, at one instant."""
+
     person: int
     probabilities: dict[str, float]
     """Of each thing, of each other person as `person_<number>`, and of `elsewhere`."""
@@ -146,7 +162,10 @@ class HeadAttention:
 
 @dataclass(frozen=True)
 class Episode:
-    """Its message, AttentionEvent, is sent when it starts and again when it ends."""
+    """Describes a time in which people attend to a target or to each other.
+
+    Its message, AttentionEvent, is sent when it starts and again when it ends.
+    """
 
     kind: EpisodeKind
     people: tuple[int, ...]
@@ -162,6 +181,8 @@ class Episode:
 
 @dataclass(frozen=True, eq=False)
 class Attention:
+    """Holds everyone's attention at one instant."""
+
     stamp_ns: int
     heads: tuple[HeadAttention, ...]
     events: tuple[Episode, ...] = ()

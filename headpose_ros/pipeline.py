@@ -38,11 +38,11 @@ class Pipeline:
         self.first_stamp_ns = first_stamp_ns
 
     def add(self, frame: Frame) -> list[HeadPoses]:
-        """The instants that this frame completes: usually one, after each camera has had a turn."""
+        """Returns the instants that this frame completes: usually one per round of cameras."""
         return self._fused(self.view(self._checked(frame)))
 
     def flush(self) -> list[HeadPoses]:
-        """After the last frame, the instants that were still waiting."""
+        """Returns the instants that are still waiting after the last frame."""
         return self.fuser.flush()
 
     def health(self) -> Health:
@@ -89,7 +89,7 @@ class Pipeline:
         return frame
 
     def _views(self, frames: Iterable[Frame], tracker: HeadTracker | None) -> Iterator[HeadViews]:
-        """Each camera works in a thread of its own. The order, and so the result, is unchanged."""
+        """Yields each frame's views in order, although each camera works in a thread of its own."""
         with ExitStack() as stack:
             threads = {c: stack.enter_context(ThreadPoolExecutor(1)) for c in self._extractors}
             pending: deque[Future[HeadViews]] = deque()

@@ -11,6 +11,8 @@ from headpose_ros.files.validation import validated
 
 
 class Choice(str, Enum):
+    """Lists the values of a setting, which may be written in any letter case."""
+
     def __str__(self) -> str:
         return str(self.value)
 
@@ -20,6 +22,8 @@ class Choice(str, Enum):
 
 
 class Estimator(Choice):
+    """Names the estimator of a crop's pan, or those that are combined."""
+
     CNN = "cnn"
     MLP = "mlp"
     FERNS = "ferns"
@@ -27,22 +31,30 @@ class Estimator(Choice):
 
 
 class Rule(Choice):
+    """Names the way in which the cameras' views of a head are combined."""
+
     PRODUCT = "product"
     CONFUSION_SUM = "confusion_sum"
 
 
 class Alignment(Choice):
+    """Names what centres a head in its crop."""
+
     FINDER = "finder"
     ELLIPSE = "ellipse"
 
 
 class Smoothing(Choice):
+    """Names the way in which directions are smoothed over time."""
+
     NONE = "none"
     FILTER = "filter"
     LAG = "lag"
 
 
 class Device(Choice):
+    """Names what ONNX Runtime runs the networks on."""
+
     CPU = "cpu"
     CUDA = "cuda"
     TENSORRT = "tensorrt"
@@ -51,6 +63,8 @@ class Device(Choice):
 
 
 class Preset(Choice):
+    """Names a group of settings."""
+
     CLASSIC = "classic"
 
 
@@ -69,6 +83,8 @@ def _setting(default: Any, description: str) -> Any:
 
 
 class Settings(BaseModel):
+    """Holds the choices of method that all commands and nodes share."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     preset: Preset | None = Field(
@@ -90,7 +106,7 @@ class Settings(BaseModel):
         return _of_preset(chosen) | chosen
 
     def changed(self, changes: Mapping[str, Any], source: str = "options") -> "Settings":
-        """These settings with every change that is not None."""
+        """Returns these settings with every change that is not None."""
         chosen = {name: value for name, value in changes.items() if value is not None}
         return validated(Settings, self.model_dump() | _of_preset(chosen) | chosen, source)
 
@@ -102,6 +118,6 @@ class Settings(BaseModel):
 
 
 def _of_preset(chosen: Mapping[str, Any]) -> dict[str, Any]:
-    """An unknown preset is left for validation to name."""
+    """Returns the settings of the chosen preset. An unknown one is left for validation."""
     preset = Preset._missing_(chosen.get("preset"))
     return dict(PRESETS[preset]) if isinstance(preset, Preset) else {}

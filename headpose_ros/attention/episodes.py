@@ -23,6 +23,8 @@ class _Candidate:
 
 
 class Episodes:
+    """Starts and ends episodes of attention, mutual attention and shared attention."""
+
     def __init__(self) -> None:
         self._candidates: dict[Key, _Candidate] = {}
         self._likeliest: Mapping[int, str] = {}
@@ -31,7 +33,10 @@ class Episodes:
     def update(
         self, stamp_ns: int, likeliest: Mapping[int, str], lateness_s: Mapping[int, float]
     ) -> list[Episode]:
-        """The ends and then the starts. A person's change of target shows `lateness_s` late."""
+        """Returns the episodes that end at this instant, and then those that start.
+
+        A person's change of target shows `lateness_s` late.
+        """
         changes_ns = {
             person: stamp_ns - round(lateness_s.get(person, 0) * SECOND)
             for person, target in likeliest.items()
@@ -44,12 +49,12 @@ class Episodes:
         return [end for key in failing if (end := self._fail(key, changes_ns))] + starts
 
     def flush(self) -> list[Episode]:
-        """Ends all that are running."""
+        """Ends all episodes that are running."""
         running, self._candidates, self._likeliest = list(self._running()), {}, {}
         return [replace(episode, end_ns=episode.end_ns or self._stamp_ns) for episode in running]
 
     def targets(self) -> dict[int, str]:
-        """Of the people who are in an episode of attention."""
+        """Returns the target of each person who is in an episode of attention."""
         return {e.people[0]: e.target for e in self._running() if e.kind == "attention"}
 
     def _running(self) -> Iterator[Episode]:
@@ -87,7 +92,7 @@ class Episodes:
 
 
 def _holding(likeliest: Mapping[int, str]) -> Iterator[tuple[Key, tuple[int, ...]]]:
-    """With who takes part."""
+    """Yields each episode that holds at this instant, with the people who take part."""
     audiences: dict[str, list[int]] = defaultdict(list)
     for person, target in sorted(likeliest.items()):
         if target != ELSEWHERE:

@@ -68,7 +68,7 @@ class Focus:
     def update(
         self, stamp_ns: int, head: HeadPose, targets: Mapping[str, Array]
     ) -> dict[str, float]:
-        """The probability of each target, given by its spots, and that of none."""
+        """Returns the probability of each target, which is a grid of spots, and that of none."""
         if not targets:
             return {ELSEWHERE: 1.0}
         dt = 0.0 if self._stamp_ns is None else (stamp_ns - self._stamp_ns) / SECOND
@@ -123,7 +123,7 @@ class Focus:
         self._belief = ((1 - changed) * learned + changed * SCATTER_AND_SHARE_PRIOR) * rests
 
     def _walking_direction(self, stamp_ns: int, position: Array) -> float | None:
-        """Known once per stride."""
+        """Returns the direction in which the person walks, once per stride."""
         then_ns, place = self._footprint = self._footprint or (stamp_ns, position)
         step, seconds = (position - place)[:2], (stamp_ns - then_ns) / SECOND
         if seconds < STRIDE_S:
@@ -132,14 +132,17 @@ class Focus:
         return angles.azimuth(step) if math.hypot(*step) > WALKING_M_PER_S * seconds else None
 
     def _priors(self, turns: Array, weights: Array) -> Array:
-        """Rests × columns. Nobody attends to what is behind their back."""
+        """Returns each column's prior, as rests × columns.
+
+        Nobody attends to what is behind their back.
+        """
         strain = np.square(turns / REACH)
         ease = np.exp(-0.5 * strain**2) * weights
         total = np.maximum(1, ease.sum(axis=1, keepdims=True))
         return np.asarray((1 - ELSEWHERE_PRIOR) * ease / total)
 
     def _likelihoods(self, head: HeadPose, turns: Array, priors: Array) -> tuple[Array, Array]:
-        """P(this yaw and each column | scatter, share, rest), and P(this yaw and none | rest)."""
+        """Returns P(yaw, column | scatter, share, rest) and P(yaw, no target | rest)."""
         sigmas = np.append(SCATTERS, ROAMING_SIGMA)
         densities = circular.diffuse(head.distribution, sigmas[:, None])
         yaws = circular.class_of(RESTS[:, None] + SHARES[:, None, None] * turns)
@@ -147,7 +150,7 @@ class Focus:
         return of_columns, ELSEWHERE_PRIOR * densities[-1, circular.class_of(RESTS)]
 
     def _tilt_odds(self, tilt: float, elevations: Array) -> Array | float:
-        """How much likelier this tilt is for each column than for looking at nothing."""
+        """Returns how much likelier this tilt is for each column than for looking at nothing."""
         if math.isnan(tilt):
             return 1.0
         misses = angles.difference(tilt, TILT_SHARE * elevations) / TILT_SCATTER

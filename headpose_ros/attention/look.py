@@ -16,6 +16,8 @@ LONGEST_SHIFT_S = 1.0
 
 
 class Look:
+    """Follows how long a head has kept its direction, and averages over that time."""
+
     def __init__(self) -> None:
         self._yaw, self._before_s, self._age_s = 0.0, 0.0, 0.0
         self._shift_s = math.inf
@@ -32,17 +34,20 @@ class Look:
         self._yaw = angles.interpolate(self._yaw, yaw, self._weight())
 
     def lateness_s(self) -> float:
-        """How long ago a change of target that shows now has happened."""
+        """Returns how long ago a change of target that shows now has happened."""
         return self._shift_s if self._shift_s <= LONGEST_SHIFT_S else 0.0
 
     def novelty(self) -> float:
-        """That of the latest pose. Those of one look err alike, and add up to one observation."""
+        """Returns the weight of the latest pose as evidence.
+
+        Those of one look err alike, and add up to one observation.
+        """
         ages = (max(0.0, age_s - SETTLING_S) for age_s in (self._before_s, self._age_s))
         before, now = (math.exp(-age_s / LESSON_S) for age_s in ages)
         return before - now
 
     def averaged(self, chances: dict[str, float]) -> dict[str, float]:
-        """Over the look so far, which steadies them and delays no change of target."""
+        """Averages probabilities over the look so far, which delays no change of target."""
         kept = 1 - self._weight() if chances.keys() == self._mean.keys() else 0.0
         self._mean = {n: p + kept * (self._mean.get(n, p) - p) for n, p in chances.items()}
         return self._mean

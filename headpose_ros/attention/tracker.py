@@ -15,6 +15,8 @@ MEMORY_NS = 2 * SECOND
 
 
 class AttentionTracker:
+    """Tells from everyone's head poses what each person attends to."""
+
     def __init__(self, targets: Iterable[Target] = ()) -> None:
         self._targets = tuple(targets)
         self._episodes = Episodes()
@@ -24,7 +26,10 @@ class AttentionTracker:
     def add(
         self, poses: HeadPoses, tf_positions: Mapping[str, ArrayLike] | None = None
     ) -> Attention:
-        """`tf_positions` has the room position of each TF frame that is a target, if known."""
+        """Returns everyone's attention at the instant of `poses`.
+
+        `tf_positions` has the room position of each TF frame that is a target, if known.
+        """
         events = self._forget(poses.stamp_ns)
 
         # What there is to look at.
@@ -54,7 +59,7 @@ class AttentionTracker:
         return self._episodes.flush()
 
     def _forget(self, stamp_ns: int) -> list[Episode]:
-        """Those who have left; and everything, if time has jumped or nothing was seen for long."""
+        """Forgets those who have left, and everything after a jump in time or a long silence."""
         last_ns, self._stamp_ns = self._stamp_ns, stamp_ns
         self._foci = {p: f for p, f in self._foci.items() if 0 <= stamp_ns - f[0] <= MEMORY_NS}
         has_jumped = last_ns is not None and not 0 <= stamp_ns - last_ns <= MEMORY_NS

@@ -25,7 +25,10 @@ COLUMNS = ("file", "pan_deg", "pan_std_deg", "tilt_deg", "facial_probability", "
 
 @dataclass(frozen=True)
 class Classification:
-    """Angles are radians. Tilt is NaN, and the head probability 1, where not estimated."""
+    """Holds what the estimators say about one crop.
+
+    Angles are radians. Tilt is NaN, and the head probability 1, where not estimated.
+    """
 
     pan: float
     pan_std: float
@@ -35,7 +38,7 @@ class Classification:
 
 
 def picture_paths(paths: Sequence[Path]) -> list[Path]:
-    """With each folder replaced by the pictures in it."""
+    """Returns the paths with each folder replaced by the pictures in it."""
     found = []
     for path in paths:
         of_path = picture_files(path) if path.is_dir() else [path]
@@ -46,7 +49,10 @@ def picture_paths(paths: Sequence[Path]) -> list[Path]:
 
 
 def as_crops(images: Iterable[Image], one_head: bool) -> Iterable[HeadCrop]:
-    """With `one_head`, all images form a track, whose colours the ferns learn."""
+    """Wraps images as crops.
+
+    With `one_head`, all images form a track, whose colours the ferns learn.
+    """
     return (loose_crop(image, 0 if one_head else index) for index, image in enumerate(images))
 
 

@@ -93,7 +93,7 @@ def recording_or_live(
     ros_arguments: Sequence[str],
     fps: float | None = None,
 ) -> Iterator["Recording"]:
-    """Whatever its cameras lack. Without a path, a sample of the live topics."""
+    """Opens a recording whose cameras may be uncalibrated, or else samples the live ones."""
     from headpose_ros.recordings.recording import open_unchecked
     from headpose_ros.room.room import split_names
     from headpose_ros.room.room_file import read_room

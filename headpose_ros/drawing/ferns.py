@@ -32,7 +32,7 @@ LABEL_COLOURS = np.array([(235, 225, 215), (40, 60, 90), (140, 180, 240)])
 
 
 def explain(crops: Iterable[HeadCrop], settings: Settings) -> Image:
-    """A row per head."""
+    """Draws what the ferns make of each head, in a row per head."""
     estimator = FernEstimator(load_ensemble(Models.of(settings)), settings.localise)
     rows = [_titles()]
     for crop in crops:

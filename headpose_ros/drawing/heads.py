@@ -23,13 +23,16 @@ THING = (150, 130, 110)
 
 
 def person_colour(person: str) -> tuple[float, float, float]:
-    """Red, green and blue from 0 to 1. The golden ratio keeps neighbouring numbers apart."""
+    """Returns a person's red, green and blue, from 0 to 1.
+
+    The golden ratio keeps neighbouring numbers apart.
+    """
     number = int(person) if person.isdecimal() else zlib.crc32(person.encode())
     return colorsys.hsv_to_rgb((0.12 + 0.618 * number) % 1, 0.72, 1.0)
 
 
 def draw_heads(image: Image, camera: Camera, rows: Iterable[PoseRow]) -> None:
-    """`image` may be a scaled copy of the camera's."""
+    """Draws the heads into `image`, which may be a scaled copy of the camera's."""
     scale = image.shape[1] / camera.size[0]
     for row in rows:
         if not camera.viewpoint.sees(row.position):
@@ -54,7 +57,7 @@ def write_label(image: Image, text: str, at: Array, colour: Colour = INK) -> Non
 
 
 class FloorPlan:
-    """The room from above, x to the right, on a grid of metres."""
+    """Draws the room from above, x to the right, on a grid of metres."""
 
     def __init__(
         self,
@@ -86,7 +89,10 @@ class FloorPlan:
             self._write_beside(name, outline.mean(axis=0))
 
     def draw(self, rows: Sequence[PoseRow], looks: Iterable[Episode] = ()) -> Image:
-        """A fan shows one standard deviation of yaw to either side, and a line attention."""
+        """Draws the people onto the plan.
+
+        A fan shows one standard deviation of yaw to either side, and a line attention.
+        """
         image = self._empty.copy()
         places = self._things | {person_target(row.person): row.position for row in rows}
         for look in looks:
@@ -107,7 +113,7 @@ class FloorPlan:
         return image
 
     def places(self) -> Array:
-        """The room's x and y at each pixel."""
+        """Returns the room's x and y at each pixel."""
         pixels = np.dstack(np.meshgrid(*map(np.arange, self._size)))
         return np.asarray((pixels - self._size / 2) / self._px_per_m * [1, -1] + self._middle)
 

@@ -25,7 +25,10 @@ VIEWS_WIDTH, PLAN_WIDTH = 1024, 512
 def write_annotated_video(
     path: Path, recording: Recording, results: Results, first_ns: int = 0
 ) -> None:
-    """`first_ns` is the stamp from which the rows' times count."""
+    """Writes the cameras' images with the poses drawn in.
+
+    `first_ns` is the stamp from which the rows' times count.
+    """
     with closing(VideoWriter(path)) as writer:
         for stamp_ns, image in annotated_frames(recording, results, first_ns):
             writer.write(image, stamp_ns)
@@ -64,7 +67,7 @@ def annotated_frames(
 
 
 def _rounds(recording: Recording) -> Iterator[list[Frame]]:
-    """A picture is due whenever a camera comes round again."""
+    """Groups the frames into pictures, of which one is due whenever a camera comes round again."""
     frames: dict[str, Frame] = {}
     for frame in progress(recording.frames(), "Drawing", recording.length):
         if frame.camera in frames:

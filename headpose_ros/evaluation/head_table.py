@@ -24,7 +24,10 @@ FIELDS = np.dtype(
 def head_table(
     comparison: Comparison, cameras: Sequence[Camera] = (), labels: Mapping[str, str] | None = None
 ) -> Array:
-    """In order of time. `labels` name the result's person numbers."""
+    """Returns a record per head of the reference, in order of time.
+
+    `labels` name the result's person numbers.
+    """
     truths, founds = [t for t, _ in comparison.pairs], [f for _, f in comparison.pairs]
     everyone = truths + comparison.missed
     table = np.zeros(len(everyone), FIELDS)
@@ -57,7 +60,7 @@ def _positions(rows: Sequence[PoseRow]) -> Array:
 
 
 def _largest_px(positions: Array, cameras: Sequence[Camera]) -> Array:
-    """Each head's height in the camera in which it is largest. NaN where none covers it."""
+    """Returns each head's height in the camera in which it is largest. NaN where none covers it."""
     largest = np.full(len(positions), np.nan)
     for camera in cameras:
         distances = np.linalg.norm(positions - camera.position, axis=1).clip(HEAD_HEIGHT_M)
@@ -67,7 +70,7 @@ def _largest_px(positions: Array, cameras: Sequence[Camera]) -> Array:
 
 
 def _switches(comparison: Comparison) -> list[bool]:
-    """Whether a person of the reference is matched to another number than before."""
+    """Tells whether a person of the reference is matched to another number than before."""
     numbers: dict[str, str] = {}
     switches = []
     for truth, found in comparison.pairs:

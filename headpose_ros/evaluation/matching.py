@@ -39,7 +39,10 @@ class Comparison:
 def compare(
     poses: Sequence[PoseRow], reference: Sequence[PoseRow], frame_rate: float | None = None
 ) -> Comparison:
-    """Rows are in order of time. Without a `frame_rate`, the result's usual interval gives it."""
+    """Pairs the heads of a result with those of a reference, instant by instant.
+
+    Rows are in order of time. Without a `frame_rate`, the result's usual interval gives it.
+    """
     output = _by_instant(poses)
     times = np.array(list(output))
     period = 1 / frame_rate if frame_rate else usual_interval(poses) or usual_interval(reference)
@@ -60,7 +63,7 @@ def compare(
 
 
 def _by_instant(rows: Sequence[PoseRow], span_s: float = 0) -> dict[float, list[PoseRow]]:
-    """An instant may span some time, as each person can have a stamp of their own."""
+    """Groups rows into instants of up to `span_s`, as each person may have their own stamp."""
     instants: dict[float, list[PoseRow]] = {}
     start_s = -math.inf
     for row in rows:

@@ -16,7 +16,7 @@ MAX_BATCHES, MIN_BATCHES, MIN_BATCH_S = 10, 3, 2.0
 
 @dataclass(frozen=True)
 class Score:
-    """A figure is None where there was nothing to measure it on.
+    """Holds the figures of a comparison, each None if there was nothing to measure it on.
 
     A margin is half the width of the figure's 95% confidence interval.
     """
@@ -51,7 +51,7 @@ class Score:
     fitted_clock_s: float | None = None
 
     def figures(self) -> dict[str, str]:
-        """As they are shown to people."""
+        """Returns the figures as they are shown to people."""
         false = f"{shown(self.false, '%')} of {self.output_heads} reported"
         intervals = [
             shown(s, "%") for s in (self.in_50_percent_interval, self.in_90_percent_interval)
@@ -137,13 +137,16 @@ def score_table(heads: Array, false_heads: int | None = None) -> Score:
 
 
 def share_within(heads: Array, level: float) -> float | None:
-    """Of the errors, in the Gaussian interval that should hold `level` of them."""
+    """Returns the share of errors in the Gaussian interval that should hold `level` of them."""
     misses, stds = _claims(heads)
     return _mean((misses <= ndtri((1 + level) / 2) * stds).astype(float))
 
 
 def margin(times_s: Array, values: Array) -> float | None:
-    """Of a mean, by batch means: frames err alike, but long stretches of time hardly do."""
+    """Returns half the width of the 95% confidence interval of a mean, by batch means.
+
+    Frames err alike, but long stretches of time hardly do.
+    """
     times_s, values = times_s[~np.isnan(values)], values[~np.isnan(values)]
     span_s = np.ptp(times_s) if len(times_s) else 0
     count = min(MAX_BATCHES, int(span_s / MIN_BATCH_S))
@@ -159,7 +162,7 @@ def margin(times_s: Array, values: Array) -> float | None:
 
 
 def _claims(heads: Array) -> tuple[Array, Array]:
-    """The size of each error whose standard deviation was stated, and that."""
+    """Returns the sizes of the errors that have a stated standard deviation, and those."""
     is_stated = ~np.isnan(heads["yaw_error"]) & (heads["yaw_std"] > 0)
     return np.abs(heads["yaw_error"][is_stated]), heads["yaw_std"][is_stated]
 

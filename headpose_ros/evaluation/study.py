@@ -42,7 +42,10 @@ class Study:
         labels: Mapping[str, str],
         partial_reference: bool,
     ) -> "Study":
-        """A person of the reference takes the label of the number that followed them most."""
+        """Makes the study of one run.
+
+        A person of the reference takes the label of the number that followed them most.
+        """
         heads = head_table(comparison, cameras, labels)
         named: dict[str, str] = {}
         for (person, label), _ in Counter(
@@ -100,7 +103,7 @@ class Study:
         }
 
     def tables(self) -> list[list[list[str]]]:
-        """One per grouping, each with its header."""
+        """Returns a table per grouping, each with its header."""
         is_fitted = self.score.fitted_offset_deg is not None
         tables = []
         for grouping, groups in self.groups.items():
@@ -117,7 +120,7 @@ class Study:
 
 
 def write_scores(path: Path, studies: Sequence[Study]) -> None:
-    """A row per run and group."""
+    """Writes a table with a row per run and group."""
     lines = (
         [
             study.name,

@@ -43,7 +43,7 @@ def composed(name: str) -> str:
 
 
 def spelled_as(name: str, known: Collection[str]) -> str:
-    """The one of `known` that is the same name, or else the name itself."""
+    """Returns the one of `known` that is the same name, or else the name itself."""
     same = [other for other in known if _identifier_key(other) == _identifier_key(name)]
     return same[0] if len(same) == 1 else name
 
@@ -58,6 +58,6 @@ def require_distinct(names: Iterable[str], kind: str, source: object) -> None:
 
 
 def _identifier_key(name: str) -> str:
-    """Is stricter than `name_key`: no spreadsheet has touched it, so 08 and 8 are two."""
+    """Returns what the spellings of a camera or a key share, where 08 and 8 are two names."""
     # Pose2Sim calls the camera of cam01.mp4 "int_cam01_img".
     return re.sub(r"^int_(.+)_img$", r"\1", composed(name).strip().casefold())

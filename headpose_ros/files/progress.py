@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
-    """Shown on a terminal only, and on standard error, so that results can be piped."""
+    """Shows a bar on standard error if that is a terminal, so that results can be piped."""
     console = Console(stderr=True)
     return track(
         items,

@@ -117,14 +117,17 @@ def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, i
 
 
 def drop_torn_row(path: Path) -> None:
-    """That which a full disk has cut off in the middle."""
+    """Removes a last row that a full disk has cut off in the middle."""
     with path.open("r+b") as file:
         start = file.seek(max(0, path.stat().st_size - 4096))
         file.truncate(start + file.read().rfind(b"\n") + 1)
 
 
 def cell_text(name: str) -> str:
-    """An apostrophe keeps a spreadsheet from running a user's name. `read_records` removes it."""
+    """Guards a user's name with an apostrophe, so that no spreadsheet runs it.
+
+    `read_records` removes it.
+    """
     return f"'{name}" if name.lstrip("' ").startswith(FORMULA_STARTS) else name
 
 
@@ -138,5 +141,5 @@ def write_table(path: Path, header: Sequence[str], lines: Iterable[Iterable[obje
 
 
 def path_text(path: Path) -> str:
-    """A file's name that no spreadsheet takes for a formula, and that still names the file."""
+    """Returns a path as text that names the file, and that no spreadsheet takes for a formula."""
     return f"./{path}" if str(path).startswith(FORMULA_STARTS) else str(path)

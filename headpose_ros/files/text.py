@@ -34,7 +34,10 @@ def read_yaml(path: Path, as_typed: bool = False) -> Any:
 
 
 def yaml_of(text: str, source: object, as_typed: bool = False) -> Any:
-    """`as_typed` keeps the names 08 and 1.10 as they are, and leaves numbers to `validated`."""
+    """Parses YAML.
+
+    `as_typed` keeps the names 08 and 1.10 as they are, and leaves numbers to `validated`.
+    """
     reader = YAML(typ="safe", pure=True)
     if as_typed:
         reader.Constructor = _AsTyped
@@ -57,7 +60,7 @@ def write_yaml(path: Path, content: Any) -> None:
 
 
 def named_entries(entries: Any) -> Iterator[tuple[str, Any]]:
-    """People write a mapping, a list of names, or a list of mappings."""
+    """Yields names and contents from a mapping, a list of names, or a list of mappings."""
     for group in entries if isinstance(entries, list) else [entries]:
         pairs = group.items() if isinstance(group, dict) else [(group, None)]
         yield from (("" if name is None else str(name), content) for name, content in pairs)

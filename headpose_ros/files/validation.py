@@ -18,7 +18,7 @@ def lower_case_keys(data: dict[Any, Any]) -> dict[str, Any]:
 
 
 def require_no_misspelling(model: type[BaseModel], data: dict[Any, Any], source: object) -> None:
-    """For other programs' files, whose unknown keys are ignored unless one is nearly ours."""
+    """Refuses a key that is nearly one of the model's, in a file that may have others."""
     keys = lower_case_keys(data).keys()
     absent = [field for field in model.model_fields if field not in keys]
     for key in keys - model.model_fields.keys():

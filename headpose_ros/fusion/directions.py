@@ -18,7 +18,7 @@ TILT_MEMORY_S = 0.1
 
 @dataclass(frozen=True)
 class Tuning:
-    """Fitted on the validation people by `python -m benchmarks tuning`."""
+    """Holds a rule's constants, which `python -m benchmarks tuning` has fitted."""
 
     k_deg: float
     """The HMM's, per √s."""
@@ -36,7 +36,7 @@ TUNINGS = {
 
 @dataclass(frozen=True, eq=False)
 class Direction:
-    """One person's, at one instant."""
+    """Holds the belief about one person's yaw and tilt at one instant."""
 
     stamp_ns: int
     belief: Array
@@ -46,6 +46,8 @@ class Direction:
 
 
 class Directions:
+    """Fuses each person's views into a belief about their yaw, and filters it over time."""
+
     def __init__(self, settings: Settings, tuning: Tuning | None = None) -> None:
         self._rule, self._has_memory = settings.rule, settings.smoothing != Smoothing.NONE
         self._tuning = tuning or TUNINGS[settings.rule]

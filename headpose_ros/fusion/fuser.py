@@ -15,6 +15,8 @@ from headpose_ros.settings import Settings, Smoothing
 
 
 class Fuser:
+    """Turns the views of all cameras into a pose per person and instant."""
+
     def __init__(self, settings: Settings, tuning: Tuning | None = None) -> None:
         self.instants = Instants()
         self.tracker, self._trust = PeopleTracker(), Trust()
@@ -30,7 +32,7 @@ class Fuser:
         return self._poses(self._scenes(self.instants.expire(camera, stamp_ns, active)))
 
     def flush(self) -> list[HeadPoses]:
-        """At the end of a recording."""
+        """Returns the poses that are still waiting, at the end of a recording."""
         return self._poses(self._scenes(self.instants.flush()) + self._lag.flush())
 
     def remarks(self) -> list[str]:

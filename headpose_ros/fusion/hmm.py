@@ -10,14 +10,16 @@ from headpose_ros.geometry import circular
 
 @dataclass(frozen=True)
 class Hmm:
+    """Filters a belief over yaw with Voit's hidden Markov model."""
+
     k: float
     """How far a head turns in a second, in radians per √s."""
 
     def predict(self, belief: Array, dt: float) -> Array:
-        """T^Δt s: Gaussian transitions (eq. 7) with σ = k√Δt (eq. 10)."""
+        """Returns T^Δt s, with Gaussian transitions (eq. 7) of σ = k√Δt (eq. 10)."""
         return circular.diffuse(belief, self.k * np.sqrt(dt))
 
     def step(self, belief: Array, dt: float, observation: Array | None) -> Array:
-        """Eq. 9: s ∝ O T^Δt s. Without an observation the belief only widens."""
+        """Applies eq. 9, s ∝ O T^Δt s. Without an observation the belief only widens."""
         predicted = self.predict(belief, dt)
         return predicted if observation is None else circular.normalise(observation * predicted)

@@ -23,6 +23,8 @@ MAX_WAITING = 256
 
 @dataclass(frozen=True)
 class Instant:
+    """Holds the views that the cameras took at about one time."""
+
     stamp_ns: int
     views: list[HeadViews]
     period_s: float
@@ -43,6 +45,8 @@ class _Stream:
 
 
 class Instants:
+    """Groups the cameras' views into instants, by their stamps."""
+
     def __init__(self) -> None:
         self._streams: dict[str, _Stream] = {}
         self._now_ns: int | None = None
@@ -55,7 +59,7 @@ class Instants:
         """Per camera, the views that were late, repeated or on another timeline."""
 
     def add(self, views: HeadViews) -> list[Instant]:
-        """The instants that every live camera has now passed."""
+        """Returns the instants that every live camera has now passed."""
         camera, stamp_ns = views.viewpoint.camera, views.stamp_ns
         stream = self._streams.setdefault(camera, _Stream())
         if self._is_adrift(stream, stamp_ns):
@@ -108,7 +112,10 @@ class Instants:
         return not self._now_ns - reach <= stamp_ns <= newest + reach
 
     def _add_adrift(self, stream: _Stream, views: HeadViews) -> list[Instant]:
-        """One camera's clock does not move the room's time, but most cameras' clocks do."""
+        """Takes a view from another timeline.
+
+        The room's time moves only with most cameras' clocks.
+        """
         self.dropped[views.viewpoint.camera] += stream.adrift is not None
         stream.adrift = views
         self._adrift_in_a_row += 1

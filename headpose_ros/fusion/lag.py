@@ -12,12 +12,17 @@ LOOK_AHEAD_NS = 2 * SECOND
 
 
 class Lag:
+    """Smooths directions with the scenes that follow, and so delays them."""
+
     def __init__(self, hmm: Hmm) -> None:
         self._hmm = hmm
         self._held: list[Scene] = []
 
     def add(self, scene: Scene) -> list[Scene]:
-        """A full window lets its older half go, so each scene sees 1 to 2 s ahead."""
+        """Returns the scenes that are now smoothed.
+
+        A full window lets its older half go, so each scene sees 1 to 2 s ahead.
+        """
         released = []
         if self._held and scene.stamp_ns - self._held[0].stamp_ns > LOOK_AHEAD_NS:
             count = sum(scene.stamp_ns - held.stamp_ns > LOOK_AHEAD_NS / 2 for held in self._held)

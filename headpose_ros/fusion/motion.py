@@ -12,6 +12,8 @@ VELOCITY_MEMORY_S = 0.8
 
 
 class Motion:
+    """Follows a head's position and velocity with a Kalman filter."""
+
     def __init__(self, point: Array, covariance: Array) -> None:
         self._state = np.concatenate([point, np.zeros(3)])
         self._covariance = np.zeros((6, 6))
@@ -39,5 +41,5 @@ class Motion:
 
 
 def _blocks(factors: list[list[float]], block: Array) -> Array:
-    """The Kronecker product, several times as fast as NumPy's general one."""
+    """Returns the Kronecker product, several times as fast as NumPy's general one."""
     return np.asarray((np.array(factors)[:, None, :, None] * block[:, None]).reshape(6, 6))

@@ -11,7 +11,7 @@ BODY_PARTS = np.array([[0.0, HEAD_RADIUS_M], [0.35, BODY_RADIUS_M], [0.6, BODY_R
 
 
 def hidden_shares(cameras: Array, heads: Array) -> Array:
-    """From 0 to 1, how far someone else stands in front of each of N × 3 heads.
+    """Returns how far someone else stands in front of each of N × 3 heads, from 0 to 1.
 
     The result is N for one camera's position, and C × N for C × 3 of them.
     """

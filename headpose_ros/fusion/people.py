@@ -38,6 +38,8 @@ LONE_DEPTH_DOUBT = 16.0
 
 @dataclass(eq=False)
 class Person:
+    """Holds what is known about one tracked head, which has a number once it is confirmed."""
+
     motion: Motion
     rays: list[Ray] = field(default_factory=list)
     """Those of the latest instant."""
@@ -50,6 +52,8 @@ class Person:
 
 
 class PeopleTracker:
+    """Follows people's heads through the room, from the cameras' rays."""
+
     def __init__(self) -> None:
         self.people: list[Person] = []
         self.next_number = 0
@@ -129,7 +133,7 @@ class PeopleTracker:
         self.people = kept
 
     def _may_be_a_hand(self, ray: Ray) -> bool:
-        """To one camera, a well-seen person's hand can pass for a head further away."""
+        """Tells whether this may be a well-seen person's hand, passing for a head further away."""
         eye, direction = ray.viewpoint.position, ray.view.sighting.ray
         offsets = (p.motion.position - eye for p in self.people if len(p.rays) > 1)
         return any(
@@ -175,7 +179,7 @@ def _has_passed_probation(person: Person, viewpoints: Sequence[Viewpoint], perio
 
 
 def _remoteness(person: Person, group: list[Ray]) -> float:
-    """Up to 1 where the rays can be this person's."""
+    """Returns a distance that is at most 1 where the rays can be this person's."""
     gap = np.linalg.norm(intersect(*stacked(group))[0] - person.motion.position)
     reach = REACH_M + REACH_M_PER_S * min(person.lone_s, LOST_S)
     shares_a_ray = any(ray in group for ray in person.rays)
@@ -193,7 +197,7 @@ def _can_stand_alone(ray: Ray, viewpoints: Sequence[Viewpoint]) -> bool:
 
 
 def _others_look(ray: Ray, viewpoints: Sequence[Viewpoint]) -> bool:
-    """Whether another camera covers the place, given how uncertain its depth is."""
+    """Tells whether another camera covers the place, given how uncertain its depth is."""
     offset = ray.point - ray.viewpoint.position
     places = [ray.viewpoint.position + share * offset for share in (0.8, 1.0, 1.2)]
     return any(other.camera != ray.camera and any(map(other.sees, places)) for other in viewpoints)

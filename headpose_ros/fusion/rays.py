@@ -20,6 +20,8 @@ GATE = 14.0
 
 @dataclass(frozen=True, eq=False)
 class Ray:
+    """Holds one camera's view of a head as a Gaussian in the room, drawn out along its ray."""
+
     viewpoint: Viewpoint
     view: HeadView
     point: Array
@@ -48,13 +50,13 @@ def stacked(rays: Sequence[Ray]) -> tuple[Array, Array]:
 
 
 def intersect(points: Array, covariances: Array) -> tuple[Array, Array]:
-    """The product of the Gaussians along the first axis."""
+    """Returns the product of the Gaussians along the first axis."""
     information = np.linalg.inv(covariances)
     covariance = np.linalg.inv(information.sum(axis=0))
     return (covariance @ (information @ points[..., None]).sum(axis=0))[..., 0], covariance
 
 
 def squared_distance(offsets: Array, covariances: Array) -> Array:
-    """Mahalanobis, over any leading axes."""
+    """Returns the squared Mahalanobis distance, over any leading axes."""
     scaled = np.linalg.solve(covariances, offsets[..., None])[..., 0]
     return np.asarray((offsets * scaled).sum(axis=-1))

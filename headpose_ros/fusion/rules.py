@@ -15,23 +15,25 @@ REAR_TILT_WEIGHT = 0.4
 
 
 class Witness(NamedTuple):
+    """Holds one camera's view of a head, and how far other people hide it there."""
+
     view: HeadView
     hidden: float = 0.0
     """From 0 to 1, how far someone else stands in front of the head."""
 
     @property
     def weight(self) -> float:
-        """Never quite zero, so that a head with only poor views still gets a direction."""
+        """The view's weight: never zero, so that a head with only poor views has a direction."""
         return max(0.02, self.view.sighting.probability * (1 - self.hidden))
 
 
 def over_yaw(over_pan: Array, view: HeadView) -> Array:
-    """yaw = azimuth(head → camera) + pan."""
+    """Turns a distribution over pan into one over yaw = azimuth(head → camera) + pan."""
     return circular.rotate(over_pan, angles.azimuth(-view.sighting.ray))
 
 
 def confusion_sum(views: Sequence[HeadView]) -> Array | None:
-    """Voit eq. 3: π(θ) = Σ P(θ | h). None when every view was left out."""
+    """Returns π(θ) = Σ P(θ | h) (Voit eq. 3), or None when every view was left out."""
     posteriors = [
         over_yaw(estimate.posterior, view)
         for view in views
@@ -42,7 +44,7 @@ def confusion_sum(views: Sequence[HeadView]) -> Array | None:
 
 
 def product(witnesses: Sequence[Witness], temper: float, floor: float) -> Array | None:
-    """Π (likelihood + floor) ^ (temper × weight).
+    """Returns Π (likelihood + floor) ^ (temper × weight).
 
     Under the floor a view has no further say, so one that is sure and wrong is outvoted.
     """
@@ -59,7 +61,7 @@ def product(witnesses: Sequence[Witness], temper: float, floor: float) -> Array 
 
 
 def mean_tilt(witnesses: Sequence[Witness]) -> float:
-    """NaN where no estimator has one."""
+    """Returns the mean of the witnesses' tilts, or NaN where no estimator has one."""
     known = [
         (e.tilt, w.weight * (REAR_TILT_WEIGHT + (1 - REAR_TILT_WEIGHT) * e.facial_probability))
         for w in witnesses

@@ -16,7 +16,7 @@ from headpose_ros.observations import HeadView
 
 @dataclass(frozen=True, eq=False)
 class Located:
-    """A person's place, with their views by camera."""
+    """Holds a person's place, with their views by camera."""
 
     person: int
     position: Array
@@ -26,6 +26,8 @@ class Located:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """Holds everyone's place and direction at one instant."""
+
     stamp_ns: int
     heads: list[Located]
     directions: dict[int, Direction]
@@ -45,7 +47,7 @@ def given_heads(instant: Instant) -> list[Located]:
 
 
 def witnesses(instant: Instant, heads: Sequence[Located]) -> list[dict[str, Witness]]:
-    """Each head's views by camera, with how far the other people hide it in them."""
+    """Returns each head's views by camera, with how far the other people hide it in them."""
     places = np.array([head.position for head in heads]).reshape(-1, 3)
     cameras = {views.viewpoint.camera: views.viewpoint.position for views in instant.views}
     shares = hidden_shares(np.array(list(cameras.values())), places)

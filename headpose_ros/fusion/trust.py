@@ -26,7 +26,7 @@ class _Tally:
 
 
 class Trust:
-    """It takes two other cameras to know better."""
+    """Notices a camera whose heads miss those on which two or more others agree."""
 
     def __init__(self) -> None:
         self.distrusted: set[str] = set()

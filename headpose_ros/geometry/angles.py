@@ -12,33 +12,33 @@ Angle = TypeVar("Angle", float, Array)
 
 
 def wrap(angle: Angle) -> Angle:
-    """The same direction in (−π, π]."""
+    """Returns the same direction in (−π, π]."""
     wrapped: Angle = np.pi - (np.pi - angle) % (2 * np.pi)
     return wrapped
 
 
 def difference(angle: ArrayLike, origin: ArrayLike) -> Array:
-    """The shortest signed turn from `origin` to `angle`."""
+    """Returns the shortest signed turn from `origin` to `angle`."""
     return wrap(np.asarray(np.subtract(angle, origin)))
 
 
 def distance(a: ArrayLike, b: ArrayLike) -> Array:
-    """The size of the shortest turn between two directions."""
+    """Returns the size of the shortest turn between two directions."""
     return np.abs(difference(a, b))
 
 
 def mean(angles: ArrayLike, weights: ArrayLike = 1.0) -> float:
-    """The direction of the weighted sum of unit vectors."""
+    """Returns the direction of the weighted sum of unit vectors."""
     return float(np.angle(np.sum(np.multiply(weights, np.exp(1j * np.asarray(angles))))))
 
 
 def interpolate(start: float, end: float, share: float) -> float:
-    """The angle `share` of the way along the shortest turn from `start` to `end`."""
+    """Returns the angle `share` of the way along the shortest turn from `start` to `end`."""
     return wrap(start + share * float(difference(end, start)))
 
 
 def azimuth(vector: Array) -> float:
-    """Counter-clockwise from +x, seen from above."""
+    """Returns a vector's direction counter-clockwise from +x, seen from above."""
     return math.atan2(vector[1], vector[0])
 
 
@@ -48,16 +48,16 @@ def elevation(vector: Array) -> float:
 
 
 def of_directions(vectors: Array) -> tuple[Array, Array]:
-    """The azimuths and elevations of vectors along the last axis."""
+    """Returns the azimuths and elevations of vectors along the last axis."""
     x, y, z = np.moveaxis(vectors, -1, 0)
     return np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
 
 
 def direction(yaw: Array | float, tilt: Array | float = 0.0) -> Array:
-    """The unit vector with this azimuth and elevation, along the first axis."""
+    """Returns the unit vector with this azimuth and elevation, along the first axis."""
     return np.array([np.cos(yaw) * np.cos(tilt), np.sin(yaw) * np.cos(tilt), np.sin(tilt)])
 
 
 def pan_from_yaw(yaw: float, ray: Array) -> float:
-    """A face's direction relative to the camera that sees it along `ray` (camera → head)."""
+    """Returns a face's direction relative to a camera that looks at it along `ray`."""
     return float(difference(yaw, azimuth(-ray)))

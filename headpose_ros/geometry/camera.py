@@ -11,7 +11,7 @@ from headpose_ros.geometry.lens import Lens
 
 
 def ray_axes(ray: Array) -> Array:
-    """Rows right, down and forward of an upright view along the unit vector `ray`.
+    """Returns the rows right, down and forward of an upright view along the unit vector `ray`.
 
     The matrix turns room directions into that view's optical frame.
     """
@@ -24,7 +24,7 @@ def ray_axes(ray: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Viewpoint:
-    """Where a camera is and what it covers: all that fusion knows about it."""
+    """Says where a camera is and what it covers, which is all that fusion knows about it."""
 
     camera: str
     position: Array
@@ -36,14 +36,14 @@ class Viewpoint:
 
     @property
     def knows_floor(self) -> bool:
-        """A camera that nobody has placed is the origin of its own frame."""
+        """Whether the camera is placed in a room, and is not the origin of its own frame."""
         return bool(self.position.any())
 
     def sees(self, point: Array) -> bool:
         return bool(self.covers(point))
 
     def covers(self, points: Array) -> Array:
-        """`sees` for many points."""
+        """Tells for many points what `sees` tells for one."""
         optical = (points - self.position) @ self.rotation.T
         across, depth = optical[..., :2], optical[..., 2:]
         inside = (self.bounds[:2] * depth < across) & (across < self.bounds[2:] * depth)
@@ -52,14 +52,17 @@ class Viewpoint:
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """`rotation` (3 × 3) and `translation` map the room frame to a camera's optical frame."""
+    """Maps the room frame to a camera's optical frame, by a 3 × 3 rotation and a translation."""
 
     rotation: Array
     translation: Array
 
     @classmethod
     def looking_at(cls, position: Array, target: Array, roll: float = 0.0) -> "Placement":
-        """`roll` turns the camera clockwise, seen from behind it."""
+        """Places a camera at `position`, facing `target`.
+
+        `roll` turns the camera clockwise, seen from behind it.
+        """
         cos, sin = math.cos(roll), math.sin(roll)
         upright = ray_axes((target - position) / np.linalg.norm(target - position))
         rotation = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) @ upright
@@ -72,6 +75,8 @@ class Placement:
 
 @dataclass(frozen=True, eq=False)
 class Camera:
+    """Projects between the room and the pixels of one calibrated camera."""
+
     name: str
     lens: Lens
     placement: Placement
@@ -86,7 +91,7 @@ class Camera:
         focal_px: float,
         radial_distortion: float = 0.0,
     ) -> "Camera":
-        """An upright camera at `position` with `target` in the middle of its image."""
+        """Returns an upright camera at `position` with `target` in the middle of its image."""
         distortions = np.array([radial_distortion, 0, 0, 0, 0])
         lens = replace(Lens.ideal(size, focal_px), distortions=distortions)
         return cls(name, lens, Placement.looking_at(position, target))
@@ -108,16 +113,16 @@ class Camera:
         return Viewpoint(self.name, self.position, self.rotation, self.lens.bounds())
 
     def project(self, points: Array) -> Array:
-        """N × 2 pixels of N × 3 room points."""
+        """Returns N × 2 pixels of N × 3 room points."""
         return self.lens.project(points @ self.rotation.T + self.placement.translation)
 
     def ray(self, pixel: Array) -> Array:
-        """The unit vector in the room frame from the camera through a pixel."""
+        """Returns the unit vector in the room frame from the camera through a pixel."""
         ray = np.append(self.lens.undistort(pixel), 1.0) @ self.rotation
         return np.asarray(ray / np.sqrt(ray @ ray))
 
     def upright_axes(self, ray: Array) -> Array:
-        """2 × 2: the pixels moved per radian to the right of `ray` and per radian below it.
+        """Returns the 2 × 2 pixels moved per radian to the right of `ray` and below it.
 
         Sampling along these columns undoes the camera's roll and the local stretch of its lens.
         """

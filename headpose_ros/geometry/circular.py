@@ -11,7 +11,7 @@ _HARMONICS = np.arange(CLASSES // 2 + 1)
 
 
 def centres(classes: int = CLASSES) -> Array:
-    """The angle of each of `classes` equal classes, the first at 0."""
+    """Returns the angle of each of `classes` equal classes, the first at 0."""
     return angles.wrap(np.arange(classes) * (2 * np.pi / classes))
 
 
@@ -21,7 +21,7 @@ _TURN_SPECTRUM = np.fft.rfft(np.abs(ANGLES))
 
 
 def class_of(angle: Array | float, classes: int = CLASSES) -> Array:
-    """The class whose centre is nearest."""
+    """Returns the class whose centre is nearest."""
     return np.asarray(np.rint(np.multiply(angle, classes / (2 * np.pi))).astype(int) % classes)
 
 
@@ -34,26 +34,26 @@ def normalise(weights: Array) -> Array:
 
 
 def bump(centre: Array | float, sigma: float, classes: int = CLASSES) -> Array:
-    """A Gaussian of the shortest turn from each `centre`."""
+    """Returns a Gaussian of the shortest turn from each `centre`."""
     turn = angles.difference(centres(classes), np.asarray(centre)[..., None])
     return normalise(np.exp(-0.5 * (turn / sigma) ** 2))
 
 
 def rotate(distribution: Array, angle: float) -> Array:
-    """The distribution of x + `angle`, to the nearest class."""
+    """Returns the distribution of x + `angle`, to the nearest class."""
     split = CLASSES - round(angle / CLASS_WIDTH) % CLASSES
     return np.concatenate([distribution[..., split:], distribution[..., :split]], axis=-1)
 
 
 def diffuse(distribution: Array, sigma: Array | float) -> Array:
-    """The distribution after adding Gaussian noise, which wraps around the circle."""
+    """Returns the distribution after adding Gaussian noise, which wraps around the circle."""
     spectrum = np.fft.rfft(distribution)
     spectrum = spectrum * np.exp(-0.5 * (_HARMONICS[: spectrum.shape[-1]] * sigma) ** 2)
     return normalise(np.maximum(np.fft.irfft(spectrum, distribution.shape[-1]), 1e-12))
 
 
 def refine(coarse: Array) -> Array:
-    """One-degree classes from fewer, wider ones, by linear interpolation."""
+    """Interpolates one-degree classes linearly from fewer, wider ones."""
     count = coarse.shape[-1]
     lower, share = np.divmod(np.arange(CLASSES) * count, CLASSES)
     return normalise(
@@ -62,7 +62,7 @@ def refine(coarse: Array) -> Array:
 
 
 def mode(distribution: Array) -> float:
-    """The most probable angle, placed between classes by a parabola through the peak."""
+    """Returns the most probable angle, placed between classes by a parabola through the peak."""
     peak = int(np.argmax(distribution))
     before, top, after = (distribution.item((peak + step) % CLASSES) for step in (-1, 0, 1))
     curvature = before - 2 * top + after
@@ -71,11 +71,11 @@ def mode(distribution: Array) -> float:
 
 
 def best_guess(distribution: Array) -> float:
-    """The angle with the least expected error. Unlike the mode, it heeds a second peak."""
+    """Returns the angle with the least expected error. Unlike the mode, it heeds a second peak."""
     errors = np.fft.irfft(np.fft.rfft(distribution) * _TURN_SPECTRUM, CLASSES)
     return mode(-errors)
 
 
 def spread(distribution: Array, centre: float) -> float:
-    """The root mean square turn from `centre`: 104° when nothing is known."""
+    """Returns the root mean square turn from `centre`: 104° when nothing is known."""
     return float(np.sqrt(distribution @ rotate(_SQUARED_TURNS, centre)))

@@ -14,7 +14,7 @@ CODEC_BLOCK_PX = 16
 
 @dataclass(frozen=True, eq=False)
 class Lens:
-    """OpenCV's pinhole model, or with `fisheye` its equidistant one."""
+    """Projects by openCV's pinhole model, or with `fisheye` its equidistant one."""
 
     size: tuple[int, int]
     """Width and height in pixels."""
@@ -28,7 +28,10 @@ class Lens:
         return cls(size, np.array([[focal_px, 0, x], [0, focal_px, y], [0, 0, 1]]))
 
     def fits(self, size: tuple[int, int]) -> bool:
-        """Whether images of this size are the lens's own, scaled. Each side may be rounded."""
+        """Tells whether images of this size are the lens's own, scaled.
+
+        Each side may be rounded.
+        """
         width, height = self.size
         return abs(size[0] * height - size[1] * width) <= width + height
 
@@ -38,36 +41,36 @@ class Lens:
         return replace(self, size=size, matrix=scaling @ self.matrix)
 
     def differs_by_padding(self, size: tuple[int, int]) -> bool:
-        """Whether one size is the other, filled up at the right or below to a codec's blocks."""
+        """Tells whether one size is the other, padded right or below to a codec's blocks."""
         return all(
             a == b or max(a, b) == min(a, b) + -min(a, b) % CODEC_BLOCK_PX
             for a, b in zip(size, self.size, strict=True)
         )
 
     def cropped(self, corner: tuple[int, int], size: tuple[int, int]) -> "Lens":
-        """For the part of the image that has its top left at `corner`."""
+        """Returns the lens for the part of the image that has its top left at `corner`."""
         shift = np.array([[1, 0, -corner[0]], [0, 1, -corner[1]], [0, 0, 1]])
         return replace(self, size=size, matrix=shift @ self.matrix)
 
     def binned(self, across: int, down: int) -> "Lens":
-        """For a sensor that joins this many pixels into one, by image_geometry's formula."""
+        """Returns the lens of a sensor that joins this many pixels, as image_geometry does."""
         size = (self.size[0] // across, self.size[1] // down)
         return replace(self, size=size, matrix=self.matrix / [[across], [down], [1]])
 
     def project(self, optical: Array) -> Array:
-        """N × 2 pixels of N × 3 points."""
+        """Returns N × 2 pixels of N × 3 points."""
         project = cv2.fisheye.projectPoints if self.fisheye else cv2.projectPoints
         points, still = optical.reshape(-1, 1, 3), np.zeros(3)
         return project(points, still, still, self.matrix, self.distortions)[0].reshape(-1, 2)
 
     def undistort(self, pixels: Array) -> Array:
-        """N × 2 values of x/z and y/z."""
+        """Returns N × 2 values of x/z and y/z."""
         undistort = cv2.fisheye.undistortPoints if self.fisheye else cv2.undistortPoints
         points = np.asarray(pixels, float).reshape(-1, 1, 2)
         return undistort(points, self.matrix, self.distortions).reshape(-1, 2)
 
     def bounds(self) -> Array:
-        """Left, top, right and bottom of the image, as x/z and y/z."""
+        """Returns the left, top, right and bottom of the image, as x/z and y/z."""
         # Not the corners, where the polynomial of a wide lens often has no inverse.
         width, height = self.size
         edges = [[0, height / 2], [width / 2, 0], [width, height / 2], [width / 2, height]]

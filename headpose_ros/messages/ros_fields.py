@@ -32,12 +32,12 @@ def nanoseconds(time: Any) -> int:
 
 
 def is_camera_image(message: Any) -> bool:
-    """Whether an `Image` or a `CompressedImage` claims to hold light."""
+    """Tells whether an `Image` or a `CompressedImage` claims to hold light."""
     return not NO_CAMERA_KINDS.match(_kind_of(message))
 
 
 def image_of(message: Any, depth: BitDepth | None = None) -> Image:
-    """The pixels of an `Image` or a `CompressedImage`, in 8-bit BGR.
+    """Decodes an `Image` or a `CompressedImage` into 8-bit BGR.
 
     Pass one `depth` for all images of a camera. Without it, each 16-bit image is judged alone.
     """
@@ -62,14 +62,14 @@ def _kind_of(message: Any) -> str:
 
 
 def _named(encoding: str) -> str:
-    """The encoding as sensor_msgs names it: 16UC3 is bgr16, and mono12 is mono16."""
+    """Returns the encoding as sensor_msgs names it: 16UC3 is bgr16, and mono12 is mono16."""
     if plain := re.fullmatch(r"(8|16)UC([134])", encoding):
         return PLAIN_COLOURS[plain[2]] + plain[1]
     return re.sub(r"^(mono|bgra?|rgba?|bayer_[rgb]{4})1[024]$", r"\g<1>16", encoding)
 
 
 def _raw(image: Any) -> tuple[Array, str]:
-    """rosbags-image ignores `step`, so it would shear an image whose rows are padded."""
+    """Returns the pixels and their encoding, without the padding that rosbags-image ignores."""
     encoding = _named(image.encoding)
     _, _, number_type, channels = to_cvtype(encoding)
     rows = np.frombuffer(image.data, np.uint8).reshape(image.height, -1)
@@ -84,7 +84,10 @@ def _raw(image: Any) -> tuple[Array, str]:
 
 
 def _decoded(image: Any) -> tuple[Array, str]:
-    """The format is "<encoding>; <codec> compressed <encoding as stored>", or a part of that."""
+    """Returns the pixels and their encoding.
+
+    The format is "<encoding>; <codec> compressed <encoding as stored>", or a part of that.
+    """
     flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
     pixels: Any = cv2.imdecode(np.frombuffer(image.data, np.uint8), flags)
     if pixels is None:
@@ -103,6 +106,6 @@ def optical_frame(camera: str) -> str:
 
 
 def info_topic(image_topic: str) -> str:
-    """`camera_info` is a sibling of the image topic."""
+    """Returns the `camera_info` topic that is the sibling of an image topic."""
     namespace, slash, _ = image_topic.removesuffix(COMPRESSED_SUFFIX).rpartition("/")
     return f"{namespace}{slash}camera_info"

@@ -75,12 +75,12 @@ class TfTree:
         return Placement(room_to_camera[:3, :3], room_to_camera[:3, 3])
 
     def positions(self, frames: Iterable[str], room_frame: str) -> dict[str, Array]:
-        """Of those frames that are known."""
+        """Returns the room positions of those frames that are known."""
         known = (frame for frame in frames if self.connects(frame, room_frame))
         return {frame: self.placement(frame, room_frame).position for frame in known}
 
     def in_root(self, frame: str) -> tuple[str, Array]:
-        """The root of its tree, and its pose there."""
+        """Returns the root of a frame's tree, and the frame's pose there."""
         frame, pose = frame.lstrip("/"), np.eye(4)
         for _ in self._parents:  # bounded, in case the frames form a ring
             if frame not in self._parents:

@@ -55,7 +55,7 @@ class Body:
 
     @cached_property
     def interval_s(self) -> float:
-        """Not the median, since poses that are stamped on arrival come in bursts."""
+        """The usual time between two poses: not the median, as arrival stamps come in bursts."""
         return float(np.percentile(np.diff(self.times_s), 90))
 
     def counted_from(self, origin_s: float) -> "Body":
@@ -67,7 +67,10 @@ class Body:
         return np.asarray(is_inside & (end - start <= self.longest_step_s))
 
     def at(self, times_s: Array) -> tuple[Array, Rotation]:
-        """Also across gaps, so that a fit sees no steps. `is_known` says where to believe it."""
+        """Interpolates positions and rotations, also across gaps, so that a fit sees no steps.
+
+        `is_known` says where to believe it.
+        """
         after, start, end = self._steps_around(times_s)
         share = ((times_s - start) / (end - start)).clip(0, 1)[:, None]
         positions, quaternions = (

@@ -50,7 +50,7 @@ class Fitter:
         return fit
 
     def _with_mountings(self, fit: Registration, matches: Matches) -> Registration:
-        """A first guess for each body that lacks one."""
+        """Adds a first guess of the mounting for each body that lacks one."""
         mountings = dict(self._fixed.mountings)
         for name, (tracks, instants) in matches.items():
             _, rotations = self._bodies[name].at(

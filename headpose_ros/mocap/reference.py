@@ -41,7 +41,7 @@ class Reference:
     def of(
         cls, bodies: Mapping[str, Body], results: Results, fixed: FixedParts, fit_s: float
     ) -> "Reference":
-        """The fit takes the first `fit_s` seconds in which the cameras saw someone."""
+        """Registers the bodies on the first `fit_s` seconds in which the cameras saw someone."""
         bodies = _on_the_runs_clock({n: b for n, b in bodies.items() if b.moves}, results)
         frame_s = max(results.frame_s or USUAL_FRAME_S, SHORTEST_FRAME_S)
         known = fixed.whole(bodies)
@@ -68,7 +68,7 @@ class Reference:
         return [name for name in self.bodies if name not in self.registration.mountings]
 
     def rows(self, end_s: float) -> Iterator[PoseRow]:
-        """From the end of the fit, at times that all bodies share, whatever their own were."""
+        """Yields the true heads from the end of the fit, at times that all bodies share."""
         names = (name for name in self.registration.mountings if name in self.bodies)
         paths = [self._path(name, end_s) for name in names]
         return iter(heapq.merge(*paths, key=lambda row: row.time_s))

@@ -27,7 +27,7 @@ MAX_EARS_M = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Transform:
-    """From the motion capture's frame into the room."""
+    """Maps from the motion capture's frame into the room."""
 
     rotation: Rotation
     translation: Array
@@ -38,7 +38,7 @@ class Transform:
 
 @dataclass(frozen=True, eq=False)
 class Mounting:
-    """In the rigid body's own frame."""
+    """Says where the face points and the ears are, in the rigid body's own frame."""
 
     forward: Array
     """The unit vector out of the face."""
@@ -55,14 +55,14 @@ class Registration:
     mountings: dict[str, Mounting]
 
     def heads(self, name: str, body: Body, times_s: Array) -> tuple[Array, Array]:
-        """The positions and the faces' directions in the room, at times of the cameras' clock."""
+        """Returns the room positions and the faces' directions, at times of the cameras' clock."""
         mounting = self.mountings.get(name, Mounting(np.zeros(3), np.zeros(3)))
         positions, rotations = body.at(times_s + self.clock_offset_s)
         ears = self.transform.apply(positions + rotations.apply(mounting.ears_m))
         return ears, self.transform.rotation.apply(rotations.apply(mounting.forward))
 
     def text(self) -> str:
-        """As `read_fixed_parts` reads it."""
+        """Returns the registration as `read_fixed_parts` reads it."""
         lines = [
             f"clock_offset_s: {self.clock_offset_s:.4f}  # how late the motion capture stamps",
             "transform:  # from its frame into the room",
@@ -82,7 +82,7 @@ class Registration:
 
 @dataclass(frozen=True)
 class FixedParts:
-    """The parts of a registration that need no fit."""
+    """Holds the parts of a registration that the user has fixed, so that they need no fit."""
 
     clock_offset_s: float | None = None
     transform: Transform | None = None

@@ -20,7 +20,7 @@ MIN_INSTANTS = 15
 def search(
     bodies: Sequence[Body], segment: Segment, fixed: FixedParts
 ) -> tuple[float, Transform] | None:
-    """The guess that puts the most bodies on heads. None if none does."""
+    """Returns the guess that puts the most bodies on heads. None if none does."""
     offsets = _offsets(bodies, segment) if fixed.clock_offset_s is None else [fixed.clock_offset_s]
     best, most = None, MIN_INSTANTS - 1.0
     for offset_s in offsets:
@@ -41,7 +41,10 @@ def search(
 
 
 def _offsets(bodies: Sequence[Body], segment: Segment) -> list[float]:
-    """The likeliest first. How fast a head moves and turns is the same in every frame."""
+    """Returns clock offsets, the likeliest first.
+
+    How fast a head moves and turns is the same in every frame.
+    """
     own_grid_s = np.arange(segment.times_s[0], segment.times_s[-1], STEP_S)
     if len(own_grid_s) <= WINDOW_STEPS:
         return []
@@ -68,7 +71,7 @@ def _offsets(bodies: Sequence[Body], segment: Segment) -> list[float]:
 
 
 def _activity(positions: Array, directions: Array) -> Array:
-    """2 × N: speed and rate of turn, standardised, and 0 where they are unknown."""
+    """Returns speed and rate of turn as 2 × N, standardised, and 0 where they are unknown."""
     changes = np.array(
         [
             np.linalg.norm(values[WINDOW_STEPS:] - values[:-WINDOW_STEPS], axis=1)
@@ -84,7 +87,7 @@ def _activity(positions: Array, directions: Array) -> Array:
 
 
 def _transforms(paths: Sequence[tuple[Array, Array]], segment: Segment) -> Iterator[Transform]:
-    """One for each body and track whose paths have the same shape."""
+    """Yields a transform for each body and track whose paths have the same shape."""
     for positions, is_known in paths:
         for track in segment.positions:
             both = is_known & ~np.isnan(track[:, 0])
@@ -96,7 +99,7 @@ def _transforms(paths: Sequence[tuple[Array, Array]], segment: Segment) -> Itera
 
 
 def rigid_fit(sources: Array, targets: Array) -> Transform:
-    """Kabsch's. SciPy's would warn of each path that is straight."""
+    """Fits a rigid transform by Kabsch's method. SciPy's would warn of each straight path."""
     middle, goal = sources.mean(axis=0), targets.mean(axis=0)
     left, _, right = np.linalg.svd((targets - goal).T @ (sources - middle))
     rotation = Rotation.from_matrix(left * [1, 1, np.linalg.det(left @ right)] @ right)

@@ -17,7 +17,7 @@ REACH_M = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """Arrays of tracks × instants, with NaN where a track was not seen."""
+    """Holds a run's heads as arrays of tracks × instants, with NaN where a track was not seen."""
 
     times_s: Array
     positions: Array
@@ -26,7 +26,7 @@ class Segment:
 
     @classmethod
     def of(cls, rows: Sequence[PoseRow]) -> "Segment":
-        """Of the person numbers that lasted longest."""
+        """Takes the tracks of the person numbers that lasted longest."""
         times_s, instants = np.unique([row.time_s for row in rows], return_inverse=True)
         _, tracks, counts = np.unique(
             [row.person for row in rows], return_inverse=True, return_counts=True
@@ -47,11 +47,11 @@ class Segment:
 
     @property
     def faces(self) -> Array:
-        """Unit vectors, level where the tilt is unknown."""
+        """The faces' directions as unit vectors, level where the tilt is unknown."""
         return np.moveaxis(angles.direction(self.yaws, np.nan_to_num(self.tilts)), 0, -1)
 
     def nearest(self, points: Array, is_known: Array) -> tuple[Array, Array]:
-        """The track and the instant of each point, one per instant, that has a head in reach."""
+        """Returns the track and instant of each point, one per instant, with a head in reach."""
         gaps = np.nan_to_num(np.linalg.norm(self.positions - points, axis=-1), nan=np.inf)
         instants = np.flatnonzero(is_known & (gaps.min(axis=0) < REACH_M))
         return gaps.argmin(axis=0)[instants], instants

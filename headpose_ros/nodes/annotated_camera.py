@@ -19,6 +19,8 @@ from headpose_ros.room.feeds import Feed, ros_name
 
 
 class AnnotatedCamera:
+    """Publishes one camera's images with the heads drawn in, while someone subscribes."""
+
     def __init__(self, node: StageNode, feed: Feed) -> None:
         self._node, self._feed, self.camera = node, feed, feed.camera
         annotated = f"{ros_name(feed.name)}/image_annotated"
@@ -43,7 +45,7 @@ class AnnotatedCamera:
             self._recent.clear()
 
     def show(self, poses: msg.HeadPoses) -> None:
-        """Poses come after their images, so they are drawn into the one nearest in time."""
+        """Draws poses, which come after their images, into the image that is nearest in time."""
         if self._recent:
             wanted_ns = stamp_of(poses) - self._feed.offset_ns
             if self._feed.stamp == "arrival":

@@ -54,7 +54,7 @@ class AttentionNode(StageNode):
             self._markers.publish(MarkerArray(markers=shown))
 
     def _end_if_silent(self) -> None:
-        """Nobody is known to be looking once the cameras have stopped."""
+        """Ends all episodes once the cameras have stopped."""
         is_silent = self.now_ns() - self.arrival_ns > MEMORY_NS
         if is_silent and (ends := self._tracker.flush()):
             self._publish(Attention(self._stamp_ns, (), tuple(ends)))

@@ -39,7 +39,7 @@ SILENCE_S = 3
 
 
 class StageNode(Node):
-    """A node with one main input, which reports each second how it is doing."""
+    """Handles one main input, and reports each second how it is doing."""
 
     offers_lockstep = True
 
@@ -75,7 +75,7 @@ class StageNode(Node):
             ) from error
 
     def declare_room_frame(self) -> RoomFrame:
-        """From then on, main input in any other frame is skipped and named."""
+        """Declares `frame`, after which main input in any other frame is skipped and named."""
         about = "The room's frame; input in another is skipped. Empty: that of the first message."
         self.room_frame = RoomFrame(self.parameter("frame", "", about))
         return self.room_frame
@@ -97,7 +97,7 @@ class StageNode(Node):
         return targets_of(yaml_of(text, source), source)
 
     def lockstep_qos(self, usual: QoSProfile) -> QoSProfile:
-        """In lockstep, what was sent before two nodes had found each other is still delivered."""
+        """Returns `usual`, or in lockstep a profile that also delivers to late subscribers."""
         kept = QoSProfile(depth=usual.depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         return kept if self.is_lockstep else usual
 
@@ -161,7 +161,7 @@ class StageNode(Node):
         return subscription
 
     def guarded(self, handle: Callable[[Any], None], message: Any) -> None:
-        """A bad message is skipped and counted; it never ends the node."""
+        """Handles a message, but skips and counts a bad one so that it never ends the node."""
         try:
             handle(message)
         except InputError as error:

@@ -26,7 +26,7 @@ class Drops:
         self._sequence, self._stamp_ns = sequence, stamp_ns
 
     def _missing_before(self, stamp_ns: int) -> int:
-        """Estimates it from the gap, and the shortest period that has lately been kept up."""
+        """Estimates the lost messages from the gap, and the shortest period of late."""
         if self._stamp_ns is None or stamp_ns <= self._stamp_ns:
             return 0
         self._intervals.append(interval_ns := stamp_ns - self._stamp_ns)

@@ -41,7 +41,7 @@ def parameters_of(feed: Feed, prefix: str) -> dict[str, Any]:
 
 
 def feed_of(values: dict[str, Any], source: str) -> Feed:
-    """`values` has all of `PARAMETERS`, without their prefix."""
+    """Makes a feed of `values`, which has all of `PARAMETERS` without their prefix."""
     if values["stamp"] not in ("header", "arrival"):
         raise InputError(f'{source}: stamp is "{values["stamp"]}"; it must be header or arrival')
     table = values | {"matrix": [values["matrix"][start : start + 3] for start in (0, 3, 6)]}

@@ -8,6 +8,8 @@ from headpose_ros.room.feeds import Feed
 
 
 class FrameChecks:
+    """Refuses a live camera's images once their stamps or their pixels stand still."""
+
     def __init__(self, feed: Feed) -> None:
         self._camera, self._frozen_ns = feed.name, feed.frozen_s * SECOND
         self._stamp_ns = self._changed_ns = 0

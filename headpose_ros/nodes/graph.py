@@ -49,7 +49,7 @@ def namespace_arguments(name: str | None) -> list[str]:
 
 @dataclass(frozen=True)
 class NodeSpec:
-    """One node of a room, as `headpose node` starts it."""
+    """Describes one node of a room, as `headpose node` starts it."""
 
     kind: str
     name: str
@@ -66,7 +66,7 @@ class NodeSpec:
 
 @dataclass(frozen=True)
 class RecordOptions:
-    """What to keep of a live session, besides poses and attention."""
+    """Says what to keep of a live session, besides poses and attention."""
 
     folder: Path
     images: bool = False
@@ -97,7 +97,7 @@ def room_nodes(
     lockstep: bool = False,
     record: RecordOptions | None = None,
 ) -> list[NodeSpec]:
-    """Two nodes per camera, then those that a room needs once."""
+    """Lists two nodes per camera, then those that a room needs once."""
     if not fusion and not camera_nodes and not record:
         raise InputError(
             "without fusion and without the cameras' nodes, nothing is left to run; "

@@ -15,7 +15,7 @@ from headpose_ros.settings import Settings
 
 @dataclass(frozen=True)
 class Argument:
-    """A launch argument, which is required if its default is None."""
+    """Describes a launch argument, which is required if its default is None."""
 
     default: str | None
     description: str
@@ -26,7 +26,7 @@ def _switch(default: bool, description: str) -> Argument:
 
 
 def _setting(field: FieldInfo) -> Argument:
-    """Its default is empty, so that the room file's value holds."""
+    """Makes the argument of a setting. Its default is empty, so that the room file's holds."""
     sentences = [field.description or ""]
     for kind in get_args(field.annotation) or [field.annotation]:
         if kind is bool:
@@ -69,7 +69,7 @@ REPLAY_ARGUMENTS = {
 
 
 class LaunchValues(dict[str, str]):
-    """The text of every launch argument, by its name."""
+    """Holds the text of every launch argument, by its name."""
 
     def flag(self, name: str) -> bool:
         if self[name].lower() not in ("true", "false", "1", "0"):

@@ -29,7 +29,7 @@ RVIZ_TOPICS = ("camera_markers", "head_markers", "attention_markers", "head_pose
 
 @dataclass(frozen=True)
 class Process:
-    """One program that launch starts."""
+    """Describes one program that launch starts."""
 
     name: str
     arguments: list[str]

@@ -32,7 +32,7 @@ def description(
 
 
 def _end_launch(event: ProcessExited, context: LaunchContext) -> list[Shutdown]:
-    """Only an exception makes launch itself exit with a failure."""
+    """Ends the launch, by an exception on failure, since only that sets its exit status."""
     if event.returncode and not context.is_shutdown:
         raise InputError(f"{event.process_name} has failed; its last lines above say what to do")
     return [Shutdown()]

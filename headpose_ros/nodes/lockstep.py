@@ -15,7 +15,7 @@ BACKLOG, BACKLOG_PER_CAMERA = 32, 3
 
 
 class Lockstep:
-    """Its waits are generators, which yield for as long as they last."""
+    """Makes a replay wait for the nodes, by generators that yield for as long as a wait lasts."""
 
     def __init__(self, cameras: int) -> None:
         self._unanswered: set[str] = set()
@@ -44,7 +44,7 @@ class Lockstep:
         self._attended_ns = stamp_ns
 
     def turn_of(self, camera: str) -> Iterator[None]:
-        """A camera that once failed to answer is not waited for until it does."""
+        """Waits until the camera may send. One that failed to answer is skipped until it does."""
         if camera not in self._silent:
             yield from _until(lambda: camera not in self._unanswered, PATIENCE_S)
             if camera in self._unanswered:

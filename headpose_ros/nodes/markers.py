@@ -80,7 +80,10 @@ def head_markers(head: msg.HeadPose, header: Header) -> list[Marker]:
 def attention_markers(
     attention: Attention, poses: HeadPoses, things: Iterable[Target], header: Header
 ) -> list[Marker]:
-    """Replaces all earlier ones. A line is the more opaque the likelier its target is."""
+    """Returns markers of the targets and looks, which replace all earlier ones.
+
+    A line is the more opaque the likelier its target is.
+    """
     markers = [Marker(header=header, action=Marker.DELETEALL)]
     places = {person_target(head.person): head.position for head in poses.heads}
     watched = {head.target for head in attention.heads}
@@ -111,7 +114,7 @@ def deletions(person: int, header: Header) -> list[Marker]:
 
 
 def _ring(distribution: Array) -> Array:
-    """A closed curve that bulges where the head is likely to face."""
+    """Returns a closed curve that bulges where the head is likely to face."""
     classes = np.arange(0, circular.CLASSES + 1, RING_STEP) % circular.CLASSES
     radius = RING_M + RING_PEAK_M * distribution[classes] / max(distribution.max(), 0.01)
     yaw = circular.ANGLES[classes]
@@ -130,5 +133,5 @@ def _label(text: str, below: Array, **fields: Any) -> Marker:
 
 
 def _marker_id(person: int) -> int:
-    """Marker ids are signed."""
+    """Reads a person's number as a marker's id, which is signed."""
     return int(np.uint32(person).view(np.int32))

@@ -172,7 +172,7 @@ class RecorderNode(StageNode):
         self.create_subscription(Image, feed.topic, receive, self.lockstep_qos(IMAGES))
 
     def _find_topics(self) -> None:
-        """A topic's type and quality of service are known once someone publishes it."""
+        """Joins the wanted topics that have a publisher, who tells their type and QoS."""
         for topic in sorted(self._wanted):
             if self._bag.has(topic):
                 self._wanted.remove(topic)
@@ -194,7 +194,7 @@ class RecorderNode(StageNode):
         self._attempt(lambda: self._bag.write(topic, arrival_ns, data))
 
     def _attempt(self, writing: Callable[[], None]) -> None:
-        """A full disk ends the recording, and not the room."""
+        """Writes, unless a full disk has ended the recording. The room goes on."""
         try:
             if not self._failure:
                 writing()

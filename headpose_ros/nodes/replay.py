@@ -41,6 +41,8 @@ LAST_POSES_S = 2.0
 
 @dataclass(frozen=True)
 class Playback:
+    """Says how a recording is played."""
+
     rate: float = 1.0
     """Times the recorded speed. Stamps keep their recorded intervals."""
     loop: bool = False
@@ -91,7 +93,7 @@ class ReplayNode(Node):
         return out.save(self._run, self.rows(), self._health)
 
     def rows(self) -> Iterator[PoseRow]:
-        """Spins to the end of the recording."""
+        """Spins to the end of the recording, and yields the poses that come back."""
         while not self._is_finished:
             try:
                 self.executor.spin_once()
@@ -147,7 +149,7 @@ class ReplayNode(Node):
             yield from self._lockstep.last_answers(patience_s)
 
     def _frames(self) -> Iterator[Frame]:
-        """On one timeline, which a loop continues."""
+        """Yields the recording's frames on one timeline, which a loop continues."""
         shift_ns, last_ns = None, 0
         while True:
             self._tracker.rewind()

@@ -6,7 +6,7 @@ from headpose_ros.errors import InputError
 
 
 class RoomFrame:
-    """The frame of a room's results. If it has no name, it takes that of the first message."""
+    """Refuses messages outside the room's frame. An empty name takes the first message's."""
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -37,7 +37,7 @@ NODE_CLASSES = {
 
 
 def make_node(kind: str, **options: Any) -> Node:
-    """Imports only what this kind needs, since a room runs a dozen such processes."""
+    """Makes a node, and imports only what it needs, since a room runs a dozen such processes."""
     if kind not in NODE_CLASSES:
         raise InputError(f'no node "{kind}"; the nodes are {", ".join(NODE_CLASSES)}')
     return getattr(import_module(f"{__package__}.{kind}"), NODE_CLASSES[kind])(**options)

@@ -81,7 +81,10 @@ def live_sample(
     seconds: float,
     arguments: Sequence[str],
 ) -> Iterator[Path]:
-    """Samples these topics, or else these cameras, or else all. No image outlasts the process."""
+    """Yields a short bag of the `topics`, or without any of the `cameras`, or else of all.
+
+    No image outlasts the process.
+    """
     with ExitStack() as stack:
         bag = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "live topics"
         writer = BagWriter(bag)

@@ -30,7 +30,7 @@ def camera_transform(camera: Camera, room_frame: str, child: str) -> TransformSt
 
 
 class Broadcaster:
-    """Listens before it publishes, and gives a frame up as soon as someone else publishes it."""
+    """Publishes heads and cameras in TF, and gives up a frame that someone else publishes."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -63,7 +63,7 @@ class Broadcaster:
             self._moving.publish(TFMessage(transforms=free))
 
     def _in_namespace(self, frame: str) -> str:
-        """All rooms share TF, so a room's namespace goes before the names of its frames."""
+        """Puts the room's namespace before a frame's name, since all rooms share TF."""
         return f"{self._node.get_namespace()}/{frame}".lstrip("/")
 
     def _start(self) -> None:
@@ -100,7 +100,7 @@ class Broadcaster:
 
 
 def _fingerprint(transform: TransformStamped) -> Fingerprint:
-    """A replay and a visualizer that place a camera alike, but for rounding, do not compete."""
+    """Identifies a transform but for rounding, so that replay and visualizer do not compete."""
     shift = transform.transform.translation
     place = tuple(round(value, 6) for value in (shift.x, shift.y, shift.z))
     return transform.child_frame_id, transform.header.frame_id, stamp_of(transform), place

@@ -34,14 +34,14 @@ MOCAP4R2_TYPES = {
 
 
 def is_bag(path: Path) -> bool:
-    """Whether it is a bag's file or folder, or a folder of bags."""
+    """Tells whether it is a bag's file or folder, or a folder of bags."""
     if path.is_file():
         return path.suffix in SUFFIXES
     return (path / "metadata.yaml").exists() or bool(_storage(path))
 
 
 def _storage(folder: Path) -> list[Path]:
-    """What rosbags opens one by one: the folder's own bag, or else those in its folders."""
+    """Returns what rosbags opens one by one: the folder's own bag, or those in its folders."""
     if (own := _own_storage(folder)) or footage_in(folder):
         return own
     folders = (p for p in folder.iterdir() if p.is_dir() and not p.name.startswith("."))
@@ -49,7 +49,7 @@ def _storage(folder: Path) -> list[Path]:
 
 
 def _own_storage(folder: Path) -> list[Path]:
-    """Only a compressed bag needs `metadata.yaml`, and otherwise the files are read without it.
+    """Returns a bag's files, or its folder if it is compressed and so needs `metadata.yaml`.
 
     rosbags drops every message of a topic that the two describe differently, as they do in
     converted bags.
@@ -62,6 +62,8 @@ def _own_storage(folder: Path) -> list[Path]:
 
 
 class Message(NamedTuple):
+    """Holds one deserialised message of a bag, with the time at which it was recorded."""
+
     topic: str
     arrival_ns: int
     content: Any
@@ -112,7 +114,9 @@ class Bag:
     def messages(
         self, topics: Collection[str], offsets_ns: Mapping[str, int] | None = None
     ) -> Iterator[Message]:
-        """In the order of recording. A file is open only while its messages are due.
+        """Yields the messages on these topics, in the order of recording.
+
+        A file is open only while its messages are due.
 
         `offsets_ns` correct the clock of the machine that recorded a topic, for the order only.
         """

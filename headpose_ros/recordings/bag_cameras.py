@@ -19,7 +19,7 @@ NO_CAMERA = re.compile(r"(?i)depth[^/]*(/[^/]+)?$|image_annotated$|/(zstd|compre
 
 
 def feeds_of_topics(image_topics: Iterable[str]) -> dict[str, Feed]:
-    """Of the forms in which one camera publishes, the least processed one. Not its depth."""
+    """Makes a feed per camera, of its least processed image topic that is not depth."""
     feeds: dict[str, Feed] = {}
     for topic in sorted(image_topics, key=lambda t: ("image_raw" not in t, t)):
         path = topic.removesuffix(COMPRESSED_SUFFIX).strip("/")
@@ -39,7 +39,7 @@ class BagCameras:
             self._frames.add(message.content)
 
     def feeds(self) -> tuple[dict[str, Feed], list[str]]:
-        """Its cameras, for a bag without a room file, and notes on what might have been one."""
+        """Returns the bag's cameras, and notes on topics that might have been one."""
         topics = [t for t in self._bag.image_topics() if is_camera_image(self._first(t))]
         found = feeds_of_topics(topics)
         copies = [feed for feed in found.values() if self._is_drawn_from(feed, found.values())]
@@ -55,7 +55,10 @@ class BagCameras:
         return {name: feed for name, feed in found.items() if feed not in copies}, notes
 
     def recorded_topics(self, feeds: Iterable[Feed]) -> dict[str, str]:
-        """By camera. Relative topics are also found in a namespace that the room ran in."""
+        """Returns each camera's topic in the bag.
+
+        Relative topics are also found in a namespace that the room ran in.
+        """
         feeds, topics = list(feeds), self._bag.image_topics()
         namespaces = {t[:slash] for t in topics for slash in range(1, len(t)) if t[slash] == "/"}
         options = {
@@ -91,7 +94,7 @@ class BagCameras:
         return camera
 
     def _recorded_topic(self, feed: Feed, namespace: str) -> str | None:
-        """A camera that is read raw is often recorded compressed, and the other way round."""
+        """Finds a camera's topic, also if it was recorded compressed or raw instead."""
         topic = feed.topic if feed.topic.startswith("/") else f"{namespace}/{feed.topic}"
         topic = topic.lstrip("/")
         raw = topic.removesuffix(COMPRESSED_SUFFIX)
@@ -100,7 +103,7 @@ class BagCameras:
         return next((recorded[name] for name in candidates if name in recorded), None)
 
     def _is_drawn_from(self, feed: Feed, others: Iterable[Feed]) -> bool:
-        """Whether these are a camera's images once more, such as door/debug beside door/image."""
+        """Tells whether a feed repeats a camera's images, as door/debug does door/image."""
         if _has_usual_ending(feed.topic) or info_topic(feed.topic) == "/camera_info":
             return False
         return any(

@@ -70,13 +70,13 @@ class BagFrames:
                     return
 
     def _stamp(self, message: Message) -> int | None:
-        """None where the driver has set no stamp."""
+        """Returns the corrected stamp, or None where the driver has set none."""
         feed = self._by_topic[message.topic]
         stamp_ns = message.arrival_ns if feed.stamp == "arrival" else stamp_of(message.content)
         return None if stamp_ns == 0 and message.arrival_ns > 0 else stamp_ns + feed.offset_ns
 
     def _start(self, topic: str) -> tuple[int, int] | None:
-        """The stamp of a camera's first image, and when that was recorded."""
+        """Returns the stamp of a camera's first image, and when that was recorded."""
         for message in islice(self._bag.messages([topic]), SURVEYED_IMAGES):
             if (stamp_ns := self._stamp(message)) is not None:
                 return stamp_ns, message.arrival_ns
@@ -84,7 +84,7 @@ class BagFrames:
 
     @cached_property
     def _recorder_offsets(self) -> dict[str, int]:
-        """A camera whose stamps agree with its recorder's clock shares its offset with it."""
+        """The offsets of those cameras whose stamps agree with their recorder's clock."""
         return {
             topic: feed.offset_ns
             for topic, feed in self._by_topic.items()
@@ -95,7 +95,7 @@ class BagFrames:
 
     @cached_property
     def _starts(self) -> dict[str, tuple[int, int]]:
-        """`_start` of each camera, in the order in which their images are read."""
+        """The first stamp and arrival of each camera, in the order in which they are read."""
         starts = {topic: start for topic in self._by_topic if (start := self._start(topic))}
         order = (m.topic for m in self._bag.messages(starts, self._recorder_offsets))
         first = next(order, "")

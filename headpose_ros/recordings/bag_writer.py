@@ -62,7 +62,7 @@ class BagWriter:
         self.file = self._writer.storage.path
 
     def add_topic(self, topic: str, kind: Any, is_latched: bool = False) -> None:
-        """`kind` is the name of a standard type, or any of rclpy's classes."""
+        """Adds a topic whose `kind` is the name of a standard type, or any of rclpy's classes."""
         self._connections[topic] = self._writer.add_connection(
             topic,
             kind if isinstance(kind, str) else self._register(kind),

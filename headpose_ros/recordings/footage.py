@@ -25,7 +25,7 @@ OWN_OUTPUT = ("run.json", "coverage.png", "marker.png")
 
 
 def footage_in(folder: Path) -> list[Path]:
-    """The videos and the folders of pictures that may be cameras."""
+    """Returns the videos and the folders of pictures that may be cameras."""
     return [entry for entry in sorted(folder.iterdir()) if _is_footage(entry)]
 
 
@@ -45,7 +45,7 @@ def camera_name(footage: Path) -> str:
 
 
 class Pictures:
-    """One camera's pictures, read as a `Video` is."""
+    """Reads one camera's folder of pictures as a `Video` is read."""
 
     def __init__(self, folder: Path, timed: TimedPictures) -> None:
         self.path, self._timed, self.count = folder, timed, len(timed)
@@ -97,7 +97,7 @@ class FootageFrames:
         return self._merged(span if span == WHOLE else span.shifted(self.origin_ns()), self.skipped)
 
     def _merged(self, stamps: Span, skipped: Skipped) -> Iterator[Frame]:
-        """Without the frames that a camera's offset moves before the start of the recording."""
+        """Merges the cameras' frames, without those that an offset moves before the start."""
         stamps = replace(stamps, start_ns=max(0, stamps.start_ns))
         streams = [self._frames_of(feed, stamps, skipped) for feed in self.feeds.values()]
         return iter(heapq.merge(*streams, key=lambda frame: frame.stamp_ns))

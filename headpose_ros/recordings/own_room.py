@@ -15,7 +15,7 @@ OWN_BODY_M = 0.3
 
 @dataclass(frozen=True)
 class CameraSelection:
-    """Which of a recording's cameras the caller wants."""
+    """Says which of a recording's cameras the caller wants."""
 
     cameras: Sequence[str] | None
     fov_deg: float | None
@@ -37,7 +37,7 @@ class OwnRoom:
         self.has_poses = any(feed.placement for feed in self.feeds)
 
     def room(self, feeds: list[Feed], frame: str = ROOM_FRAME) -> tuple[Room, list[str]]:
-        """The room, and notes on what it leaves out. `feeds` are `self.feeds`, completed."""
+        """Returns the room and notes on what it leaves out. `feeds` are `self.feeds`, completed."""
         notes: list[str] = []
         if self._known and not self._selection.cameras and self._path.is_dir():
             feeds, notes = self._without_strays(feeds)
@@ -64,7 +64,7 @@ class OwnRoom:
         return replace(feed, why_uncalibrated=f"there is no {CALIBRATION_FILE}")
 
     def _without_strays(self, feeds: list[Feed]) -> tuple[list[Feed], list[str]]:
-        """Footage without a calibration is a stray only if no calibration lacks its footage."""
+        """Leaves out footage without a calibration, unless a calibration lacks its footage."""
         names = [feed.name for feed in feeds]
         missing = [n for n, known in self._known.items() if known.is_calibrated and n not in names]
         notes = [
@@ -83,7 +83,7 @@ class OwnRoom:
         return kept, notes
 
     def _assumed_fov_deg(self, feed: Feed) -> float | None:
-        """None in a folder with a calibration, unless that gives the camera just a lens."""
+        """Returns None in a folder with a calibration, unless that gives just a lens."""
         is_only_lens = feed.name in self._known and feed.lens and not feed.placement
         if self._known and self._path.is_dir() and not is_only_lens:
             return None

@@ -8,7 +8,7 @@ MAX_GAP_S = 60
 
 
 class Pace:
-    """Each camera is paced by its own intervals, so that no wrong clock holds up the others."""
+    """Paces each camera by its own intervals, so that no wrong clock holds up the others."""
 
     def __init__(self, rate: float) -> None:
         self._rate = rate

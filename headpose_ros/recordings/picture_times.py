@@ -39,7 +39,7 @@ class _Series:
 
 
 def timed_pictures(folders: Iterable[Path], fps: float | None) -> dict[Path, TimedPictures]:
-    """Per folder, its pictures with their stamps, without those that are named unlike the rest."""
+    """Returns each folder's pictures with their stamps, but not those named unlike the rest."""
     series = {folder: _series(folder) for folder in folders}
     clocks = {folder: each for folder, each in series.items() if each.is_clock}
     counted = {folder: each for folder, each in series.items() if not each.is_clock}
@@ -107,7 +107,7 @@ def _unix_time(date: re.Match[str]) -> str:
 
 
 def _ticks_per_second(number: Decimal) -> int:
-    """0 unless the number is a Unix time in seconds, milli-, micro- or nanoseconds."""
+    """Returns the unit of a Unix time in seconds to nanoseconds, or 0 for another number."""
     earliest, latest = UNIX_TIMES_S
     return next((n for n in (1, 10**3, 10**6, 10**9) if earliest <= number / n < latest), 0)
 
@@ -123,7 +123,7 @@ def _require_numbers_or_equal_counts(series: Mapping[Path, _Series]) -> None:
 
 
 def _step(series: Iterable[_Series]) -> Decimal:
-    """How much the numbers rise from one picture to the next, where none is missing."""
+    """Returns how much the numbers rise from one picture to the next, where none is missing."""
     rises = [b - a for each in series for a, b in pairwise(each.numbers)]
     if not rises:
         return Decimal(1)
@@ -134,12 +134,15 @@ def _step(series: Iterable[_Series]) -> Decimal:
 
 
 def _is_common(rise: Decimal, rises: list[Decimal]) -> bool:
-    """One short interval among a clock's many long ones is not their unit."""
+    """Tells a unit from one short interval among a clock's many long ones."""
     return rises.count(rise) >= math.ceil(len(rises) / 10)
 
 
 def _firsts(series: Mapping[Path, _Series]) -> dict[Path, Decimal]:
-    """The number at time 0. Cameras whose numbers do not overlap have counters of their own."""
+    """Returns each folder's number at time 0.
+
+    Cameras whose numbers do not overlap have counters of their own.
+    """
     firsts: dict[Path, Decimal] = {}
     first = last = Decimal(-1)
     for folder, each in sorted(series.items(), key=lambda item: item[1].numbers[0]):

@@ -13,7 +13,7 @@ SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".ppm", ".pgm", ".
 
 
 def counting_order(path: Path) -> str:
-    """A sorting key that puts `2.jpg` before `10.jpg`."""
+    """Returns a sorting key that puts `2.jpg` before `10.jpg`."""
     return re.sub(r"\d+", lambda number: number[0].zfill(24), path.name)
 
 
@@ -23,7 +23,7 @@ def picture_files(folder: Path) -> list[Path]:
 
 
 def read_picture(path: Path, depth: BitDepth | None = None) -> Image:
-    """Its pixels in 8-bit BGR. Pass one `depth` for all pictures of a camera."""
+    """Reads a picture as 8-bit BGR. Pass one `depth` for all pictures of a camera."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     image = cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)

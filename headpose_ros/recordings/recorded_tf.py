@@ -26,7 +26,7 @@ class RecordedTf:
         self._next = next(self._transforms, None)
 
     def at(self, stamp_ns: int) -> dict[str, Array]:
-        """Stamps are asked for in order."""
+        """Returns the room positions of the target frames at a stamp. Stamps must come in order."""
         while self._next is not None and stamp_of(self._next) <= stamp_ns:
             self._tree.add_transform(self._next)
             self._next = next(self._transforms, None)

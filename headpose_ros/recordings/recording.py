@@ -29,7 +29,7 @@ FORMS = (
 
 @dataclass(frozen=True)
 class Recording:
-    """A room and the frames of its cameras, which can be read any number of times."""
+    """Holds a room and the frames of its cameras, which can be read any number of times."""
 
     path: Path
     room: Room
@@ -56,11 +56,11 @@ class Recording:
         return next((frame.stamp_ns for frame in self.frames()), None)
 
     def origin_ns(self) -> int:
-        """The stamp of the whole recording's first frame, leaving aside wrong clocks."""
+        """Returns the stamp of the whole recording's first frame, leaving aside wrong clocks."""
         return self.source.origin_ns()
 
     def between(self, start_s: float | None, end_s: float | None) -> "Recording":
-        """Only the frames from `start_s` up to, but without, `end_s` after `origin_ns()`."""
+        """Keeps the frames from `start_s` up to, but without, `end_s` after `origin_ns()`."""
         if not start_s and end_s is None:
             return self
         start_s, end_s = start_s or 0, math.inf if end_s is None else end_s
@@ -87,7 +87,7 @@ class Recording:
         return replace(self, length=None, frames=frames)
 
     def faults(self) -> list[str]:
-        """What keeps it from being run."""
+        """Returns whatever keeps the recording from being run."""
         faults = [
             self.absent.get(name) or feed.calibration_fault()
             for name, feed in self.room.feeds.items()
@@ -102,9 +102,10 @@ def open_recording(
     fps: float | None = None,
     fov_deg: float | None = None,
 ) -> Recording:
-    """A `room` replaces the recording's own room file or calibration.
+    """Opens a recording whose cameras all have images and a calibration.
 
-    `fps` times folders of pictures. `fov_deg` is assumed for a lone camera without calibration.
+    A `room` replaces the recording's own room file or calibration. `fps` times folders of
+    pictures. `fov_deg` is assumed for a lone camera without calibration.
     """
     selection = CameraSelection(cameras, fov_deg or ASSUMED_FOV_DEG, keeps_unposed=False)
     recording = _open(Path(path), room, selection, fps)
@@ -120,7 +121,7 @@ def open_unchecked(
     fps: float | None = None,
     fov_deg: float | None = None,
 ) -> Recording:
-    """Also where cameras lack images or calibration."""
+    """Opens a recording even if cameras lack images or a calibration."""
     return _open(path, room, CameraSelection(cameras, fov_deg, keeps_unposed=True), fps)
 
 

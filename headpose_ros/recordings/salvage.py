@@ -13,6 +13,8 @@ from zstandard import ZstdError
 
 
 class SalvagedMessage(NamedTuple):
+    """Holds one serialised message from a bag that was cut short."""
+
     topic: str
     kind: str
     arrival_ns: int
@@ -21,7 +23,7 @@ class SalvagedMessage(NamedTuple):
 
 
 def salvaged_messages(path: Path) -> Iterator[SalvagedMessage]:
-    """In the order of recording, up to the damage."""
+    """Yields a bag's messages in the order of recording, up to the damage."""
     with suppress(McapError, struct.error, ZstdError, ValueError, sqlite3.DatabaseError):
         yield from _of_mcap(path) if path.suffix == ".mcap" else _of_sqlite(path)
 

@@ -15,7 +15,7 @@ CORRUPT = "that are corrupt"
 
 @dataclass(frozen=True)
 class Span:
-    """The times from `start_ns` up to, but without, `end_ns`."""
+    """Covers the times from `start_ns` up to, but without, `end_ns`."""
 
     start_ns: float = -math.inf
     end_ns: float = math.inf
@@ -31,13 +31,13 @@ WHOLE = Span()
 
 
 class FrameSource(Protocol):
-    """The images of a room's cameras in a bag or in files."""
+    """Reads the images of a room's cameras in a bag or in files."""
 
     skipped: Skipped
     """In the latest reading."""
 
     def origin_ns(self) -> int:
-        """The stamp of the first frame, from which a recording's times count."""
+        """Returns the stamp of the first frame, from which a recording's times count."""
 
     def frames(self, span: Span = WHOLE) -> Iterator[Frame]:
         """Starts a new reading. The span's times count from the origin."""

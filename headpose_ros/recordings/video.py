@@ -70,7 +70,7 @@ class Video:
                 self.stored_size = size[::-1] if round(frame.rotation / 90) % 2 else size
 
     def images(self, span: Span, depth: BitDepth) -> Iterator[tuple[int, Image] | None]:
-        """With stamps that count from the first. None stands for a corrupt one."""
+        """Yields images with stamps that count from the first. None stands for a corrupt one."""
         last_s, interval_s, converter = 0.0, 0.0, VideoReformatter()
         with self._opened() as container:
             for timed in self._frames(container, span.start_ns / SECOND - LEAD_S):
@@ -101,7 +101,10 @@ class Video:
             ) from error
 
     def _packets(self, container: InputContainer, skip_s: float = 0) -> Iterator[Any]:
-        """From the last key frame before `skip_s`. Seeking would miss it in MPEG's streams."""
+        """Yields the packets from the last key frame before `skip_s`.
+
+        Seeking would miss it in MPEG's streams.
+        """
         held: list[Any] = []
         for index, packet in enumerate(container.demux(video=0)):
             if packet.size and (self._fps or packet.pts is None):
@@ -118,7 +121,7 @@ class Video:
     def _frames(
         self, container: InputContainer, skip_s: float
     ) -> Iterator[tuple[float, av.VideoFrame] | None]:
-        """A decoder gives frames in the order of showing, so each takes the earliest time left."""
+        """Yields frames in the order of showing, each with the earliest time that is left."""
         stream = container.streams.video[0]
         waiting: deque[av.VideoFrame] = deque()
         ticks: list[int] = []
@@ -150,7 +153,7 @@ class Video:
 
 
 def _declared_seconds(container: InputContainer) -> float:
-    """0 where the file does not say."""
+    """Returns the length that the file declares, or 0."""
     stream = container.streams.video[0]
     if container.format.name == "avi":  # whose duration FFmpeg shortens to what is left
         return float(stream.frames * (stream.time_base or 0))
@@ -160,7 +163,7 @@ def _declared_seconds(container: InputContainer) -> float:
 
 
 class VideoWriter:
-    """Takes its size from the first image. Use with `contextlib.closing`."""
+    """Writes H.264 at the size of the first image. Use with `contextlib.closing`."""
 
     def __init__(self, path: Path, crf: int = 23) -> None:
         self._container = av.open(str(path), "w")

@@ -43,7 +43,7 @@ def write_bag(
 def write_cameras(
     bag: BagWriter, cameras: Sequence[Camera], frames: Iterable[Frame], compressed: bool = True
 ) -> None:
-    """Images, `CameraInfo` and `/tf_static`, as `ros2 bag record` would find them in a room."""
+    """Writes images, `CameraInfo` and `/tf_static`, as `ros2 bag record` would in a room."""
     by_name = {camera.name: camera for camera in cameras}
     for index, frame in enumerate(frames):
         if index == 0:

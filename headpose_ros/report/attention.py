@@ -17,6 +17,8 @@ MUTUAL, SHARED = "Mutual", "Shared"
 
 
 class Span(NamedTuple):
+    """Holds one episode as the report draws it."""
+
     who: str
     target: str
     start_s: float
@@ -40,7 +42,7 @@ def attention(roster: Roster) -> list[Html]:
 
 
 def _colours(roster: Roster) -> dict[str, Colour]:
-    """Things are pale, and people have their own colour."""
+    """Gives things pale colours, and people their own."""
     seconds: dict[str, float] = {target.name: 0.0 for target in roster.results.targets}
     for episode in roster.results.episodes:
         if episode.target and roster.target_name(episode.target) == episode.target:

@@ -72,7 +72,7 @@ def coverage(roster: Roster) -> Html:
 
 
 def _plans(roster: Roster, titles: list[str]) -> tuple[Figure, list[Axes]]:
-    """Two axes side by side, with a plan of the room on those that get a title."""
+    """Makes two axes side by side, with a plan of the room on those that get a title."""
     results = roster.results
     things = {t.name: t.corners for t in results.targets if t.corners is not None}
     places = [column(thinned(results.rows, MAX_PATH_POINTS), "position"), *things.values()]
@@ -108,7 +108,7 @@ def _paint(axes: Axes, values: Array, **style: Any) -> AxesImage:
 
 
 def _write(axes: Axes, text: str, at: Array, colour: Any, side: str = "") -> None:
-    """By default on the side that is towards the middle."""
+    """Writes a label beside a point, by default on the side towards the middle."""
     side = side or ("left" if at[0] < np.mean(axes.get_xlim()) else "right")
     is_at_the_bottom = at[1] < axes.get_ylim()[0] + 1.5 * MARGIN_M
     offset = ({"left": 4, "center": 0, "right": -4}[side], -10 if is_at_the_bottom else 5)

@@ -23,7 +23,7 @@ STYLE: Any = {
 
 
 class Html(str):
-    pass
+    """Marks text that is markup already, and must not be escaped."""
 
 
 def tag(name: str, *children: str, kind: str = "") -> Html:
@@ -34,7 +34,7 @@ def tag(name: str, *children: str, kind: str = "") -> Html:
 
 
 def table(lines: Iterable[Sequence[str]]) -> Html:
-    """The first line is the header."""
+    """Makes an HTML table whose header is the first line."""
     rows = [
         tag("tr", *(tag("td" if number else "th", cell) for cell in line))
         for number, line in enumerate(lines)
@@ -64,6 +64,6 @@ def picture(figure: Figure, caption: str) -> Html:
 
 
 def short(name: str) -> str:
-    """To fit beside a plot. Of a topic's path, the ends say most."""
+    """Shortens a name to fit beside a plot. Of a topic's path, the ends say most."""
     half = MAX_NAME // 2
     return name if len(name) <= MAX_NAME else f"{name[:half]}…{name[-half:]}"

@@ -19,6 +19,8 @@ Colour = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Roster:
+    """Names and colours the people of a run, and chooses those whom the report shows."""
+
     results: Results
     labels: Mapping[str, str]
 
@@ -37,7 +39,7 @@ class Roster:
 
     @cached_property
     def shown(self) -> dict[str, list[PoseRow]]:
-        """In order of arrival."""
+        """The people who are drawn, in order of arrival."""
         longest = sorted(self.everyone, key=lambda name: -len(self.everyone[name]))[:MAX_PEOPLE]
         return {name: rows for name, rows in self.everyone.items() if name in longest}
 
@@ -47,13 +49,13 @@ class Roster:
         return min(0, rows[0].time_s), max(rows[-1].time_s, 1)
 
     def colour(self, name: str) -> Colour:
-        """That of RViz and the video, darkened for paper."""
+        """Returns a person's colour in RViz and the video, darkened for paper."""
         hue, _, _ = colorsys.rgb_to_hsv(*person_colour(self.everyone[name][0].person))
         return colorsys.hsv_to_rgb(hue, 0.8, 0.78)
 
 
 def thinned(rows: list[PoseRow], limit: int) -> list[PoseRow]:
-    """Not every nth row, which could be the same person's each time."""
+    """Keeps at most `limit` rows, but not every nth, which could always be one person's."""
     if len(rows) <= limit:
         return rows
     places = (np.arange(limit) + np.random.default_rng(0).random(limit)) * len(rows) / limit

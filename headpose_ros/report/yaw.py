@@ -38,7 +38,7 @@ def yaw_over_time(roster: Roster, pairs: Sequence[tuple[PoseRow, PoseRow]]) -> H
 
 
 def _draw(axes: Axes, rows: list[PoseRow], truths: list[PoseRow], colour: Colour) -> None:
-    """Around the person's usual direction, so that the circle is cut where they seldom face."""
+    """Draws yaw around the person's usual direction, cutting the circle where they seldom face."""
     middle = angles.mean(column(rows, "yaw"))
     yaws, true_yaws = (
         np.degrees(middle + angles.difference(column(of, "yaw"), middle)) for of in (rows, truths)

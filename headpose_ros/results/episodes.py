@@ -16,7 +16,10 @@ KINDS: dict[str, EpisodeKind] = {kind: kind for kind in get_args(EpisodeKind)}
 
 
 def episodes_of(events: Iterable[Episode], first_ns: int, last_ns: int) -> list[Episode]:
-    """In order of their start, counted from `first_ns`. Those that never ended do at `last_ns`."""
+    """Joins events into episodes, in order of their start, which counts from `first_ns`.
+
+    Those that never ended do at `last_ns`.
+    """
     ends = {replace(event, end_ns=None): event.end_ns for event in events}
     episodes = [
         replace(e, start_ns=e.start_ns - first_ns, end_ns=(end_ns or last_ns) - first_ns)
@@ -34,7 +37,7 @@ def write_episodes(path: Path, episodes: Iterable[Episode]) -> None:
 
 
 def read_episodes(path: Path, targets: Iterable[str] = ()) -> list[Episode]:
-    """Spells each target as `targets` does, if it is among them."""
+    """Reads episodes, and spells each target as `targets` does if it is among them."""
     names = Names(targets)
     return [_episode(record, names) for record in read_records(path, COLUMNS)]
 

@@ -15,11 +15,13 @@ MAX_SKIP, JITTER = 6, 0.15
 
 
 class FrameRates:
+    """Finds the frame rate of the fastest stream from its first stamps."""
+
     def __init__(self) -> None:
         self._stamps: dict[str, list[int]] = defaultdict(list)
 
     def note(self, stream: str, stamp_ns: int) -> None:
-        """A stream is one camera's images, or the poses."""
+        """Notes a stamp of a stream, which is one camera's images or the poses."""
         if len(self._stamps[stream]) < MAX_STAMPS:
             self._stamps[stream].append(stamp_ns)
 
@@ -30,7 +32,7 @@ class FrameRates:
 
 
 def _period(intervals: Array) -> float:
-    """The short intervals' if the long ones are multiples of it, and not gaps between bursts."""
+    """Returns the short interval if the long ones are its multiples, or else the median."""
     is_short = intervals < 1.5 * np.percentile(intervals, 20)
     short = float(np.median(intervals[is_short]))
     skips = intervals[~is_short] / short

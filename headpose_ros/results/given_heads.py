@@ -20,6 +20,8 @@ Report = tuple[int, Sequence[HeadPosition]]
 
 
 class GivenHeads:
+    """Interpolates the head positions that the user's own tracker gives."""
+
     def __init__(self, rows: Iterable[PoseRow]) -> None:
         self._trajectories = Trajectories(rows, MAX_GAP_S, HOLD_S)
 
@@ -41,7 +43,7 @@ def read_given_heads(path: Path) -> GivenHeads:
 
 
 class PositionHistory:
-    """The latest reports of a live tracker."""
+    """Keeps the latest reports of a live tracker, and interpolates between them."""
 
     def __init__(self) -> None:
         self._reports: deque[Report] = deque(maxlen=MAX_REPORTS)

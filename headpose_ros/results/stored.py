@@ -48,7 +48,7 @@ class _Description(BaseModel):
 
 @dataclass(frozen=True)
 class Results:
-    """Times, also those of the episodes, count from `first_stamp_ns`."""
+    """Holds a stored run, whose times, also those of the episodes, count from `first_stamp_ns`."""
 
     path: Path
     rows: list[PoseRow] = field(default_factory=list)
@@ -127,7 +127,10 @@ def _described(results: Results) -> Results:
 
 
 def _with_bag(results: Results, bag: Bag) -> Results:
-    """Times count from its first image if it has any, as they do when those are run again."""
+    """Adds a session's poses and episodes.
+
+    Times count from its first image if it has any, as they do when those are run again.
+    """
     topics = bag.topics_of(POSES_TYPE)
     if len(topics) != 1:
         found = ", ".join(topics or (t for t in bag.types if bag.counts[t])) or "no message"

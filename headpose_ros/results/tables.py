@@ -36,7 +36,7 @@ class Fit:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class PoseRow:
-    """Angles are radians, and NaN where unknown."""
+    """Holds one person's head at one time, with angles in radians and NaN where unknown."""
 
     time_s: float
     person: str

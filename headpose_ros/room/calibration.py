@@ -28,6 +28,8 @@ MAX_TURN = 4 * np.pi
 
 
 class LensTable(BaseModel):
+    """Validates the keys of a camera's table that describe its lens."""
+
     size: tuple[Side, Side]
     matrix: Matrix
     distortions: list[FiniteFloat]
@@ -49,6 +51,8 @@ class LensTable(BaseModel):
 
 
 class PlacementTable(BaseModel):
+    """Validates the keys of a camera's table that place it in the room."""
+
     rotation: Triple | Matrix
     translation: Triple
 
@@ -94,14 +98,14 @@ def placement_table(placement: Placement) -> dict[str, Any]:
 
 
 def camera_table(camera: Camera | Feed) -> dict[str, Any]:
-    """A feed's table holds as much as is known about it."""
+    """Returns a camera's table, or for a feed as much of it as is known."""
     lens = lens_table(camera.lens) if camera.lens else {}
     placement = placement_table(camera.placement) if camera.placement else {}
     return {"name": camera.name} | lens | placement
 
 
 def read_calibration(path: Path) -> dict[str, Camera]:
-    """The cameras that have both a lens and a pose."""
+    """Returns the cameras that have both a lens and a pose."""
     cameras = {name: feed.camera for name, feed in read_feeds(path).items() if feed.is_calibrated}
     if not cameras:
         raise InputError(f"{path}: no camera has a pose; see `headpose calibrate poses`")
@@ -109,7 +113,7 @@ def read_calibration(path: Path) -> dict[str, Camera]:
 
 
 def read_feeds(path: Path) -> dict[str, Feed]:
-    """Every camera, also one whose calibration is unfinished."""
+    """Returns every camera, also one whose calibration is unfinished."""
     try:
         content = lower_case_keys(tables := tomli.loads(read_text(path)))
     except tomli.TOMLDecodeError as error:

@@ -33,7 +33,7 @@ USE_ROOM_FILE = "give the camera a lens or a fov_deg in the room file"
 
 
 class Region(BaseModel):
-    """The part of the sensor that is read out. Zeros stand for all of it."""
+    """Says which part of the sensor is read out. Zeros stand for all of it."""
 
     x_offset: NonNegativeInt = 0
     y_offset: NonNegativeInt = 0
@@ -42,7 +42,7 @@ class Region(BaseModel):
 
 
 class LensFile(BaseModel):
-    """The keys of a camera driver's YAML file."""
+    """Validates the keys of a camera driver's YAML file."""
 
     image_width: Side
     image_height: Side
@@ -63,7 +63,7 @@ class LensFile(BaseModel):
 
 
 def with_info(feed: Feed, info: Any, source: object) -> Feed:
-    """The feed with what a `CameraInfo` says about its images, as image_geometry reads it.
+    """Returns the feed with what a `CameraInfo` says, as image_geometry reads it.
 
     A lens that the feed has already is kept, but if it is that of the whole sensor, it is cut to
     the region that the driver reads out.
@@ -79,7 +79,7 @@ def with_info(feed: Feed, info: Any, source: object) -> Feed:
 
 
 def with_lens_file(feed: Feed, path: Path) -> Feed:
-    """The feed with the lens of a camera driver's YAML file, in place of any that it had."""
+    """Returns the feed with the lens of a driver's YAML file, in place of any that it had."""
     return with_info(replace(feed, lens=None, fov_deg=None), _read_info(path, feed.rectified), path)
 
 
@@ -88,7 +88,7 @@ def read_lens(path: Path, rectified: bool = False) -> Lens:
 
 
 def lens_of_info(info: Any, rectified: bool, source: object) -> Lens:
-    """The lens of the images as they are published: cropped, binned, and maybe rectified."""
+    """Returns the lens of the images as published: cropped, binned, and maybe rectified."""
     matrix = _matrix(info, "p" if rectified else "k", source)[:, :3]
     model = info.distortion_model.strip().lower()
     if not matrix.any():
@@ -117,7 +117,7 @@ def _cropped(lens: Lens, roi: Any) -> Lens:
 
 
 def _rectification(info: Any, source: object) -> Placement | None:
-    """R turns the camera's frame into the rectified one, and P's last column shifts it."""
+    """Returns the turn R into the rectified frame, and the shift in P's last column."""
     turn = _matrix(info, "r", source) if _numbers(info, "r").any() else np.eye(3)
     projection = _matrix(info, "p", source)
     if not is_rotation(turn) or not np.isfinite(projection).all():
@@ -142,7 +142,7 @@ def _matrix(info: Any, field: str, source: object) -> Array:
 
 
 def _read_info(path: Path, rectified: bool) -> Any:
-    """The file's content, under the names that `CameraInfo` has for it."""
+    """Returns the file's content, under the names that `CameraInfo` has for it."""
     content = read_yaml(path, as_typed=True)
     file = validated(LensFile, content, path)
     require_no_misspelling(LensFile, content, path)
@@ -159,7 +159,7 @@ def _read_info(path: Path, rectified: bool) -> Any:
 
 
 def info_fields(lens: Lens, rectification: Placement | None = None) -> dict[str, Any]:
-    """Those of a `CameraInfo`, but for its header, binning and region."""
+    """Returns the fields of a `CameraInfo`, but for its header, binning and region."""
     model, distortions = "equidistant", lens.distortions
     if not lens.fisheye:
         distortions = np.pad(distortions, (0, max(0, 5 - len(distortions))))

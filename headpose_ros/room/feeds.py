@@ -24,6 +24,8 @@ FROZEN_S = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Feed:
+    """Describes one camera of a room: its topic, its clock, and its calibration so far."""
+
     name: str
     topic: str
     lens: Lens | None = None
@@ -67,7 +69,7 @@ class Feed:
         return Camera(self.name, self.lens, self.placement)
 
     def calibration_fault(self) -> str:
-        """Empty if it is calibrated."""
+        """Says why the camera has no calibration and what to do, or nothing if it has one."""
         if self.is_calibrated:
             return ""
         why = self.why_uncalibrated or f"its {'position' if self.lens else 'lens'} is unknown"
@@ -78,18 +80,18 @@ class Feed:
         )
 
     def placed_by_tf(self, frame: str, placement: Placement) -> "Feed":
-        """`placement` is that of the optical `frame`, which rectified images are turned from."""
+        """Places the feed by its optical `frame`, from which rectified images are turned."""
         if turn := self.rectification:
             shift = turn.rotation @ placement.translation + turn.translation
             placement = Placement(turn.rotation @ placement.rotation, shift)
         return replace(self, placement=placement, frame=frame)
 
     def uncalibrated(self, fov_deg: float = ASSUMED_FOV_DEG) -> "Feed":
-        """For a camera on its own: level, at the origin, looking along x."""
+        """Places a camera that is on its own: level, at the origin, looking along x."""
         return replace(self, placement=AT_THE_ORIGIN, fov_deg=None if self.lens else fov_deg)
 
     def with_size(self, size: tuple[int, int]) -> "Feed":
-        """For images of this width and height."""
+        """Fits the lens to images of this width and height."""
         shown = f'camera "{self.name}": its images are {size[0]}×{size[1]}'
         if max(size) > MAX_IMAGE_SIDE or min(size) < 16:
             raise InputError(f"{shown}, but a side must have 16 to {MAX_IMAGE_SIDE} pixels")
@@ -119,7 +121,7 @@ class Feed:
 
 
 def ros_name(camera: str) -> str:
-    """ROS names hold only letters, digits and underscores, and start with a letter."""
+    """Spells a name as ROS allows: letters, digits and underscores, starting with a letter."""
     name = re.sub(r"[^A-Za-z0-9]+", "_", camera).strip("_")
     return name if name[:1].isalpha() else f"camera_{name}".rstrip("_")
 
@@ -129,5 +131,5 @@ def usual_topic(camera: str) -> str:
 
 
 def is_rectified(topic: str) -> bool:
-    """By image_proc's names."""
+    """Tells by image_proc's names whether a topic's images are rectified."""
     return "image_rect" in topic

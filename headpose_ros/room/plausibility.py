@@ -105,7 +105,7 @@ def _vertical_fault(cameras: list[Camera]) -> str | None:
 
 
 def _is_anchor(camera: Camera, others: list[Camera]) -> bool:
-    """Whether the calibration is in this camera's optical frame, raised by any origin_height_m."""
+    """Tells whether the calibration is in this camera's optical frame, maybe raised."""
     is_on_axis = math.hypot(*camera.position[:2]) < ANCHOR_DRIFT_M
     # At a table's height and among upright cameras, it really lies there and looks up.
     upright = (o.rotation[1, 2] < -0.5 and abs(o.rotation[0, 2]) < LEVEL_SINE for o in others)
@@ -142,5 +142,5 @@ def _height_fault(cameras: list[Camera]) -> str | None:
 
 
 def _turn(rotation: Array) -> float:
-    """The angle of a rotation matrix, in radians."""
+    """Returns the angle of a rotation matrix, in radians."""
     return math.acos(np.clip((np.trace(rotation) - 1) / 2, -1, 1))

@@ -20,6 +20,8 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Room:
+    """Holds a room's cameras, its settings, and the targets that people may look at."""
+
     feeds: Mapping[str, Feed]
     settings: Settings = field(default_factory=Settings)
     frame: str = ROOM_FRAME
@@ -81,7 +83,7 @@ class Room:
 def select(
     items: Mapping[str, Item], names: Sequence[str] | None, source: object
 ) -> dict[str, Item]:
-    """The cameras that the user asked for, or all of them."""
+    """Returns the cameras that the user asked for, or all of them."""
     for name in names or ():
         if name not in items:
             raise InputError(f'{source} has no camera "{name}"; it has: {", ".join(items)}')

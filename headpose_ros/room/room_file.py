@@ -39,6 +39,8 @@ TOPIC_PATTERN = r"^(/?[A-Za-z_][A-Za-z0-9_]*)(/[A-Za-z_][A-Za-z0-9_]*)*$"
 
 
 class CameraEntry(BaseModel):
+    """Validates one camera's keys in a room file."""
+
     model_config = ConfigDict(extra="forbid")
 
     topic: str | None = Field(default=None, pattern=TOPIC_PATTERN)
@@ -54,6 +56,8 @@ class CameraEntry(BaseModel):
 
 
 class RoomFile(Settings):
+    """Validates the keys of a room file that are not settings."""
+
     cameras: dict[Any, Any] | list[Any] = Field(min_length=1)
     calibration: str | None = None
     origin_height_m: FiniteFloat = 0.0
@@ -91,7 +95,7 @@ def read_room(path: Path | str) -> Room:
 
 
 def write_room(folder: Path, room: Room) -> None:
-    """Its room file and calibration, with the cameras that are calibrated."""
+    """Writes a room's file and calibration, with those cameras that are calibrated."""
     feeds = [feed for feed in room.feeds.values() if feed.is_calibrated]
     usual = CameraEntry()
     cameras = {
@@ -108,7 +112,7 @@ def write_room(folder: Path, room: Room) -> None:
 
 
 def room_of_topic(topic: str, fov_deg: float | None = None) -> Room:
-    """One live camera that nobody has calibrated."""
+    """Makes a room of one live camera that nobody has calibrated."""
     entry = validated(CameraEntry, {"topic": topic, "fov_deg": fov_deg}, "options")
     return Room({"camera": Feed("camera", topic).uncalibrated(entry.fov_deg or ASSUMED_FOV_DEG)})
 
@@ -125,7 +129,7 @@ def _raised(feed: Feed, height_m: float) -> Feed:
 
 
 def _feed(name: str, entry: CameraEntry, known: Feed | None, path: Path, source: str) -> Feed:
-    """What is typed into the room file wins over the calibration file."""
+    """Makes a camera's feed, in which the room file wins over the calibration file."""
     topic = entry.topic or usual_topic(name)
     rectified = is_rectified(topic) if entry.rectified is None else entry.rectified
     feed = replace(

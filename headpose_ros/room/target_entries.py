@@ -20,6 +20,8 @@ CORNER_TOLERANCE = 0.1
 
 
 class TargetEntry(BaseModel):
+    """Validates one target's keys in a room file."""
+
     model_config = ConfigDict(extra="forbid")
 
     point: Triple | None = None

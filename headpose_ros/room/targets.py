@@ -17,7 +17,7 @@ SPOTS_ACROSS, SPOTS_DOWN = 5, 3
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """A point, a rectangle, or the origin of a TF frame."""
+    """Describes something to look at: a point, a rectangle, or the origin of a TF frame."""
 
     name: str
     corners: Array | None = None
@@ -25,7 +25,7 @@ class Target:
     frame: str = ""
 
     def placed(self, tf_positions: Mapping[str, ArrayLike]) -> "Target":
-        """A frame becomes a point, if its position is known."""
+        """Turns a TF frame into a point, if its position is known."""
         if self.frame not in tf_positions:
             return self
         return Target(self.name, np.array([tf_positions[self.frame]], float))
@@ -52,6 +52,6 @@ def person_target(person: int | str) -> str:
 
 
 def person_of(target: str) -> int | None:
-    """None for a thing."""
+    """Returns the number of the person whom a target names, or None for a thing."""
     match = re.fullmatch(r"person_([0-9]+)", target)
     return int(match[1]) if match else None

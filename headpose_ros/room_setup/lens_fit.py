@@ -19,7 +19,7 @@ MIN_SLANT = np.radians(10)
 
 
 def fit_lens(images: Iterable[Image], fisheye: bool) -> tuple[Lens, float, int]:
-    """The lens, its root mean square error in pixels, and the number of views used."""
+    """Returns the lens, its root mean square error in pixels, and the number of views used."""
     views: list[tuple[Array, Array]] = []
     size = (0, 0)
     for image in images:

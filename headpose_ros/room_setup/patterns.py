@@ -22,7 +22,7 @@ def board_picture() -> Image:
 
 
 def marker_picture() -> Image:
-    """With the white margin that detection needs, and the room's axes in it."""
+    """Draws the marker with the white margin that detection needs, and the room's axes."""
     picture = np.pad(MARKERS.generateImageMarker(MARKER_ID, 1800), 300, constant_values=255)
     for text, place in (("+x", (2290, 1220)), ("+y", (1150, 80))):
         cv2.putText(picture, text, place, cv2.FONT_HERSHEY_SIMPLEX, 2, (110,), 4)
@@ -42,7 +42,7 @@ def find_board(image: Image) -> tuple[Array, Array] | None:
 
 
 def find_marker(image: Image) -> Array | None:
-    """The pixels of its four corners."""
+    """Returns the pixels of the marker's four corners."""
     parameters = cv2.aruco.DetectorParameters()
     parameters.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
     corners, numbers, _ = cv2.aruco.ArucoDetector(MARKERS, parameters).detectMarkers(image)

@@ -40,7 +40,7 @@ def _curve(
 
 
 def coverage_map(cameras: Sequence[Camera]) -> Image:
-    """How many cameras see a standing person's head, wherever they stand."""
+    """Draws how many cameras see a standing person's head, wherever they stand."""
     ahead = np.array([camera.position + 3 * camera.rotation[2] for camera in cameras])
     plan = FloorPlan(cameras, ahead, (MAP_PX, MAP_PX))
     places = np.dstack([plan.places(), np.full((MAP_PX, MAP_PX), HEAD_LEVEL_M)])

@@ -32,6 +32,8 @@ MAX_ERROR_SHARE = 0.015
 
 @dataclass(frozen=True)
 class Landmarks:
+    """Pairs room points with the pixels at which one camera sees them."""
+
     points: Array
     pixels: Array
 
@@ -64,7 +66,7 @@ def read_landmarks(path: Path, cameras: Collection[str] = ()) -> dict[str, Landm
 
 
 def fit_camera(feed: Feed, landmarks: Landmarks | None) -> tuple[Camera, float]:
-    """The camera, and its root mean square error in pixels."""
+    """Returns the camera, and its root mean square error in pixels."""
     who = f'camera "{feed.name}"'
     if feed.lens is None:
         raise InputError(f"{who} has no lens; give it a lens or a fov_deg in the room file")
@@ -98,7 +100,10 @@ def fit_camera(feed: Feed, landmarks: Landmarks | None) -> tuple[Camera, float]:
 
 
 def update_calibration(path: Path, cameras: list[Camera]) -> None:
-    """An earlier file keeps its other cameras, and is saved beside the new one."""
+    """Writes cameras into a calibration file.
+
+    An earlier file keeps its other cameras, and is saved beside the new one.
+    """
     require_plausible(cameras)
     earlier = read_feeds(path) if path.exists() else {}
     with staged(path.parent) as stage:

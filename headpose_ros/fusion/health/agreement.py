@@ -67,7 +67,7 @@ class Agreement:
 
     @property
     def shares(self) -> Array:
-        """Of the heads that were compared, those that met. NaN without any."""
+        """Returns the share of each camera's compared heads that met, or NaN without any."""
         return np.asarray(self.met / np.where(self.compared > 0, self.compared, np.nan))
 
     @cached_property
@@ -164,7 +164,7 @@ def _rarity(offsets: Array, pans: Array) -> Array:
 
 
 def _weighted_median(samples: list[tuple[float, float, float]]) -> Array:
-    """Of the first two columns, by the weights in the third."""
+    """Returns the medians of the first two columns, by the weights in the third."""
     if not samples:
         return np.full(2, np.nan)
     table = np.array(sorted(samples))

@@ -21,7 +21,7 @@ DISTORTED_M = 0.1
 
 
 class Mistake(NamedTuple):
-    """A possible cause, in words for the user, and the traces of the cameras that it changes."""
+    """Holds a possible cause, in words for the user, and the traces as it would change them."""
 
     text: str
     undone: Traces
@@ -114,7 +114,7 @@ def _upright(trace: Trace) -> Trace:
 
 
 def _centred(trace: Trace) -> Trace:
-    """A matrix for another size puts the principal point where that size has its middle."""
+    """Centres the principal point, which a matrix for another image size puts elsewhere."""
     left, top, right, _ = trace.viewpoint.bounds
     if max(left, top) >= 0 or abs(left + right) < MIN_OFF_CENTRE * (right - left):
         return trace

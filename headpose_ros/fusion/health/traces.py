@@ -22,7 +22,7 @@ SAME_TIME_S = 0.04
 
 
 class ViewSummary(NamedTuple):
-    """What is kept of one image's views."""
+    """Holds what is kept of one image's views."""
 
     arrival: int
     """Its place among the images of all cameras."""
@@ -49,7 +49,7 @@ class ViewSummary(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """One camera's heads over time. Arrays are images × heads, padded with NaN."""
+    """Holds one camera's heads over time. Arrays are images × heads, padded with NaN."""
 
     viewpoint: Viewpoint
     arrivals: Array
@@ -82,7 +82,10 @@ class Trace:
 
     @cached_property
     def velocities(self) -> Array:
-        """Of each head's offset, on its way to the next image. Zero where that is unknown."""
+        """The velocity of each head's offset on its way to the next image.
+
+        Zero where that is unknown.
+        """
         successors, steps_s = self._steps
         return np.asarray((self.offsets[successors] - self.offsets) / steps_s[..., None])
 

@@ -13,7 +13,10 @@ MAX_FAULTY_SHARE = 0.15
 
 @dataclass(frozen=True)
 class CameraHealth:
-    """What one camera saw, and what the others say about it. None where nothing was compared."""
+    """Holds what one camera saw, and what the others say about it.
+
+    A figure is None where nothing was compared.
+    """
 
     images: int
     heads_per_image: float
@@ -38,7 +41,7 @@ class CameraHealth:
 
 @dataclass(frozen=True)
 class Health:
-    """Whether a result can be trusted, and the measurements behind that."""
+    """Says whether a result can be trusted, and the measurements behind that."""
 
     HEADER = ("Camera", "Images", "Heads", "Rays meet", "Miss by", "Time offset")
 
