@@ -6,7 +6,6 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from headpose_ros.io import bag as bag_module
 from scipy.spatial.transform import Rotation
 from support import FIRST_NS, corner_cameras
 
@@ -14,6 +13,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.geometry.camera import Placement
 from headpose_ros.geometry.lens import Lens
 from headpose_ros.observations import SECOND
+from headpose_ros.recordings import bag as bag_module
 from headpose_ros.recordings import bag_frames
 from headpose_ros.recordings.bag_writer import BagWriter
 from headpose_ros.recordings.recording import open_recording, open_unchecked

@@ -4,12 +4,12 @@ from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
-from headpose_ros.report.people import thinned
 from support import WALKERS, headpose, noisy_run
 
 from headpose_ros.cli.report import report
 from headpose_ros.observations import SECOND, Episode
 from headpose_ros.report.page import Column
+from headpose_ros.report.roster import thinned
 from headpose_ros.results.episodes import write_episodes
 from headpose_ros.results.stored import read_results
 
