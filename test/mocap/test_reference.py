@@ -93,14 +93,14 @@ def test_a_table_may_be_on_any_clock(samples, results, tmp_path, late_s):
 
 
 @pytest.mark.parametrize(
-    "given",
+    "fixed",
     [
         FixedParts(clock_offset_s=LATE_S),
         FixedParts(transform=Y_UP),
         FixedParts(mountings={"cap_1": MOUNTING}),
     ],
 )
-def test_a_given_part_is_kept_and_the_rest_fitted(samples, results, tmp_path, fixed):
+def test_a_fixed_part_is_kept_and_the_rest_fitted(samples, results, tmp_path, fixed):
     bodies = read_bodies(write_table(tmp_path / "take.csv", samples), None)
     fitted = Reference.of(bodies, results, fixed, FIT_S).registration
     assert_recovered(fitted)
