@@ -5,15 +5,23 @@ INSTALL := $(BIN)/python -m pip install --quiet
 MESSAGES := $(wildcard msg/*.msg) CMakeLists.txt setup.py pyproject.toml requirements.txt
 
 PYTEST := .ci/on-loopback $(BIN)/python -m pytest
+# The calling target has seen to .venv already, or was told with -o to leave it alone.
+PARALLEL := OMP_NUM_THREADS=1 $(MAKE) --output-sync --assume-old=.venv/.tools
+# Folders whose tests take seconds. `make check` has to stay under 90 s on two cores.
+QUICK_TESTS := $(addprefix test/,geometry room models extraction estimation fusion attention \
+	messages recordings evaluation test_api.py) --ignore=test/fusion/health
 
-.PHONY: demo test lint colcon core-tests training-tests node-tests
+.PHONY: demo check test lint colcon quick-tests core-tests training-tests node-tests
 
 demo: .venv/.package
 	$(BIN)/python -m headpose_ros demo
 
+check: .venv/.tools
+	+$(PARALLEL) --jobs=2 lint quick-tests
+
 # Three jobs for two cores, since the nodes' tests wait much of the time. The longest go first.
 test: .venv/.tools
-	OMP_NUM_THREADS=1 $(MAKE) --jobs=3 --output-sync core-tests node-tests training-tests colcon lint
+	+$(PARALLEL) --jobs=3 core-tests node-tests training-tests colcon lint
 
 lint: .venv/.tools
 	$(BIN)/ruff check .
@@ -23,6 +31,9 @@ lint: .venv/.tools
 
 colcon: .venv/.tools
 	.ci/colcon-build $(CURDIR)/.venv
+
+quick-tests: .venv/.tools
+	$(PYTEST) $(QUICK_TESTS)
 
 core-tests: .venv/.tools
 	$(PYTEST) --ignore=test/nodes --ignore=test/training
