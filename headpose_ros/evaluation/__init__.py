@@ -1,1 +1,1 @@
-"""Scores and pictures of results."""
+"""Scores results against references."""

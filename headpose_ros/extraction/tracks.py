@@ -6,13 +6,13 @@ from itertools import count
 
 import cv2
 import numpy as np
-from scipy.sparse import csgraph, csr_matrix
 
 from headpose_ros.arrays import Array
 from headpose_ros.extraction.finder import SAME_HEAD, Detection, Finder, distinct
 from headpose_ros.extraction.foreground import Foreground
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.sweep import Sweep
+from headpose_ros.geometry.assignment import assign
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 
@@ -123,7 +123,8 @@ class CameraTracker:
         near.sort(key=lambda pair: pair[0])
         heads = distinct([head for _, head in near], known=[track.head for track in others])
         costs = np.array([[_cost(aim, head) for head in heads] for aim in expected])
-        for row, column in _assigned(costs.reshape(len(tracks), len(heads))):
+        costs = costs.reshape(len(tracks), len(heads))
+        for row, column in assign(costs, costs < MAX_JUMP, MAX_JUMP):
             tracks[row].follow(heads[column], self._foreground)
 
     def _renumber_merged(self) -> None:
@@ -162,16 +163,6 @@ class CameraTracker:
             ends = np.array([top, feet]).astype(int).tolist()
             cv2.line(mask, ends[0], ends[1], 0, math.ceil(BODY_WIDTH * height))
         return cv2.integral(mask)
-
-
-def _assigned(costs: Array) -> list[tuple[int, int]]:
-    """One to one, at the least cost. scipy.optimize would add 10 MB to every camera's node."""
-    is_near = costs < MAX_JUMP
-    rows, columns = np.nonzero(is_near)
-    if len(set(rows)) < len(rows) or len(set(columns)) < len(columns):
-        edges = csr_matrix(1 + np.minimum(costs, MAX_JUMP))  # a zero would be no edge
-        rows, columns = csgraph.min_weight_full_bipartite_matching(edges)
-    return [(int(r), int(c)) for r, c in zip(rows, columns, strict=True) if is_near[r, c]]
 
 
 def _cost(expected: Detection, head: Detection) -> float:

@@ -23,6 +23,8 @@ LEAD_NS = SECOND
 
 @dataclass(frozen=True)
 class LabelledCrops:
+    """The crops of one image, with the reference's row for each."""
+
     crops: HeadCrops
     truths: list[PoseRow | None]
     """Per crop. None where it shows nobody of the reference, or the reference has no yaw."""
@@ -35,7 +37,7 @@ class LabelledCrops:
 
 
 def labelled_crops(recording: Recording, reference: list[PoseRow]) -> Iterator[LabelledCrops]:
-    """What the finder finds, so that hidden heads are left out and its errors are kept in."""
+    """Yields what the finder finds, so hidden heads are left out and its errors are kept in."""
     room = recording.room
     extractors = {name: HeadExtractor(feed, room.settings) for name, feed in room.feeds.items()}
     truth = Trajectories(reference, GAP_INTERVALS * usual_interval(reference), hold_s=1e-3)
@@ -47,7 +49,7 @@ def labelled_crops(recording: Recording, reference: list[PoseRow]) -> Iterator[L
 
 
 def frames_beside(recording: Recording, reference: list[PoseRow]) -> tuple[int, Iterator[Frame]]:
-    """The stamp from which its times count, and the frames of the time that it covers."""
+    """Returns the stamp from which a reference counts, and the frames that it covers."""
     first_ns = recording.first_stamp_ns()
     if first_ns is None or not reference:
         return 0, iter(())
@@ -60,7 +62,7 @@ def frames_beside(recording: Recording, reference: list[PoseRow]) -> tuple[int, 
 
 
 def _shown(crop: HeadCrop, crops: HeadCrops, rows: list[PoseRow]) -> PoseRow | None:
-    """The nearest head on the crop's ray."""
+    """Returns the nearest head on the crop's ray."""
     on_ray = []
     for row in rows:
         offset = row.position - crops.viewpoint.position

@@ -2,21 +2,25 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from headpose_ros.errors import InputError
+from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import Score, score
+from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.files.progress import progress
+from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.models import Models, write_card
 from headpose_ros.observations import SECOND
-from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.run import Run
 from headpose_ros.results.tables import PoseRow
+from headpose_ros.settings import Settings
 from headpose_ros.training.confusion import fit_camera_matrices
 from headpose_ros.training.fine_tuning import TUNERS, Sample
 from headpose_ros.training.labelled import frames_beside, labelled_crops
@@ -28,7 +32,7 @@ MIN_SAMPLES, MAX_SAMPLES = 200, 25_000
 
 @dataclass(frozen=True)
 class Parts:
-    """Of a reference. Confusion matrices are counted on views that the networks have not seen."""
+    """A reference in three parts. Confusion is counted on views that the networks have not seen."""
 
     training: list[PoseRow]
     confusion: list[PoseRow]
@@ -36,20 +40,29 @@ class Parts:
 
 
 def filmed(reference: Sequence[PoseRow], recording: Recording) -> list[PoseRow]:
-    """Without the rows from before and after the images."""
-    stamps = [frame.stamp_ns for frame in progress(recording.frames(), "Reading", recording.length)]
-    end_s = (stamps[-1] - stamps[0]) / SECOND if stamps else -1
+    """Returns the reference without its rows from before and after the images."""
+    end_s = _last_image_s(recording, reference[-1].time_s) if reference else 0
     return [row for row in reference if 0 <= row.time_s <= end_s + 1e-3]
 
 
+def _last_image_s(recording: Recording, about_s: float) -> float:
+    """Looks ever further back from `about_s`, so that only the recording's end is decoded."""
+    start_s, back_s, stamps = about_s, 1.0, list[int]()
+    while start_s > 0 and not stamps:
+        start_s, back_s = max(0, about_s - back_s), 4 * back_s
+        with suppress(InputError):  # there is no image so late
+            stamps = [frame.stamp_ns for frame in recording.between(start_s, about_s + 1).frames()]
+    return (max(stamps) - recording.origin_ns()) / SECOND if stamps else -1
+
+
 def split(reference: Sequence[PoseRow], held_out: Sequence[str] | None) -> Parts:
-    """The test is the people who are `held_out`, or else the end of the recording."""
+    """Splits a reference. The test is the people who are `held_out`, or else its end."""
     rows = [row for row in reference if not math.isnan(row.yaw)]
     people = sorted({row.person for row in rows})
     if not rows:
         raise InputError("the reference has no yaw to learn from in the time of the images")
-    for person in set(held_out or ()) - set(people):
-        raise InputError(f'the reference has no person "{person}"; it has: {", ".join(people)}')
+    if absent := [person for person in held_out or () if person not in people]:
+        raise InputError(f'the reference has no person "{absent[0]}"; it has: {", ".join(people)}')
     if held_out:
         test = [row for row in rows if row.person in held_out]
         rows = [row for row in rows if row.person not in held_out]
@@ -79,7 +92,7 @@ def fit_to_room(recording: Recording, parts: Parts, out: Path, seed: int) -> tup
         fit_camera_matrices(fitted, parts.confusion, out)
     else:
         fit_camera_matrices(recording, parts.training + parts.confusion, out)
-    before, after = _tested(recording, parts.test), _tested(fitted, parts.test)
+    before, after = _tested(recording, parts.test, fitted.room.settings)
     for file in files:
         origin = {"hash": start.hash(file), **start.card(file)}
         figures = {"before": asdict(before), "after": asdict(after)}
@@ -88,7 +101,7 @@ def fit_to_room(recording: Recording, parts: Parts, out: Path, seed: int) -> tup
 
 
 def _cut(rows: list[PoseRow], share: float) -> tuple[list[PoseRow], list[PoseRow]]:
-    """The earlier rows, and the last `share` of them."""
+    """Returns the earlier rows, and the last `share` of them."""
     cut_s = rows[int((1 - share) * len(rows))].time_s
     return [r for r in rows if r.time_s < cut_s], [r for r in rows if r.time_s >= cut_s]
 
@@ -110,7 +123,7 @@ def _samples(recording: Recording, parts: Parts, seed: int) -> list[Sample]:
 
 
 def _all_samples(recording: Recording, parts: Parts) -> Iterator[Sample]:
-    """Without any crop of the people who are held out."""
+    """Yields the samples, without any crop of the people who are held out."""
     pupils, end_s = {row.person for row in parts.training}, parts.training[-1].time_s
     rows = parts.training + [row for row in parts.test if row.time_s <= end_s]
     for frame in labelled_crops(recording, sorted(rows, key=lambda row: row.time_s)):
@@ -121,11 +134,19 @@ def _all_samples(recording: Recording, parts: Parts) -> Iterator[Sample]:
                 yield Sample(crop, pan, truth.tilt)
 
 
-def _tested(recording: Recording, reference: list[PoseRow]) -> Score:
-    """End to end. Others may be in the room, so no head counts as false."""
-    first_ns, frames = frames_beside(recording, reference)
-    run, shown = Run(recording.room), progress(frames, "Testing")
-    rows = [
-        row for poses in Pipeline(recording.room).run(shown) for row in run.rows(poses, first_ns)
-    ]
-    return score(compare(rows, reference, run.rates.fastest()), partial_reference=True)
+def _tested(recording: Recording, reference: list[PoseRow], settings: Settings) -> list[Score]:
+    """Scores the room's settings and then these, on the same crops.
+
+    Others may be in the room, so no head counts as false.
+    """
+    room, (first_ns, frames) = recording.room, frames_beside(recording, reference)
+    extractors = {name: HeadExtractor(feed, room.settings) for name, feed in room.feeds.items()}
+    crops = [extractors[frame.camera].extract(frame) for frame in progress(frames, "Testing")]
+    scores = []
+    for choice in (room.settings, settings):
+        estimators = {name: PoseEstimator(choice) for name in room.feeds}
+        fuser, run = Fuser(choice), Run(room)
+        instants = [p for c in crops for p in fuser.add(estimators[c.viewpoint.camera].estimate(c))]
+        rows = [row for poses in instants + fuser.flush() for row in run.rows(poses, first_ns)]
+        scores.append(score(compare(rows, reference, run.rates.fastest()), partial_reference=True))
+    return scores
