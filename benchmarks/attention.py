@@ -11,7 +11,6 @@ from benchmarks.data import Data
 from benchmarks.report import percent, publish
 from benchmarks.stages import end_to_end
 from headpose_ros.attention.episodes import Episodes
-from headpose_ros.attention.focus import Habits
 from headpose_ros.attention.tracker import AttentionTracker
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.geometry import angles, circular
@@ -29,6 +28,8 @@ MIN_OVERLAP = 0.5
 
 @dataclass(frozen=True)
 class Answer:
+    """Holds what one method says that people look at, per instant and as episodes."""
+
     likeliest: list[dict[int, str]]
     """Per instant and person."""
     events: list[Episode]
@@ -45,6 +46,8 @@ class Answer:
 
 @dataclass(frozen=True)
 class Tally:
+    """Counts a method's right looks and mutual episodes, and adds up over meetings."""
+
     right_in_episodes: int = 0
     right_at_once: int = 0
     looks: int = 0
@@ -101,15 +104,15 @@ def exact_poses(reference: Iterable[PoseRow]) -> list[HeadPoses]:
     return [HeadPoses(round(time_s * SECOND), tuple(map(head, rows))) for time_s, rows in instants]
 
 
-def tracked(poses: list[HeadPoses], habits: Habits | None = None) -> Answer:
-    tracker = AttentionTracker(TARGETS, habits)
+def tracked(poses: list[HeadPoses]) -> Answer:
+    tracker = AttentionTracker(TARGETS)
     instants = list(map(tracker.add, poses))
     likeliest = [{head.person: head.likeliest for head in instant.heads} for instant in instants]
     return Answer(likeliest, [e for instant in instants for e in instant.events] + tracker.flush())
 
 
 def nearest(poses: list[HeadPoses]) -> Answer:
-    """The target with a spot closest to where the head points."""
+    """Returns the target with a spot closest to where the head points."""
 
     def choice(head: HeadPose, instant: HeadPoses) -> str:
         spots = {target.name: target.spots.reshape(-1, 3) for target in TARGETS}
@@ -124,7 +127,10 @@ def nearest(poses: list[HeadPoses]) -> Answer:
 
 
 def tally(poses: list[HeadPoses], answer: Answer, reference: Sequence[PoseRow]) -> Tally:
-    """A person who was not found counts as wrong. A number is whom it followed most."""
+    """Scores an answer against the reference.
+
+    A person who was not found counts as wrong. A number is whom it followed most.
+    """
     pairs = compare([row for instant in poses for row in pose_rows(instant)], reference, FPS).pairs
     counts = Counter((int(found.person), int(true.person)) for true, found in pairs)
     really = dict(pair for pair, _ in reversed(counts.most_common()))
@@ -157,4 +163,4 @@ def tally(poses: list[HeadPoses], answer: Answer, reference: Sequence[PoseRow]) 
 
 def _overlap(a: Episode, b: Episode) -> float:
     starts, ends = sorted([a.start_ns, b.start_ns]), sorted([a.end_ns or 0, b.end_ns or 0])
-    return (ends[0] - starts[1]) / (ends[1] - starts[0]) * (a.people == b.people)
+    return (ends[0] - starts[1]) / (ends[1] - starts[0]) if a.people == b.people else 0.0

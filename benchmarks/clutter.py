@@ -18,7 +18,7 @@ from headpose_ros.observations import SECOND, Frame
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.recording import Recording, open_recording
 from headpose_ros.settings import Settings
-from headpose_ros.training.marks import MATCH_HEADS, marks_in_photographs, matches
+from headpose_ros.training.marks import marks_in_photographs, matches
 from headpose_ros.training.scenes import MarkedHead, coco
 
 VIDEOS = ("visitors.mp4", "masked.mp4", "shop.mp4", "pets09_walkers.avi")
@@ -67,7 +67,7 @@ def in_video(data: Data, video: str, settings: Settings) -> Tally:
     heads = found = reported = 0
     for _, truth, pixels in scored_instants(data, video, settings):
         heads, reported = heads + len(truth), reported + len(pixels)
-        found += len(matches(truth, pixels, MATCH_HEADS))
+        found += len(matches(truth, pixels))
     return Tally(heads, found, reported)
 
 

@@ -24,7 +24,7 @@ DROPOUT_EVERY_S, DROPOUT_S, NOISE_M = 5, (0.1, 1.0), 0.0005
 
 @dataclass(frozen=True)
 class Markers:
-    """Late, in a y-up frame, mounted askew on top of each head, and with dropouts."""
+    """Simulates motion capture that is late, y-up, askew on each head, and has dropouts."""
 
     truth: Sequence[PoseRow]
     rate: float = 120
@@ -52,18 +52,20 @@ class Markers:
     def write(self, bag: BagWriter, first_ns: int, as_tf: bool = False) -> None:
         for name, time_s, place, turn in self.samples():
             stamp_ns = first_ns + round(time_s * SECOND)
-            link = bag.link(stamp_ns, "world", name, place, turn)
+            pose = bag.build.pose(place, turn)
             if as_tf:
-                bag.write_message("/tf", stamp_ns, bag.new("tf2_msgs/TFMessage", [link]))
+                bag.write_transforms("/tf", stamp_ns, "world", {name: pose})
             else:
-                point = bag.new("geometry_msgs/Point", *place)
-                pose = bag.new("geometry_msgs/Pose", point, link.transform.rotation)
-                message = bag.new("geometry_msgs/PoseStamped", link.header, pose)
+                header = bag.build.header(stamp_ns, "world")
+                message = bag.build.new("geometry_msgs/PoseStamped", header, pose)
                 bag.write_message(f"/mocap/{name}/pose", stamp_ns, message)
 
 
 def errors_of(fitted: Registration) -> dict[str, float]:
-    """The largest over the people. The transform's is that of a head in a corner of the room."""
+    """Returns a registration's largest errors over the people.
+
+    The transform's is that of a head in a corner of the room.
+    """
     corners = np.array([[x, y, 1.6] for x in (-2, 2) for y in (-3, 3)])
     measured = Y_UP.rotation.inv().apply(corners - Y_UP.translation)
     mountings = fitted.mountings.values()

@@ -10,7 +10,7 @@ from benchmarks.report import degrees, publish
 from benchmarks.single_crops import pointing04
 from benchmarks.whenet import Whenet
 from headpose_ros.arrays import Image
-from headpose_ros.cli.classification import Verdict, as_crops, classify
+from headpose_ros.cli.classification import Classification, as_crops, classify
 from headpose_ros.files.records import read_records
 from headpose_ros.geometry import angles
 from headpose_ros.recordings.pictures import read_picture
@@ -71,7 +71,7 @@ def nods(data: Data, settings: Settings) -> tuple[list[str], list[list[object]]]
     return ["Crops", "Count", "Slope", "Tilt error"], rows
 
 
-def _classified(crops: list[Image], settings: Settings) -> list[Verdict]:
+def _classified(crops: list[Image], settings: Settings) -> list[Classification]:
     return list(classify(as_crops(crops, one_head=False), settings))
 
 

@@ -5,7 +5,7 @@ image → HeadExtractor → PoseEstimator → Fuser → poses
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -17,12 +17,9 @@ from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.fusion.health.monitor import HealthMonitor
 from headpose_ros.fusion.health.verdict import Health
-from headpose_ros.observations import SECOND, Frame, HeadPoses, HeadPosition, HeadViews
+from headpose_ros.observations import SECOND, Frame, HeadPoses, HeadPosition, HeadTracker, HeadViews
 from headpose_ros.room.plausibility import require_plausible
 from headpose_ros.room.room import Room, select
-
-HeadTracker = Callable[[float], Sequence[HeadPosition]]
-"""The user's own tracker: it gives the heads at a time in seconds."""
 
 
 class Pipeline:
@@ -41,11 +38,11 @@ class Pipeline:
         self.first_stamp_ns = first_stamp_ns
 
     def add(self, frame: Frame) -> list[HeadPoses]:
-        """The instants that this frame completes: usually one, after each camera has had a turn."""
+        """Returns the instants that this frame completes: usually one per round of cameras."""
         return self._fused(self.view(self._checked(frame)))
 
     def flush(self) -> list[HeadPoses]:
-        """After the last frame, the instants that were still waiting."""
+        """Returns the instants that are still waiting after the last frame."""
         return self.fuser.flush()
 
     def health(self) -> Health:
@@ -92,7 +89,7 @@ class Pipeline:
         return frame
 
     def _views(self, frames: Iterable[Frame], tracker: HeadTracker | None) -> Iterator[HeadViews]:
-        """Each camera works in a thread of its own. The order, and so the result, is unchanged."""
+        """Yields each frame's views in order, although each camera works in a thread of its own."""
         with ExitStack() as stack:
             threads = {c: stack.enter_context(ThreadPoolExecutor(1)) for c in self._extractors}
             pending: deque[Future[HeadViews]] = deque()

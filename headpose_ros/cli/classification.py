@@ -24,8 +24,11 @@ COLUMNS = ("file", "pan_deg", "pan_std_deg", "tilt_deg", "facial_probability", "
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """Angles are radians. Tilt is NaN, and the head probability 1, where not estimated."""
+class Classification:
+    """Holds what the estimators say about one crop.
+
+    Angles are radians. Tilt is NaN, and the head probability 1, where not estimated.
+    """
 
     pan: float
     pan_std: float
@@ -35,7 +38,7 @@ class Verdict:
 
 
 def picture_paths(paths: Sequence[Path]) -> list[Path]:
-    """With each folder replaced by the pictures in it."""
+    """Returns the paths with each folder replaced by the pictures in it."""
     found = []
     for path in paths:
         of_path = picture_files(path) if path.is_dir() else [path]
@@ -46,20 +49,23 @@ def picture_paths(paths: Sequence[Path]) -> list[Path]:
 
 
 def as_crops(images: Iterable[Image], one_head: bool) -> Iterable[HeadCrop]:
-    """With `one_head`, all images form a track, whose colours the ferns learn."""
+    """Wraps images as crops.
+
+    With `one_head`, all images form a track, whose colours the ferns learn.
+    """
     return (loose_crop(image, 0 if one_head else index) for index, image in enumerate(images))
 
 
-def classify(crops: Iterable[HeadCrop], settings: Settings) -> Iterator[Verdict]:
+def classify(crops: Iterable[HeadCrop], settings: Settings) -> Iterator[Classification]:
     estimator = PoseEstimator(settings)
-    return (_verdict(*estimator.views([crop])) for crop in crops)
+    return (_classification(*estimator.views([crop])) for crop in crops)
 
 
-def _verdict(view: HeadView) -> Verdict:
+def _classification(view: HeadView) -> Classification:
     estimates = view.estimates
     distribution = circular.normalise(np.prod([estimate.likelihood for estimate in estimates], 0))
     pan = circular.best_guess(distribution)
-    return Verdict(
+    return Classification(
         pan=pan,
         pan_std=circular.spread(distribution, pan),
         tilt=mean_tilt([Witness(view)]),
@@ -68,10 +74,12 @@ def _verdict(view: HeadView) -> Verdict:
     )
 
 
-def write_verdicts(out: TextIO, files: Iterable[Path], verdicts: Iterable[Verdict]) -> None:
+def write_classifications(
+    out: TextIO, files: Iterable[Path], results: Iterable[Classification]
+) -> None:
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(COLUMNS)
-    for file, verdict in zip(files, verdicts, strict=True):
-        degrees = map(degrees_text, (verdict.pan, verdict.pan_std, verdict.tilt))
-        shares = (f"{p:.3f}" for p in (verdict.facial_probability, verdict.head_probability))
+    for file, result in zip(files, results, strict=True):
+        degrees = map(degrees_text, (result.pan, result.pan_std, result.tilt))
+        shares = (f"{p:.3f}" for p in (result.facial_probability, result.head_probability))
         writer.writerow([path_text(file), *degrees, *shares])

@@ -24,7 +24,10 @@ FIELDS = np.dtype(
 def head_table(
     comparison: Comparison, cameras: Sequence[Camera] = (), labels: Mapping[str, str] | None = None
 ) -> Array:
-    """In order of time. `labels` name the result's person numbers."""
+    """Returns a record per head of the reference, in order of time.
+
+    `labels` name the result's person numbers.
+    """
     truths, founds = [t for t, _ in comparison.pairs], [f for _, f in comparison.pairs]
     everyone = truths + comparison.missed
     table = np.zeros(len(everyone), FIELDS)
@@ -52,22 +55,12 @@ def head_table(
     return table[np.argsort(table["time_s"], kind="stable")]
 
 
-def pooled(tables: Sequence[Array]) -> Array:
-    """One run after the other, on one timeline."""
-    parts, end_s = [], 0.0
-    for table in filter(len, tables):
-        parts.append(table.copy())
-        parts[-1]["time_s"] += end_s - table["time_s"][0]
-        end_s = np.nextafter(parts[-1]["time_s"][-1], np.inf)
-    return np.concatenate([np.zeros(0, FIELDS), *parts])
-
-
 def _positions(rows: Sequence[PoseRow]) -> Array:
     return column(rows, "position").reshape(-1, 3)
 
 
 def _largest_px(positions: Array, cameras: Sequence[Camera]) -> Array:
-    """Each head's height in the camera in which it is largest. NaN where none covers it."""
+    """Returns each head's height in the camera in which it is largest. NaN where none covers it."""
     largest = np.full(len(positions), np.nan)
     for camera in cameras:
         distances = np.linalg.norm(positions - camera.position, axis=1).clip(HEAD_HEIGHT_M)
@@ -77,7 +70,7 @@ def _largest_px(positions: Array, cameras: Sequence[Camera]) -> Array:
 
 
 def _switches(comparison: Comparison) -> list[bool]:
-    """Whether a person of the reference is matched to another number than before."""
+    """Tells whether a person of the reference is matched to another number than before."""
     numbers: dict[str, str] = {}
     switches = []
     for truth, found in comparison.pairs:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from headpose_ros.arrays import Array
+from headpose_ros.geometry.assignment import assign
 from headpose_ros.results.frame_rates import usual_interval
 from headpose_ros.results.tables import Fit, PoseRow, column
 from headpose_ros.results.trajectories import Trajectories
@@ -31,11 +31,18 @@ class Comparison:
     fits: Mapping[str, Fit] = field(default_factory=dict)
     """Per person of a reference from motion capture."""
 
+    def known_false_heads(self, partial_reference: bool) -> int | None:
+        """Returns None for a reference that does not list everyone, and so calls nobody false."""
+        return None if partial_reference else self.false_heads
+
 
 def compare(
     poses: Sequence[PoseRow], reference: Sequence[PoseRow], frame_rate: float | None = None
 ) -> Comparison:
-    """Rows are in order of time. Without a `frame_rate`, the result's usual interval gives it."""
+    """Pairs the heads of a result with those of a reference, instant by instant.
+
+    Rows are in order of time. Without a `frame_rate`, the result's usual interval gives it.
+    """
     output = _by_instant(poses)
     times = np.array(list(output))
     period = 1 / frame_rate if frame_rate else usual_interval(poses) or usual_interval(reference)
@@ -56,7 +63,7 @@ def compare(
 
 
 def _by_instant(rows: Sequence[PoseRow], span_s: float = 0) -> dict[float, list[PoseRow]]:
-    """An instant may span some time, as each person can have a stamp of their own."""
+    """Groups rows into instants of up to `span_s`, as each person may have their own stamp."""
     instants: dict[float, list[PoseRow]] = {}
     start_s = -math.inf
     for row in rows:
@@ -108,7 +115,4 @@ def _match(
     if not found or not truth:
         return []
     gaps = cdist([row.position for row in truth], [row.position for row in found])
-    rows, columns = linear_sum_assignment(np.where(gaps <= radius_m, gaps, 1e3))
-    return [
-        (truth[r], found[c]) for r, c in zip(rows, columns, strict=True) if gaps[r, c] <= radius_m
-    ]
+    return [(truth[r], found[c]) for r, c in assign(gaps, gaps <= radius_m, penalty=1e3)]

@@ -15,10 +15,10 @@ from headpose_ros.files.text import read_yaml
 from headpose_ros.files.validation import validated
 from headpose_ros.recordings.recording import REFERENCE_FILE
 from headpose_ros.results.frame_rates import usual_interval
+from headpose_ros.results.run import FIT_SUFFIX, fit_file_of
 from headpose_ros.results.stored import Results
 from headpose_ros.results.tables import FIT_PARTS, Fit, PoseRow, column, read_rows
 
-FIT_SUFFIX = "_fit.yaml"
 ROWS_PER_FRAME = 3
 """Of a reference from motion capture: enough to be interpolated to any run of its cameras."""
 MIN_FIT_S = 2
@@ -70,10 +70,6 @@ def read_reference(path: Path, run: Path | None = None, frame_s: float = 0) -> l
     return rows
 
 
-def fit_file_of(table: Path) -> Path:
-    return table.with_name(table.stem + FIT_SUFFIX)
-
-
 def nearest_axis(forward: Array) -> tuple[str, float]:
     """Returns the axis, such as "+x", that is nearest to a direction, and the degrees between."""
     axis = int(np.abs(forward).argmax())
@@ -106,7 +102,7 @@ def _looks_fitted(rows: Sequence[PoseRow], frame_s: float) -> bool:
 
 
 def _read_fits(path: Path) -> dict[str, Fit]:
-    """Takes every part for fitted, since the file does not say which were given."""
+    """Takes every part for fitted, since the file does not say which were fixed."""
     file = validated(_FitFile, read_yaml(path), path)
     return {
         str(name): Fit(FIT_PARTS, nearest_axis(np.array(mounting.forward))[1], file.clock_offset_s)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from headpose_ros.errors import InputError
-from headpose_ros.files.spelling import require_distinct
+from headpose_ros.files.names import require_distinct
 
 Model = TypeVar("Model", bound=BaseModel)
 MISSPELLING = 0.85
@@ -18,12 +18,12 @@ def lower_case_keys(data: dict[Any, Any]) -> dict[str, Any]:
 
 
 def require_no_misspelling(model: type[BaseModel], data: dict[Any, Any], source: object) -> None:
-    """For other programs' files, whose unknown keys are ignored unless one is nearly ours."""
+    """Refuses a key that is nearly one of the model's, in a file that may have others."""
     keys = lower_case_keys(data).keys()
     absent = [field for field in model.model_fields if field not in keys]
     for key in keys - model.model_fields.keys():
-        for close in get_close_matches(key, absent, n=1, cutoff=MISSPELLING):
-            raise InputError(f'{source}: unknown key "{key}"; did you mean "{close}"?')
+        if close := get_close_matches(key, absent, n=1, cutoff=MISSPELLING):
+            raise InputError(f'{source}: unknown key "{key}"; did you mean "{close[0]}"?')
 
 
 def validated(model: type[Model], data: Any, source: object) -> Model:
@@ -33,11 +33,11 @@ def validated(model: type[Model], data: Any, source: object) -> Model:
     require_distinct(map(str, data), "keys", source)
     data = {key: value for key, value in lower_case_keys(data).items() if value is not None}
     known = list(model.model_fields)
-    if model.model_config.get("extra") == "forbid":
-        for key in data.keys() - known:
-            close = get_close_matches(key, known, n=1)
-            advice = f'did you mean "{close[0]}"?' if close else f"the keys are {', '.join(known)}"
-            raise InputError(f'{source}: unknown key "{key}"; {advice}')
+    unknown = [key for key in data if key not in known]
+    if unknown and model.model_config.get("extra") == "forbid":
+        close = get_close_matches(unknown[0], known, n=1)
+        advice = f'did you mean "{close[0]}"?' if close else f"the keys are {', '.join(known)}"
+        raise InputError(f'{source}: unknown key "{unknown[0]}"; {advice}')
     try:
         return model.model_validate(data)
     except ValidationError as error:

@@ -11,14 +11,15 @@ from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidParameterTypeException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 
 from headpose_ros.errors import InputError
 from headpose_ros.files.text import yaml_of
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.nodes.drops import Drops
 from headpose_ros.nodes.graph import SETTINGS_OF
-from headpose_ros.nodes.messages import header
 from headpose_ros.nodes.room_frame import RoomFrame
 from headpose_ros.observations import SECOND
 from headpose_ros.room.target_entries import targets_of
@@ -26,11 +27,10 @@ from headpose_ros.room.targets import Target
 from headpose_ros.settings import Settings
 
 RELIABLE = QoSProfile(depth=10)
-UNHURRIED = QoSProfile(depth=200)
+DEEP_QUEUE = QoSProfile(depth=200)
 """For results, of which none should be lost while their reader is busy."""
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-LONG_QUEUE = 100
-TRACKER_REPORTS = QoSProfile(depth=LONG_QUEUE, reliability=ReliabilityPolicy.BEST_EFFORT)
+TRACKER_REPORTS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 NEXT_NUMBER_TOPIC = "next_person_number"
 """On it the recorder tells fusion the lowest number above all that the session has used."""
 Receiver = Callable[[Any, dict[str, Any]], None]
@@ -39,7 +39,9 @@ SILENCE_S = 3
 
 
 class StageNode(Node):
-    """A node with one main input, which reports each second how it is doing."""
+    """Handles one main input, and reports each second how it is doing."""
+
+    offers_lockstep = True
 
     def __init__(self, kind: str, **options: Any) -> None:
         super().__init__(kind, **options)
@@ -50,7 +52,8 @@ class StageNode(Node):
         self._has_run = False
         self.room_frame: RoomFrame | None = None
         """Set in the nodes whose main input belongs to a room."""
-        self.is_lockstep = False
+        about = "For replay --lockstep: lose nothing, however late it is heard."
+        self.is_lockstep = self.offers_lockstep and self.parameter("lockstep", False, about)
         self.heads = 0
         self.arrival_ns = 0
         """Of the message being handled."""
@@ -72,7 +75,7 @@ class StageNode(Node):
             ) from error
 
     def declare_room_frame(self) -> RoomFrame:
-        """From then on, main input in any other frame is skipped and named."""
+        """Declares `frame`, after which main input in any other frame is skipped and named."""
         about = "The room's frame; input in another is skipped. Empty: that of the first message."
         self.room_frame = RoomFrame(self.parameter("frame", "", about))
         return self.room_frame
@@ -93,37 +96,52 @@ class StageNode(Node):
         source = f"parameter targets of {self.get_name()}"
         return targets_of(yaml_of(text, source), source)
 
-    def declare_lockstep(self) -> None:
-        self.is_lockstep = self.parameter(
-            "lockstep", False, "For replay --lockstep: lose nothing, however late it is heard."
-        )
-
-    def link(self, usual: QoSProfile) -> QoSProfile:
-        """In lockstep, what was sent before two nodes had found each other is still delivered."""
+    def lockstep_qos(self, usual: QoSProfile) -> QoSProfile:
+        """Returns `usual`, or in lockstep a profile that also delivers to late subscribers."""
         kept = QoSProfile(depth=usual.depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         return kept if self.is_lockstep else usual
 
-    def listen(self, kind: Any, topic: str, handle: Callable[[Any], None], qos: QoSProfile) -> None:
-        """Subscribes to the node's main input."""
+    def listen(
+        self,
+        kind: Any,
+        topic: str,
+        handle: Callable[[Any], None],
+        qos: QoSProfile,
+        drain: bool = False,
+        record: Callable[[bytes], None] | None = None,
+    ) -> None:
+        """Subscribes to the node's main input. `record` gets each message as it was sent."""
 
-        def accept(info: dict[str, Any], message: Any) -> None:
+        def accept(info: dict[str, Any], received: Any) -> None:
+            message = deserialize_message(received, kind) if record else received
             if self.room_frame:
                 self.room_frame.require(message)
             self._received += 1
             self.arrival_ns = self.arrival_of(info)
             self._drops.note(info["publication_sequence_number"], stamp_of(message))
+            if record:
+                record(received)
             handle(message)
             self._delay_ns = self.now_ns() - stamp_of(message)
 
         def receive(message: Any, info: dict[str, Any]) -> None:
             self.guarded(partial(accept, info), message)
 
-        self._input_topic = self.subscribe(kind, topic, receive, self.link(qos)).topic_name
+        subscription = self.subscribe(
+            kind, topic, receive, self.lockstep_qos(qos), bool(record), drain
+        )
+        self._input_topic = subscription.topic_name
 
     def subscribe(
-        self, kind: Any, topic: str, receive: Receiver, qos: QoSProfile, raw: bool = False
+        self,
+        kind: Any,
+        topic: str,
+        receive: Receiver,
+        qos: QoSProfile,
+        raw: bool = False,
+        drain: bool = True,
     ) -> Subscription:
-        """Empties a long queue at once.
+        """Subscribes to a topic, whose whole queue is handled at once if it is to `drain`.
 
         The executor hands out one message per topic and round. Where all nodes share it, a round
         takes as long as an image of every camera, and a faster topic would overflow.
@@ -131,30 +149,31 @@ class StageNode(Node):
 
         def receive_all(message: Any, info: dict[str, Any]) -> None:
             receive(message, info)
-            for _ in range(qos.depth if qos.depth >= LONG_QUEUE else 0):
-                with subscription.handle:
+            for _ in range(qos.depth):
+                with subscription.handle:  # rclpy has no public way to take a waiting message
                     taken = subscription.handle.take_message(kind, raw)
                 if taken is None:
                     break
                 receive(*taken)
 
-        subscription = self.create_subscription(kind, topic, receive_all, qos, raw=raw)
+        callback = receive_all if drain else receive
+        subscription = self.create_subscription(kind, topic, callback, qos, raw=raw)
         return subscription
 
     def guarded(self, handle: Callable[[Any], None], message: Any) -> None:
-        """A bad message is skipped and counted; it never ends the node."""
+        """Handles a message, but skips and counts a bad one so that it never ends the node."""
         try:
             handle(message)
         except InputError as error:
             self._skipped += 1
-            self.complain(error)
+            self.report_error(error)
 
-    def complain(self, error: InputError) -> None:
+    def report_error(self, error: InputError) -> None:
         self._problem = str(error)
         self.get_logger().error(self._problem, throttle_duration_sec=5.0)
 
     def arrival_of(self, info: dict[str, Any]) -> int:
-        is_simulated = self.get_parameter("use_sim_time").value
+        is_simulated = self.get_clock().ros_time_is_active
         return self.now_ns() if is_simulated else int(info["received_timestamp"])
 
     def now_ns(self) -> int:
@@ -215,7 +234,7 @@ class StageNode(Node):
     def _diagnose(self) -> None:
         self._silent_s = 0 if self._received else self._silent_s + 1
         if fault := self.fault():
-            self.complain(InputError("; ".join(filter(None, [self._problem, fault]))))
+            self.report_error(InputError("; ".join(filter(None, [self._problem, fault]))))
         remark, awaited = self.warning(), self._awaited()
         warning = f"waiting for {awaited}" if awaited else remark
         self._log_change(warning, is_wait=bool(awaited))
@@ -226,6 +245,6 @@ class StageNode(Node):
             message="; ".join(filter(None, [self._problem, warning])) or "running",
             values=[KeyValue(key=key, value=str(value)) for key, value in self.figures().items()],
         )
-        report = DiagnosticArray(header=header(self.now_ns(), ""), status=[status])
+        report = DiagnosticArray(header=RCLPY.header(self.now_ns(), ""), status=[status])
         self._diagnostics.publish(report)
         self._received, self._problem = 0, ""

@@ -49,7 +49,7 @@ def namespace_arguments(name: str | None) -> list[str]:
 
 @dataclass(frozen=True)
 class NodeSpec:
-    """One node of a room, as `headpose node` starts it."""
+    """Describes one node of a room, as `headpose node` starts it."""
 
     kind: str
     name: str
@@ -65,15 +65,15 @@ class NodeSpec:
 
 
 @dataclass(frozen=True)
-class Record:
-    """What to keep of a live session, besides poses and attention."""
+class RecordOptions:
+    """Says what to keep of a live session, besides poses and attention."""
 
     folder: Path
     images: bool = False
     topics: Sequence[str] = ()
 
     @classmethod
-    def of(cls, folder: Path | None, images: bool, topics: str | None) -> "Record | None":
+    def of(cls, folder: Path | None, images: bool, topics: str | None) -> "RecordOptions | None":
         if folder is None:
             if images or topics:
                 raise InputError(
@@ -83,8 +83,8 @@ class Record:
             return None
         require_empty(folder)
         names = split_names(topics) or []
-        for name in (name for name in names if not re.match(TOPIC_PATTERN, name)):
-            raise InputError(f'"{name}" is not the name of a topic; {NAME_RULE}')
+        if wrong := [name for name in names if not re.match(TOPIC_PATTERN, name)]:
+            raise InputError(f'"{wrong[0]}" is not the name of a topic; {NAME_RULE}')
         if MOVING_TOPIC.lstrip("/") in (name.lstrip("/") for name in names):
             names.append(STATIC_TOPIC)
         return cls(folder.resolve(), images, names)
@@ -95,9 +95,9 @@ def room_nodes(
     fusion: bool = True,
     camera_nodes: bool = True,
     lockstep: bool = False,
-    record: Record | None = None,
+    record: RecordOptions | None = None,
 ) -> list[NodeSpec]:
-    """Two nodes per camera, then those that a room needs once."""
+    """Lists two nodes per camera, then those that a room needs once."""
     if not fusion and not camera_nodes and not record:
         raise InputError(
             "without fusion and without the cameras' nodes, nothing is left to run; "

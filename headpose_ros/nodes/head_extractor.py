@@ -9,12 +9,11 @@ from sensor_msgs.msg import CompressedImage, Image
 from headpose_ros import msg
 from headpose_ros.errors import InputError
 from headpose_ros.extraction.extractor import HeadExtractor
-from headpose_ros.messages.own_messages import positions_of
+from headpose_ros.messages.own_messages import crops_message, positions_of
 from headpose_ros.messages.ros_fields import image_of, stamp_of
 from headpose_ros.nodes.base import RELIABLE, TRACKER_REPORTS, StageNode
 from headpose_ros.nodes.frame_checks import FrameChecks
 from headpose_ros.nodes.live_camera import LiveCamera, image_type
-from headpose_ros.nodes.messages import crops_message
 from headpose_ros.observations import Frame
 from headpose_ros.results.given_heads import PositionHistory
 from headpose_ros.room.feeds import Feed
@@ -31,11 +30,12 @@ class HeadExtractorNode(StageNode):
         super().__init__("head_extractor", **options)
         self._frame = self.parameter("frame", ROOM_FRAME, "The frame of the calibration.")
         self._settings = self.declare_settings()
-        self.declare_lockstep()
         self._camera = LiveCamera(self, "camera", self._frame, self._start)
         self._checks = FrameChecks(self._camera.feed)
         self._extractor = HeadExtractor(self._camera.feed, self._settings)
-        self._crops = self.create_publisher(msg.HeadCrops, "head_crops", self.link(RELIABLE))
+        self._crops = self.create_publisher(
+            msg.HeadCrops, "head_crops", self.lockstep_qos(RELIABLE)
+        )
 
         self._positions: PositionHistory | None = None
         self._held: deque[Frame] = deque()

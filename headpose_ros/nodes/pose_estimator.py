@@ -4,9 +4,8 @@ from typing import Any
 
 from headpose_ros import msg
 from headpose_ros.estimation.estimator import PoseEstimator
-from headpose_ros.messages.own_messages import crops_of
+from headpose_ros.messages.own_messages import crops_of, views_message
 from headpose_ros.nodes.base import RELIABLE, StageNode
-from headpose_ros.nodes.messages import views_message
 
 
 class PoseEstimatorNode(StageNode):
@@ -15,9 +14,10 @@ class PoseEstimatorNode(StageNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("pose_estimator", **options)
         self._estimator = PoseEstimator(self.declare_settings())
-        self.declare_lockstep()
         self.declare_room_frame()
-        self._views = self.create_publisher(msg.HeadViews, "head_views", self.link(RELIABLE))
+        self._views = self.create_publisher(
+            msg.HeadViews, "head_views", self.lockstep_qos(RELIABLE)
+        )
         self.listen(msg.HeadCrops, "head_crops", self._on_crops, RELIABLE)
 
     def _on_crops(self, message: msg.HeadCrops) -> None:

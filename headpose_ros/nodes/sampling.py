@@ -81,11 +81,14 @@ def live_sample(
     seconds: float,
     arguments: Sequence[str],
 ) -> Iterator[Path]:
-    """Samples these topics, or else these cameras, or else all. No image outlasts the process."""
+    """Yields a short bag of the `topics`, or without any of the `cameras`, or else of all.
+
+    No image outlasts the process.
+    """
     with ExitStack() as stack:
         bag = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "live topics"
         writer = BagWriter(bag)
-        stack.enter_context(_unnamed(writer.file))
+        stack.enter_context(_unlinked(writer.file))
         with closing(writer), ros(arguments, quiet=False) as executor:
             executor.add_node(sampler := SamplerNode(writer))
             time.sleep(DISCOVERY_S)
@@ -101,7 +104,7 @@ def live_sample(
 
 
 @contextmanager
-def _unnamed(file: Path) -> Iterator[None]:
+def _unlinked(file: Path) -> Iterator[None]:
     """Leaves a link in place of an open file, whose content then ends with this process."""
     with file.open("rb") as opened:
         file.unlink()

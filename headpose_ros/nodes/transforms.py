@@ -2,44 +2,35 @@
 
 from collections import deque
 
-from geometry_msgs.msg import Pose, Transform, TransformStamped, Vector3
+from geometry_msgs.msg import TransformStamped
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import qos_profile_sensor_data
-from scipy.spatial.transform import Rotation
-from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from headpose_ros import msg
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import optical_frame, stamp_of
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC, head_frame
 from headpose_ros.nodes.base import LATCHED, RELIABLE
 from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
-from headpose_ros.nodes.messages import header, pose
 from headpose_ros.observations import MAX_HEADS
 
 LISTEN_S = 3.0
 """The period at which DDS announces itself, so that every owner of a frame has been heard."""
 ECHOES = 16 * MAX_HEADS
-"""How many of its own links may still be on their way back to a node."""
+"""How many of its own transforms may still be on their way back to a node."""
 Fingerprint = tuple[str, str, int, tuple[float, ...]]
 
 
-def link(stamped: Header, child: str, placed: Pose) -> TransformStamped:
-    shift = Vector3(x=placed.position.x, y=placed.position.y, z=placed.position.z)
-    transform = Transform(translation=shift, rotation=placed.orientation)
-    return TransformStamped(header=stamped, child_frame_id=child, transform=transform)
-
-
-def camera_link(camera: Camera, room_frame: str, child: str) -> TransformStamped:
-    placed = pose(camera.position, Rotation.from_matrix(camera.rotation.T))
-    return link(header(0, room_frame), child, placed)
+def camera_transform(camera: Camera, room_frame: str, child: str) -> TransformStamped:
+    return RCLPY.transform(RCLPY.header(0, room_frame), child, RCLPY.camera_pose(camera))
 
 
 class Broadcaster:
-    """Listens before it publishes, and gives a frame up as soon as someone else publishes it."""
+    """Publishes heads and cameras in TF, and gives up a frame that someone else publishes."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -59,20 +50,20 @@ class Broadcaster:
         return self._in_namespace(optical_frame(camera))
 
     def add_camera(self, camera: Camera, room_frame: str) -> None:
-        self._cameras.append(camera_link(camera, room_frame, self.optical_frame(camera.name)))
+        self._cameras.append(camera_transform(camera, room_frame, self.optical_frame(camera.name)))
         self._latch_cameras()
 
     def send_heads(self, poses: msg.HeadPoses) -> None:
-        links = [
-            link(poses.header, self._in_namespace(head_frame(head.person)), head.pose)
+        transforms = [
+            RCLPY.transform(poses.header, self._in_namespace(head_frame(head.person)), head.pose)
             for head in poses.heads
         ]
-        if self._moving and (free := self._free(links)):
+        if self._moving and (free := self._free(transforms)):
             self._echoes += map(_fingerprint, free)
             self._moving.publish(TFMessage(transforms=free))
 
     def _in_namespace(self, frame: str) -> str:
-        """All rooms share TF, so a room's namespace goes before the names of its frames."""
+        """Puts the room's namespace before a frame's name, since all rooms share TF."""
         return f"{self._node.get_namespace()}/{frame}".lstrip("/")
 
     def _start(self) -> None:
@@ -91,12 +82,14 @@ class Broadcaster:
         latched = map(_fingerprint, self._latched)
         return fingerprint in latched or fingerprint in reversed(self._echoes)
 
-    def _free(self, links: list[TransformStamped]) -> list[TransformStamped]:
-        children = {link.child_frame_id for link in links}
+    def _free(self, transforms: list[TransformStamped]) -> list[TransformStamped]:
+        children = {transform.child_frame_id for transform in transforms}
         for child in sorted(children & self._taken - self._named):
             self._node.get_logger().info(f'leaving the frame "{child}" to its other publisher')
             self._named.add(child)
-        return [link for link in links if link.child_frame_id not in self._taken]
+        return [
+            transform for transform in transforms if transform.child_frame_id not in self._taken
+        ]
 
     def _latch_cameras(self) -> None:
         if self._moving and (free := self._free(self._cameras)) != self._latched:
@@ -106,8 +99,8 @@ class Broadcaster:
             self._static.publish(TFMessage(transforms=free))
 
 
-def _fingerprint(link: TransformStamped) -> Fingerprint:
-    """A replay and a visualizer that place a camera alike, but for rounding, do not compete."""
-    shift = link.transform.translation
+def _fingerprint(transform: TransformStamped) -> Fingerprint:
+    """Identifies a transform but for rounding, so that replay and visualizer do not compete."""
+    shift = transform.transform.translation
     place = tuple(round(value, 6) for value in (shift.x, shift.y, shift.z))
-    return link.child_frame_id, link.header.frame_id, stamp_of(link), place
+    return transform.child_frame_id, transform.header.frame_id, stamp_of(transform), place

@@ -20,7 +20,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.files.text import read_text
 from headpose_ros.recordings.footage import footage_in
 from headpose_ros.recordings.pictures import counting_order
-from headpose_ros.recordings.salvage import remnants
+from headpose_ros.recordings.salvage import salvaged_messages
 
 SUFFIXES = {".mcap", ".db3", ".bag"}
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -34,14 +34,14 @@ MOCAP4R2_TYPES = {
 
 
 def is_bag(path: Path) -> bool:
-    """Whether it is a bag's file or folder, or a folder of bags."""
+    """Tells whether it is a bag's file or folder, or a folder of bags."""
     if path.is_file():
         return path.suffix in SUFFIXES
     return (path / "metadata.yaml").exists() or bool(_storage(path))
 
 
 def _storage(folder: Path) -> list[Path]:
-    """What rosbags opens one by one: the folder's own bag, or else those in its folders."""
+    """Returns what rosbags opens one by one: the folder's own bag, or those in its folders."""
     if (own := _own_storage(folder)) or footage_in(folder):
         return own
     folders = (p for p in folder.iterdir() if p.is_dir() and not p.name.startswith("."))
@@ -49,7 +49,7 @@ def _storage(folder: Path) -> list[Path]:
 
 
 def _own_storage(folder: Path) -> list[Path]:
-    """Only a compressed bag needs `metadata.yaml`, and otherwise the files are read without it.
+    """Returns a bag's files, or its folder if it is compressed and so needs `metadata.yaml`.
 
     rosbags drops every message of a topic that the two describe differently, as they do in
     converted bags.
@@ -62,6 +62,8 @@ def _own_storage(folder: Path) -> list[Path]:
 
 
 class Message(NamedTuple):
+    """Holds one deserialised message of a bag, with the time at which it was recorded."""
+
     topic: str
     arrival_ns: int
     content: Any
@@ -103,8 +105,8 @@ class Bag:
         return sorted(t for t, kind in self.types.items() if kind in kinds and self.counts[t])
 
     def require_whole(self) -> None:
-        for part in (part for part in self._parts if not part.is_whole):
-            raise InputError(f"{part.path}: the bag is cut short")
+        if cut := [part.path for part in self._parts if not part.is_whole]:
+            raise InputError(f"{cut[0]}: the bag is cut short")
 
     def image_topics(self) -> list[str]:
         return self.topics_of(*IMAGE_TYPES)
@@ -112,7 +114,9 @@ class Bag:
     def messages(
         self, topics: Collection[str], offsets_ns: Mapping[str, int] | None = None
     ) -> Iterator[Message]:
-        """In the order of recording. A file is open only while its messages are due.
+        """Yields the messages on these topics, in the order of recording.
+
+        A file is open only while its messages are due.
 
         `offsets_ns` correct the clock of the machine that recorded a topic, for the order only.
         """
@@ -144,11 +148,11 @@ class Bag:
                 topics = [(c.topic, c.msgtype, c.msgcount) for c in reader.connections]
                 return _Part(file, topics, reader.start_time, is_whole=True)
         except InputError:
-            counts = Counter((remnant.topic, remnant.kind) for remnant in remnants(file))
+            counts = Counter((message.topic, message.kind) for message in salvaged_messages(file))
             if not counts and not self.types:
                 raise
             topics = [(topic, kind, count) for (topic, kind), count in counts.items()]
-            start_ns = next((remnant.arrival_ns for remnant in remnants(file)), 0)
+            start_ns = next((message.arrival_ns for message in salvaged_messages(file)), 0)
             return _Part(file, topics, start_ns, is_whole=False)
 
 
@@ -163,7 +167,7 @@ def _read(path: Path, topics: Collection[str]) -> Iterator[Message]:
 
 def _salvaged(path: Path, topics: Collection[str]) -> Iterator[Message]:
     with suppress(SerdeError):  # the last one may be torn
-        for topic, kind, arrival_ns, data, definition in remnants(path):
+        for topic, kind, arrival_ns, data, definition in salvaged_messages(path):
             if topic in topics:
                 if kind not in _types().types:
                     _types().register(get_types_from_msg(definition, kind))

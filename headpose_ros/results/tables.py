@@ -26,7 +26,7 @@ FIT_PARTS = CLOCK, TRANSFORM, MOUNTING = "clock", "transform", "mounting"
 
 @dataclass(frozen=True)
 class Fit:
-    """Says what of a reference was fitted to estimates. A value is None if its part was given."""
+    """Says what of a reference was fitted to estimates. A value is None if its part was fixed."""
 
     parts: tuple[str, ...] = ()
     offset_deg: float | None = None
@@ -36,7 +36,7 @@ class Fit:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class PoseRow:
-    """Angles are radians, and NaN where unknown."""
+    """Holds one person's head at one time, with angles in radians and NaN where unknown."""
 
     time_s: float
     person: str

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.files.spelling import composed, require_distinct
+from headpose_ros.files.names import composed, require_distinct
 from headpose_ros.files.text import read_text
 from headpose_ros.files.validation import lower_case_keys, require_no_misspelling, validated
 from headpose_ros.geometry.camera import Camera, Placement
@@ -28,6 +28,8 @@ MAX_TURN = 4 * np.pi
 
 
 class LensTable(BaseModel):
+    """Validates the keys of a camera's table that describe its lens."""
+
     size: tuple[Side, Side]
     matrix: Matrix
     distortions: list[FiniteFloat]
@@ -49,6 +51,8 @@ class LensTable(BaseModel):
 
 
 class PlacementTable(BaseModel):
+    """Validates the keys of a camera's table that place it in the room."""
+
     rotation: Triple | Matrix
     translation: Triple
 
@@ -94,14 +98,14 @@ def placement_table(placement: Placement) -> dict[str, Any]:
 
 
 def camera_table(camera: Camera | Feed) -> dict[str, Any]:
-    """A feed's table holds as much as is known about it."""
+    """Returns a camera's table, or for a feed as much of it as is known."""
     lens = lens_table(camera.lens) if camera.lens else {}
     placement = placement_table(camera.placement) if camera.placement else {}
     return {"name": camera.name} | lens | placement
 
 
 def read_calibration(path: Path) -> dict[str, Camera]:
-    """The cameras that have both a lens and a pose."""
+    """Returns the cameras that have both a lens and a pose."""
     cameras = {name: feed.camera for name, feed in read_feeds(path).items() if feed.is_calibrated}
     if not cameras:
         raise InputError(f"{path}: no camera has a pose; see `headpose calibrate poses`")
@@ -109,7 +113,7 @@ def read_calibration(path: Path) -> dict[str, Camera]:
 
 
 def read_feeds(path: Path) -> dict[str, Feed]:
-    """Every camera, also one whose calibration is unfinished."""
+    """Returns every camera, also one whose calibration is unfinished."""
     try:
         content = lower_case_keys(tables := tomli.loads(read_text(path)))
     except tomli.TOMLDecodeError as error:
@@ -133,16 +137,16 @@ def _feed(key: str, table: dict[str, Any], path: Path) -> Feed:
     table = {field: value for field, value in table.items() if value != "null"}
     for model in (LensTable, PlacementTable):
         require_no_misspelling(model, table, source)
-    given = lower_case_keys(table)
-    if not isinstance(name := given.get("name", ""), str | int):
+    entries = lower_case_keys(table)
+    if not isinstance(name := entries.get("name", ""), str | int):
         raise InputError(f"{source}: its name is not text; put it in quotes")
     name = composed(str(name).strip() or key)
-    has_pose = any(field in given for field in PlacementTable.model_fields)
+    has_pose = any(field in entries for field in PlacementTable.model_fields)
     placement = placement_from_table(table, source) if has_pose else None
-    is_listed_only = "size" in given and not has_pose and "matrix" not in given
+    is_listed_only = "size" in entries and not has_pose and "matrix" not in entries
     lens = None if is_listed_only else lens_from_table(table, source)
-    gap = "" if placement else f"{path.name} gives it no rotation and translation"
-    return Feed(name, usual_topic(name), lens, placement, gap=gap)
+    cause = "" if placement else f"{path.name} gives it no rotation and translation"
+    return Feed(name, usual_topic(name), lens, placement, why_uncalibrated=cause)
 
 
 def write_calibration(path: Path, cameras: Iterable[Camera | Feed]) -> None:

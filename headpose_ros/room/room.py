@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any, TypeVar
 
 from headpose_ros.errors import InputError
-from headpose_ros.files.spelling import spelled_as
+from headpose_ros.files.names import spelled_as
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.room.feeds import Feed, ros_name
 from headpose_ros.room.plausibility import have_one_pose
@@ -20,6 +20,8 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Room:
+    """Holds a room's cameras, its settings, and the targets that people may look at."""
+
     feeds: Mapping[str, Feed]
     settings: Settings = field(default_factory=Settings)
     frame: str = ROOM_FRAME
@@ -39,8 +41,8 @@ class Room:
                 "does not allow in topics; rename one"
             )
         topics = [feed.topic.lstrip("/") for feed in self.feeds.values()]
-        for topic in (topic for topic in topics if topics.count(topic) > 1):
-            raise InputError(f"two cameras have the topic {topic}; give each its own")
+        if shared := [topic for topic in topics if topics.count(topic) > 1]:
+            raise InputError(f"two cameras have the topic {shared[0]}; give each its own")
 
     @classmethod
     def of(cls, cameras: Iterable[Camera]) -> "Room":
@@ -81,7 +83,7 @@ class Room:
 def select(
     items: Mapping[str, Item], names: Sequence[str] | None, source: object
 ) -> dict[str, Item]:
-    """The cameras that the user asked for, or all of them."""
+    """Returns the cameras that the user asked for, or all of them."""
     for name in names or ():
         if name not in items:
             raise InputError(f'{source} has no camera "{name}"; it has: {", ".join(items)}')

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.files.spelling import require_distinct
+from headpose_ros.files.names import require_distinct
 from headpose_ros.files.text import named_entries
 from headpose_ros.files.validation import validated
 from headpose_ros.room.calibration import Triple
@@ -20,6 +20,8 @@ CORNER_TOLERANCE = 0.1
 
 
 class TargetEntry(BaseModel):
+    """Validates one target's keys in a room file."""
+
     model_config = ConfigDict(extra="forbid")
 
     point: Triple | None = None
@@ -54,15 +56,15 @@ def _target(name: str, content: Any, source: str) -> Target:
     return Target(name, _rectangle(np.array(entry.rectangle), source))
 
 
-def _rectangle(given: Array, source: str) -> Array:
-    if len(given) == 2:
-        start, end = given
+def _rectangle(corners: Array, source: str) -> Array:
+    if len(corners) == 2:
+        start, end = corners
         is_level = abs(end[2] - start[2]) < LEVEL_M
         side = (end - start) * np.eye(3)[1 if is_level else 2]
-        given = np.array([start, end - side, end, start + side])
-    if len(given) != 4:
+        corners = np.array([start, end - side, end, start + side])
+    if len(corners) != 4:
         raise InputError(f"{source}: a rectangle is two opposite corners, or all four")
-    first, *others = given
+    first, *others = corners
     beside, other_side, opposite = sorted(others, key=lambda c: float(np.linalg.norm(c - first)))
     skew = np.linalg.norm(beside + other_side - first - opposite)
     is_flat = np.linalg.norm(beside - first) < MIN_SIDE_M

@@ -32,6 +32,8 @@ MAX_ERROR_SHARE = 0.015
 
 @dataclass(frozen=True)
 class Landmarks:
+    """Pairs room points with the pixels at which one camera sees them."""
+
     points: Array
     pixels: Array
 
@@ -41,8 +43,10 @@ def marker_landmarks(recording: Recording, side_m: float) -> dict[str, Landmarks
     for frame in islice(recording.frames(), MARKER_FRAMES * len(recording.room.feeds)):
         if (corners := find_marker(frame.image)) is not None:
             seen[frame.camera].append(corners)
-    for name in recording.room.feeds.keys() - seen.keys():
-        raise InputError(f'camera "{name}" does not see the marker; use a larger one, or --points')
+    if blind := [name for name in recording.room.feeds if name not in seen]:
+        raise InputError(
+            f'camera "{blind[0]}" does not see the marker; use a larger one, or --points'
+        )
     return {c: Landmarks(side_m * MARKER_CORNERS, np.median(s, axis=0)) for c, s in seen.items()}
 
 
@@ -62,7 +66,7 @@ def read_landmarks(path: Path, cameras: Collection[str] = ()) -> dict[str, Landm
 
 
 def fit_camera(feed: Feed, landmarks: Landmarks | None) -> tuple[Camera, float]:
-    """The camera, and its root mean square error in pixels."""
+    """Returns the camera, and its root mean square error in pixels."""
     who = f'camera "{feed.name}"'
     if feed.lens is None:
         raise InputError(f"{who} has no lens; give it a lens or a fov_deg in the room file")
@@ -96,7 +100,10 @@ def fit_camera(feed: Feed, landmarks: Landmarks | None) -> tuple[Camera, float]:
 
 
 def update_calibration(path: Path, cameras: list[Camera]) -> None:
-    """An earlier file keeps its other cameras, and is saved beside the new one."""
+    """Writes cameras into a calibration file.
+
+    An earlier file keeps its other cameras, and is saved beside the new one.
+    """
     require_plausible(cameras)
     earlier = read_feeds(path) if path.exists() else {}
     with staged(path.parent) as stage:

@@ -33,18 +33,19 @@ def marks_in_photographs(scenes: Sequence[Scene], settings: Settings) -> Marks:
     found = false = 0
     for scene in progress(scenes, "Marking"):
         pixels = list(_marked_pixels(scene, settings))
-        matched = {mark for _, mark in matches(scene.heads, pixels, MATCH_HEADS)}
+        matched = {mark for _, mark in matches(scene.heads, pixels)}
         found += len(matched)
         false += sum(i not in matched and not scene.is_unknown(p) for i, p in enumerate(pixels))
     return Marks(len(scenes), sum(len(scene.heads) for scene in scenes), found, false)
 
 
 def matches(
-    heads: Sequence[MarkedHead], pixels: Sequence[Array], reach: float
+    heads: Sequence[MarkedHead], pixels: Sequence[Array]
 ) -> list[tuple[int, int]]:
-    """Pairs heads with pixels that are within `reach` head heights, one to one."""
+    """Pairs heads with pixels that are near enough, one to one."""
     gaps = [[math.dist(head.centre, pixel) / head.height for pixel in pixels] for head in heads]
-    return assign(np.reshape(gaps, (len(heads), len(pixels))), reach)
+    costs = np.reshape(gaps, (len(heads), len(pixels)))
+    return assign(costs, costs <= MATCH_HEADS, 2 * MATCH_HEADS)
 
 
 def _marked_pixels(scene: Scene, settings: Settings) -> Iterator[Array]:
