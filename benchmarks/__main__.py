@@ -22,6 +22,7 @@ Name = Literal[
     "hosts",
     "soak",
     "tuning",
+    "verifier_weights",
 ]
 
 

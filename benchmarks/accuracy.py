@@ -60,7 +60,7 @@ def _row(name: str, takes: Sequence[Take], outcomes: list[Outcome], whenet: When
 
 
 def _guess(takes: Sequence[Take]) -> str:
-    """The error of the body's direction where that is known, or else of the best constant yaw."""
+    """Returns the error of the body's direction if known, or else of the best constant yaw."""
     rows = [row for take in takes for row in take.reference if not np.isnan(row.yaw)]
     yaws, bodies = np.array([(row.yaw, row.body_yaw) for row in rows]).T
     if not np.isnan(bodies).any():
@@ -109,7 +109,7 @@ def quick_turn(film: Film) -> None:
 
 
 def _quick_turns(data: Data) -> None:
-    """From the end of each turn until yaw stays within 10° of the truth, or for ever."""
+    """Measures the time from the end of each turn until yaw stays within 10° of the truth."""
     delays = []
     for script in data.scripts(3, seconds=2.4):
         take = data.directed(script, quick_turn)

@@ -49,6 +49,8 @@ FASSEG_HEADS = 1.15
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """One view of a head at one time, with its true pan."""
+
     stamp_ns: int
     crop: HeadCrop
     pan: float
@@ -83,7 +85,7 @@ def measure(data: Data) -> None:
 
 
 def _last_rows(track: Track) -> Array:
-    """The picture of the last few of many images, by which the colours have been learned."""
+    """Draws the last few of many images, by which the colours have been learned."""
     picture = explain([sample.crop for sample in track[::25]], FERNS)
     return np.vstack([picture[:TITLE_PX], picture[-4 * (PANEL_PX + GAP_PX) :]])
 
@@ -103,7 +105,7 @@ def exchange_colours(film: Film) -> None:
 
 
 def _tracks(take: Take, cameras: Sequence[str] | None) -> list[Track]:
-    """Each person in each camera, while nobody hides them."""
+    """Returns each person in each camera, while nobody hides them."""
     whole = open_recording(take.recording.path, cameras=cameras)
     start = replace(
         whole, frames=lambda: takewhile(lambda f: f.stamp_ns < SECONDS * SECOND, whole.frames())
@@ -181,7 +183,7 @@ def _localisation(samples: list[Sample]) -> None:
 
 
 def _labelling(data: Data) -> None:
-    """The share of each 10 × 10 image that is labelled as in the mask."""
+    """Measures the share of each 10 × 10 image that is labelled as in the mask."""
     folder, shares = data.folder / "heads" / "fasseg", []
     estimator = FernEstimator(load_ensemble(Models()))
     records = sorted(read_records(folder / "labels.csv", ["mask"]), key=lambda r: r.text("person"))
@@ -199,7 +201,7 @@ def _labelling(data: Data) -> None:
 
 
 def _padded(picture: Array) -> Array:
-    """To a standard crop."""
+    """Pads it to a standard crop."""
     side = round(len(picture) * STANDARD_CROP_HEADS / FASSEG_HEADS)
     rows, columns = ((side - length) // 2 for length in picture.shape[:2])
     return cv2.copyMakeBorder(picture, rows, rows, columns, columns, cv2.BORDER_REPLICATE)

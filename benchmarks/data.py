@@ -44,6 +44,8 @@ class Take:
 
 @dataclass(frozen=True)
 class Data:
+    """The folder of real data, and the cache of rendered films."""
+
     folder: Path
     cache: Path
 
@@ -55,7 +57,7 @@ class Data:
         return Take(open_recording(self.folder / "recordings" / name, fps=STILLS_FPS))
 
     def scripts(self, people: int, split: Split = "test", **options: Any) -> list[Script]:
-        """One per seed, of 60 s unless the options say otherwise."""
+        """Returns one per seed, of 60 s unless the options say otherwise."""
         avatars, panoramas = self.folder / "avatars", self.folder / "panoramas"
         return [Script(avatars, panoramas, split, people, seed=seed, **options) for seed in SEEDS]
 
@@ -66,7 +68,7 @@ class Data:
         return Take(open_recording(script.filmed_in(self.cache)))
 
     def directed(self, script: Script, direct: Callable[[Film], None]) -> Take:
-        """The film of `script` after `direct` has changed it."""
+        """Returns the film of `script` after `direct` has changed it."""
         folder = self.cache / f"{direct.__name__}_{script.seconds:g}s_seed{script.seed}"
         if not (folder / REFERENCE_FILE).exists():
             film = Film(script)

@@ -1,8 +1,5 @@
 """Real people by group, and real nods: what renderings of two dozen avatars cannot show."""
 
-from collections import defaultdict
-
-import cv2
 import numpy as np
 
 from benchmarks.data import Data
@@ -11,10 +8,9 @@ from benchmarks.single_crops import pointing04
 from benchmarks.whenet import Whenet
 from headpose_ros.arrays import Image
 from headpose_ros.cli.classification import Classification, as_crops, classify
-from headpose_ros.files.records import read_records
 from headpose_ros.geometry import angles
-from headpose_ros.recordings.pictures import read_picture
 from headpose_ros.settings import Settings
+from headpose_ros.training import photographs
 
 SIDES_PX = (32, 14)
 GROUPS = {
@@ -23,7 +19,6 @@ GROUPS = {
     "west_asian": "West Asian",
     "white": "White",
 }
-"""By the first that a sitter has named."""
 
 
 def measure(data: Data) -> None:
@@ -35,16 +30,11 @@ def london(
     data: Data, settings: Settings, peer: Whenet | None
 ) -> tuple[list[str], list[list[object]]]:
     """Returns the mean pan error of each group, and how many faces are taken for backs."""
-    folder = data.folder / "heads" / "london"
-    records = list(read_records(folder / "labels.csv", ["file", "ethnicity"]))
-    truths = np.array([record.angle("pan_deg") for record in records])
-    groups = np.array([record.text("ethnicity").partition("/")[0] for record in records])
-    people = defaultdict(set)
-    for group, record in zip(groups, records, strict=True):
-        people[group].add(record.text("person"))
     rows: list[list[object]] = []
     for side in SIDES_PX:
-        crops = [_shrunk(read_picture(folder / record.text("file")), side) for record in records]
+        views = photographs.london(data.folder, side)
+        crops, truths = [view.image for view in views], [view.pan for view in views]
+        groups = np.array([view.group for view in views])
         answers = {"`cnn`": [verdict.pan for verdict in _classified(crops, settings)]}
         if peer:
             answers["WHENet"] = list(map(peer.pan, crops))
@@ -54,6 +44,7 @@ def london(
             rest = errors[groups != max(means, key=means.__getitem__)].mean()
             figures = map(degrees, [*means.values(), rest])
             rows.append([f"{side} px", method, *figures, np.sum(errors > 90)])
+    people = {group: {view.person for view in views if view.group == group} for group in GROUPS}
     names = [f"{name} ({len(people[group])})" for group, name in GROUPS.items()]
     return ["Crops", "Method", *names, "All but the worst group", "Reversed"], rows
 
@@ -73,7 +64,3 @@ def nods(data: Data, settings: Settings) -> tuple[list[str], list[list[object]]]
 
 def _classified(crops: list[Image], settings: Settings) -> list[Classification]:
     return list(classify(as_crops(crops, one_head=False), settings))
-
-
-def _shrunk(crop: Image, side: int) -> Image:
-    return cv2.resize(crop, (side, side), interpolation=cv2.INTER_AREA)

@@ -44,6 +44,8 @@ def fuse(
 
 @dataclass(frozen=True)
 class Outcome:
+    """The poses of one run, paired with its reference."""
+
     poses: list[HeadPoses]
     comparison: Comparison
 
@@ -59,7 +61,7 @@ class Outcome:
         return score(self.comparison)
 
     def truth_ranks(self) -> Iterator[float]:
-        """Per head found, the mass of the published distribution that is likelier than the truth.
+        """Yields per head the mass of its published distribution that is likelier than the truth.
 
         The truth is within the 90% interval where this is below 0.9.
         """
@@ -76,7 +78,7 @@ def end_to_end(take: Take, settings: Settings, given: GivenHeads | None = None) 
 
 
 def mean_of(outcomes: Iterable[Outcome], figure: str) -> float:
-    """Of a field of `Score`. NaN where some outcome lacks it."""
+    """Returns the mean of a field of `Score`, or NaN where some outcome lacks it."""
     return float(np.array([getattr(outcome.score, figure) for outcome in outcomes], float).mean())
 
 

@@ -49,7 +49,7 @@ class Head:
         return sum(view.estimates[0].posterior is not None for view in self.views)
 
     def facial_verdicts(self) -> list[bool]:
-        """Per view, whether the network was right about facial or not."""
+        """Tells per view whether the network was right about facial or not."""
         return [
             (abs(angles.pan_from_yaw(self.truth.yaw, view.sighting.ray)) <= np.pi / 2)
             == (view.estimates[0].facial_probability >= 0.5)
@@ -107,7 +107,7 @@ def _figures(heads: Sequence[Head]) -> list[str]:
 
 
 def _leave_one_out(data: Data) -> list[list[str]]:
-    """Seven of the training avatars. Networks trained on six of them judge the seventh."""
+    """Trains networks on six of seven avatars, and measures them on the seventh."""
     script = data.scripts(SUBJECTS, "train", fps=3)[0]
     cast, frames = Film(script).cast, _crops(data.filmed(script))
     examples, rng = Examples(data.sources, "train"), np.random.default_rng(0)

@@ -96,6 +96,7 @@ class Estimate:
     posterior: Array | None = None
     """From the confusion matrix (Voit eq. 5). None for a view that is left out."""
     tilt: float = nan
+    roll: float = nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +130,8 @@ class HeadPose:
     """Over yaw, as in `circular`."""
     cameras: tuple[str, ...]
     """Those that saw the head at this instant, from the most frontal view to the least."""
+    roll: float = nan
+    """Positive when the head leans to the person's right."""
 
     @property
     def face_camera(self) -> str:

@@ -6,5 +6,6 @@ string estimator
 float64 pan                 # rad
 float64 facial_probability  # 0 to 1, that pan is within +-pi/2
 float64 tilt                # rad, upwards from the room's horizontal; NaN if not estimated
+float64 roll                # rad, positive when the head leans to its right; NaN if not estimated
 float32[] likelihood        # for the rule "product"
 float32[] posterior         # for the rule "confusion_sum"; empty for a view that is left out

@@ -31,7 +31,10 @@ from headpose_ros.errors import InputError
 
 STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 SOURCES_OF_MODULES = {
-    **dict.fromkeys(["torch", "onnx"], 'run pip install ".[train]" in the clone'),
+    **dict.fromkeys(
+        ["torch", "onnx", "huggingface_hub", "safetensors"],
+        'run pip install ".[train]" in the clone',
+    ),
     **dict.fromkeys(["moderngl", "pygltflib"], 'run pip install ".[sim]" in the clone'),
     "rclpy": "source a ROS 2 installation",
 }

@@ -13,26 +13,35 @@ from headpose_ros.errors import InputError
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.estimation.interface import loose_crop
 from headpose_ros.files.records import path_text
-from headpose_ros.fusion.rules import Witness, mean_tilt
+from headpose_ros.fusion.rules import Witness, mean_angle
 from headpose_ros.geometry import circular
 from headpose_ros.observations import HeadCrop, HeadView
 from headpose_ros.recordings.pictures import picture_files
 from headpose_ros.results.tables import degrees_text
 from headpose_ros.settings import Settings
 
-COLUMNS = ("file", "pan_deg", "pan_std_deg", "tilt_deg", "facial_probability", "head_probability")
+COLUMNS = (
+    "file",
+    "pan_deg",
+    "pan_std_deg",
+    "tilt_deg",
+    "facial_probability",
+    "head_probability",
+    "roll_deg",
+)
 
 
 @dataclass(frozen=True)
 class Classification:
     """Holds what the estimators say about one crop.
 
-    Angles are radians. Tilt is NaN, and the head probability 1, where not estimated.
+    Angles are radians. Tilt and roll are NaN, and the head probability 1, where not estimated.
     """
 
     pan: float
     pan_std: float
     tilt: float
+    roll: float
     facial_probability: float
     head_probability: float
 
@@ -68,7 +77,8 @@ def _classification(view: HeadView) -> Classification:
     return Classification(
         pan=pan,
         pan_std=circular.spread(distribution, pan),
-        tilt=mean_tilt([Witness(view)]),
+        tilt=mean_angle([Witness(view)], "tilt"),
+        roll=mean_angle([Witness(view)], "roll"),
         facial_probability=sum(e.facial_probability for e in estimates) / len(estimates),
         head_probability=view.sighting.probability,
     )
@@ -82,4 +92,4 @@ def write_classifications(
     for file, result in zip(files, results, strict=True):
         degrees = map(degrees_text, (result.pan, result.pan_std, result.tilt))
         shares = (f"{p:.3f}" for p in (result.facial_probability, result.head_probability))
-        writer.writerow([path_text(file), *degrees, *shares])
+        writer.writerow([path_text(file), *degrees, *shares, degrees_text(result.roll)])

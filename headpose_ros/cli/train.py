@@ -32,6 +32,7 @@ Seed = Annotated[int, typer.Option(min=0, help="Of all random choices.")]
 NO_GAIN = "It is no better, so keep the models that you have."
 MODELS = {
     "finder": "the head finder",
+    "verifier": "the network that checks the finder's marks",
     "cnn": "the convolutional estimator",
     "mlp": "Voit's two networks",
     "ferns": "Benfold's ferns",
@@ -41,7 +42,7 @@ MODELS = {
 def rebuild(
     context: typer.Context,
     out: Out,
-    data: Annotated[Path | None, typer.Option(help="Holds avatars/ and panoramas/.")] = None,
+    data: Annotated[Path | None, typer.Option(help="As docs/training.md says.")] = None,
     masks: Annotated[
         Path | None, typer.Option(help="For ferns, in place of --data: a table of your own heads.")
     ] = None,

@@ -23,7 +23,7 @@ def column_of(reading: Reading) -> int:
 
 
 def count_confusions(pairs: Iterable[tuple[float, Reading]]) -> Array:
-    """The matrix k of true pans and their readings."""
+    """Returns the matrix k of true pans and their readings."""
     counts = np.zeros((CLASSES, CLASSES + 1), np.float32)
     for true_pan, reading in pairs:
         counts[circular.class_of(true_pan, CLASSES), column_of(reading)] += 1
@@ -31,6 +31,8 @@ def count_confusions(pairs: Iterable[tuple[float, Reading]]) -> Array:
 
 
 class ConfusionMatrix:
+    """Turns one estimator's readings into distributions of the true pan."""
+
     def __init__(self, counts: Array, camera_counts: Array | None = None) -> None:
         if camera_counts is not None:
             counts = camera_counts + counts * PRIOR_VIEWS / counts.sum()
@@ -41,9 +43,9 @@ class ConfusionMatrix:
         self._likelihoods = circular.refine(circular.normalise(smoothed).T)
 
     def posterior(self, reading: Reading) -> Array:
-        """P(θi | hj) = kij / Σm kmj, over 360 classes of the true pan."""
+        """Returns P(θi | hj) = kij / Σm kmj, over 360 classes of the true pan."""
         return np.asarray(self._posteriors[column_of(reading)])
 
     def likelihood(self, reading: Reading) -> Array:
-        """P(hj | θi), scaled to sum to 1: how often each pan was seen does not count."""
+        """Returns P(hj | θi), scaled to sum to 1. How often each pan was seen does not count."""
         return np.asarray(self._likelihoods[column_of(reading)])

@@ -40,7 +40,7 @@ def confusion_file(estimator: str) -> str:
 
 
 class PoseEstimator:
-    """Serves one camera, since estimators remember its tracks."""
+    """Estimates the poses in one camera's crops. It remembers that camera's tracks."""
 
     def __init__(self, settings: Settings) -> None:
         names = settings.estimator.split("+")
@@ -59,7 +59,7 @@ class PoseEstimator:
         return HeadViews(crops.stamp_ns, crops.viewpoint, self.views(crops.heads))
 
     def views(self, crops: Sequence[HeadCrop]) -> tuple[HeadView, ...]:
-        """Of all heads in one image. Tracks that are not among them are forgotten."""
+        """Estimates all heads in one image, and forgets the tracks that are not among them."""
         readings = [estimator.read(crops) for estimator in self.estimators.values()]
         return tuple(
             HeadView(
@@ -85,6 +85,7 @@ class PoseEstimator:
             likelihood=confusion.likelihood(reading) if likelihood is None else likelihood,
             posterior=confusion.posterior(reading) if reading.is_usable else None,
             tilt=reading.tilt,
+            roll=reading.roll,
         )
 
 

@@ -31,12 +31,14 @@ class Reading:
 
 
 class PanEstimator(Protocol):
+    """Anything that reads a head's pan from its crop."""
+
     def read(self, crops: Sequence[HeadCrop]) -> list[Reading]:
-        """All heads in one image of one camera. State is kept per track until that is missing."""
+        """Reads all heads in one image. State is kept per track until that is missing."""
 
 
 def patch(image: Image, ellipse: Ellipse, size: tuple[int, int], growth: float = 1.0) -> Image:
-    """The box around an ellipse, `growth` times as large, scaled to `size`."""
+    """Returns the box around an ellipse, `growth` times as large, scaled to `size`."""
     width, height = 2 * growth * ellipse.half_width, 2 * growth * ellipse.half_height
     # Sample finely and average, since one step of the result spans several pixels.
     fineness = max(1, round(max(width / size[0], height / size[1])))
@@ -54,7 +56,7 @@ def patch(image: Image, ellipse: Ellipse, size: tuple[int, int], growth: float =
 
 
 def loose_crop(image: Image, track: int = 0) -> HeadCrop:
-    """A standard crop of any size that no calibrated camera took. Its ray is zero."""
+    """Wraps a standard crop of any size that no calibrated camera took. Its ray is zero."""
     height, width = image.shape[:2]
     half_height = height / STANDARD_CROP_HEADS / 2
     ellipse = Ellipse((width - 1) / 2, (height - 1) / 2, HEAD_ASPECT * half_height, half_height)
@@ -64,5 +66,5 @@ def loose_crop(image: Image, track: int = 0) -> HeadCrop:
 def standard_crop(
     image: Image, ellipse: Ellipse, side: int, heads: float = STANDARD_CROP_HEADS
 ) -> Image:
-    """A square around an ellipse, `heads` times as wide as that is tall, scaled to `side`."""
+    """Returns a square of `heads` times an ellipse's height around it, scaled to `side`."""
     return patch(image, ellipse._replace(half_width=ellipse.half_height), (side, side), heads)

@@ -17,7 +17,7 @@ PATTERN_GROWTH = 1.15
 
 
 def input_pattern(image: Image, ellipse: Ellipse) -> Array:
-    """A normalised intensity image and its horizontal and vertical edges (Voit figure 3)."""
+    """Returns a normalised intensity image and its edges in both directions (Voit figure 3)."""
     grey = patch(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), ellipse, PATTERN_SIZE, PATTERN_GROWTH)
     intensity = cv2.equalizeHist(grey).astype(np.float32) / 128 - 1
     edges = [np.abs(cv2.Sobel(intensity, -1, dx, 1 - dx, scale=0.5)) - 0.5 for dx in (1, 0)]
@@ -25,6 +25,8 @@ def input_pattern(image: Image, ellipse: Ellipse) -> Array:
 
 
 class MlpEstimator:
+    """Reads the pan of facial views, and declines the others."""
+
     def __init__(self, models: Models) -> None:
         self._network = models.network("mlp.onnx")
 

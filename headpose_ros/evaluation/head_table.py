@@ -11,7 +11,15 @@ from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.results.tables import MOUNTING, Fit, PoseRow, column
 
-OF_FOUND = ("distance_m", "yaw_error", "tilt_error", "yaw_std", "has_right_class", "views")
+OF_FOUND = (
+    "distance_m",
+    "yaw_error",
+    "tilt_error",
+    "roll_error",
+    "yaw_std",
+    "has_right_class",
+    "views",
+)
 """NaN for a head that was missed. Errors are signed, in radians."""
 FIELDS = np.dtype(
     [(name, float) for name in ("time_s", "head_px", *OF_FOUND)]
@@ -47,7 +55,8 @@ def head_table(
     found["is_found"], found["is_switch"] = True, _switches(comparison)
     found["distance_m"] = np.linalg.norm(_positions(founds) - _positions(truths), axis=1)
     found["yaw_error"] = angles.difference(yaws, true_yaws)
-    found["tilt_error"] = angles.difference(column(founds, "tilt"), column(truths, "tilt"))
+    for angle in ("tilt", "roll"):
+        found[f"{angle}_error"] = angles.difference(column(founds, angle), column(truths, angle))
     found["yaw_std"], found["views"] = column(founds, "yaw_std"), column(founds, "views")
     found["label"] = [(labels or {}).get(row.person, "") for row in founds]
     is_right = circular.class_of(yaws, 8) == circular.class_of(np.nan_to_num(true_yaws), 8)

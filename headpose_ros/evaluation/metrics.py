@@ -49,6 +49,7 @@ class Score:
     fitted_offset_deg: float | None = None
     """The mean turn from a rigid body's nearest axis to its fitted face. It holds any bias."""
     fitted_clock_s: float | None = None
+    roll_error_deg: float | None = None
 
     def figures(self) -> dict[str, str]:
         """Returns the figures as they are shown to people."""
@@ -69,6 +70,7 @@ class Score:
             "In 50%, 90% bounds": ", ".join(intervals),
             "Error over its std": shown(self.error_over_std, "×"),
             "Mean tilt error": shown(self.tilt_error_deg, "°"),
+            "Mean roll error": shown(self.roll_error_deg, "°"),
             "Position error": shown(self.position_error_m, " m"),
             "Identity switches": str(self.identity_switches),
         }
@@ -129,6 +131,7 @@ def score_table(heads: Array, false_heads: int | None = None) -> Score:
         in_90_percent_interval=share_within(heads, 0.9),
         error_over_std=math.sqrt((misses @ misses) / (stds @ stds)) if len(stds) else None,
         tilt_error_deg=_mean(np.degrees(np.abs(heads["tilt_error"]))),
+        roll_error_deg=_mean(np.degrees(np.abs(heads["roll_error"]))),
         identity_switches=int(heads["is_switch"].sum()),
         reference_fitted=bool(heads["is_fitted"].any()),
         fitted_offset_deg=_mean(heads["fitted_offset_deg"]),

@@ -25,7 +25,7 @@ class ColourModel:
         self._histograms += ADAPTATION * (_histograms(image, head, surroundings) - self._histograms)
 
     def support(self, image: Image) -> Array:
-        """The backprojection of the ratio histogram: from 0 to 1, with weak values zeroed."""
+        """Returns the ratio histogram's backprojection: from 0 to 1, with weak values zeroed."""
         head, surroundings = self._histograms
         ratio = head / (head + surroundings + 1e-4)
         ratio[ratio < WEAK_SUPPORT] = 0

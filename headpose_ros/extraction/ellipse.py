@@ -38,7 +38,7 @@ AROUND_TRACKER = Reach((-6, -4, -2, 0, 2, 4, 6), (0.9, 1.0, 1.1))
 
 
 def enclosed(ellipse: Ellipse, growth: float = 1.0) -> Array:
-    """The pixels of a support map that lie inside an ellipse."""
+    """Returns the pixels of a support map that lie inside an ellipse."""
     places = (np.arange(MAP_PX) + 0.5) * (CROP_PX / MAP_PX) - 0.5
     across = ((places - ellipse.x) / ellipse.half_width) ** 2
     down = ((places - ellipse.y) / ellipse.half_height) ** 2
@@ -46,7 +46,7 @@ def enclosed(ellipse: Ellipse, growth: float = 1.0) -> Array:
 
 
 def best_ellipse(reach: Reach, *support_maps: Array) -> Ellipse:
-    """ŝ = argmax φC(s) + φF(s), where each φ sums ζ over the enclosed pixels."""
+    """Returns ŝ = argmax φC(s) + φF(s), where each φ sums ζ over the enclosed pixels."""
     zeta = np.sum([np.where(support > 0, support, PENALTY) for support in support_maps], axis=0)
     ellipses, masks = _candidates(reach)
     return ellipses[int(np.argmax(masks @ zeta.ravel().astype(np.float32)))]
@@ -54,7 +54,7 @@ def best_ellipse(reach: Reach, *support_maps: Array) -> Ellipse:
 
 @cache
 def _candidates(reach: Reach) -> tuple[list[Ellipse], Array]:
-    """Nearest to the centre first, so that a tie leaves the head where it is."""
+    """Lists them from the centre outwards, so that a tie leaves the head where it is."""
     shifts, growths = reach
     changes = sorted(product(shifts, shifts, growths, growths), key=lambda c: np.hypot(*c[:2]))
     ellipses = [
@@ -72,7 +72,7 @@ class EllipseAligner:
         self._colours: ColourModel | None = None
 
     def align(self, crop: Image, foreground: Array) -> Ellipse:
-        """`foreground` is boolean, `MAP_PX` square, and covers the same area as `crop`."""
+        """Fits the ellipse to a crop, given a boolean `MAP_PX` square of the same area."""
         image = cv2.resize(crop, (MAP_PX, MAP_PX), interpolation=cv2.INTER_AREA)
         if self._colours is None:
             self._colours = ColourModel(image, enclosed(CENTRED, 0.8), ~enclosed(CENTRED, 1.4))

@@ -32,7 +32,7 @@ class Window:
         return np.asarray(self.centre + self.axes.dot((x - middle, y - middle)))
 
     def cut(self, image: Array, scale: float = 1.0) -> Array:
-        """From a copy of the image that is `scale` times as large."""
+        """Cuts it from a copy of the image that is `scale` times as large."""
         (a, b), (c, d) = self.axes.tolist()
         left, top = (place + 0.5 - 0.5 / scale for place in self.to_image(0, 0).tolist())
         return cv2.warpAffine(

@@ -29,7 +29,7 @@ MAX_JUMP = 1.0
 BELIEVED, ABANDONED = 0.4, 0.15
 """The probability at which a track starts, and the running mean at which it ends."""
 FINDER_WEIGHT, VERIFIER_WEIGHT, PRIOR_LOG_ODDS = 0.7, 0.7, 0.5
-"""Join the two networks' log odds. Fitted by `python -m benchmarks clutter` on validation photographs."""
+"""Join the two networks' log odds. `python -m benchmarks verifier_weights` fits them."""
 STILL_LOG_ODDS = -1.0
 """Counts against what has never moved."""
 VERIFY_S, VERIFY_SURE_S, SURE_LOG_ODDS = 0.25, 2.0, 4.0

@@ -13,7 +13,7 @@ from headpose_ros.geometry import angles, circular
 from headpose_ros.observations import SECOND
 from headpose_ros.settings import Rule, Settings, Smoothing
 
-TILT_MEMORY_S = 0.1
+TILT_AND_ROLL_MEMORY_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,14 @@ TUNINGS = {
 
 @dataclass(frozen=True, eq=False)
 class Direction:
-    """Holds the belief about one person's yaw and tilt at one instant."""
+    """Holds the belief about one person's yaw, tilt and roll at one instant."""
 
     stamp_ns: int
     belief: Array
     """Over yaw."""
     observation: Array | None = None
     tilt: float = math.nan
+    roll: float = math.nan
 
 
 class Directions:
@@ -57,16 +58,14 @@ class Directions:
     def update(self, person: int, stamp_ns: int, witnesses: Sequence[rules.Witness]) -> Direction:
         last = self._latest.get(person) or Direction(stamp_ns, circular.uniform())
         dt = (stamp_ns - last.stamp_ns) / SECOND
-        observation, tilt = self._observe(witnesses), rules.mean_tilt(witnesses)
+        observation = self._observe(witnesses)
         if self._has_memory or observation is None:
             belief = self.hmm.step(last.belief, dt, observation)
         else:
             belief = observation
-        if math.isnan(tilt):
-            tilt = last.tilt
-        elif self._has_memory and not math.isnan(last.tilt):
-            tilt = angles.interpolate(tilt, last.tilt, math.exp(-dt / TILT_MEMORY_S))
-        self._latest[person] = Direction(stamp_ns, belief, observation, tilt)
+        tilt = self._smoothed(rules.mean_angle(witnesses, "tilt"), last.tilt, dt)
+        roll = self._smoothed(rules.mean_angle(witnesses, "roll"), last.roll, dt)
+        self._latest[person] = Direction(stamp_ns, belief, observation, tilt, roll)
         return self._latest[person]
 
     def forget(self, before_ns: float) -> None:
@@ -74,6 +73,13 @@ class Directions:
 
     def calibrated(self, belief: Array) -> Array:
         return circular.normalise(belief**self._tuning.sharpness)
+
+    def _smoothed(self, seen: float, last: float, dt: float) -> float:
+        if math.isnan(seen):
+            return last
+        if math.isnan(last) or not self._has_memory:
+            return seen
+        return angles.interpolate(seen, last, math.exp(-dt / TILT_AND_ROLL_MEMORY_S))
 
     def _observe(self, witnesses: Sequence[rules.Witness]) -> Array | None:
         if self._rule == Rule.CONFUSION_SUM:

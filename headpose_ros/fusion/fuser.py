@@ -95,4 +95,5 @@ class Fuser:
             tilt=direction.tilt,
             distribution=distribution,
             cameras=by_view_of_face(scene.witnesses[head.person], yaw, direction.tilt),
+            roll=direction.roll,
         )

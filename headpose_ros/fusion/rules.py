@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles, circular
 from headpose_ros.observations import HeadView
 
-REAR_TILT_WEIGHT = 0.4
-"""Tilt is harder to see from behind."""
+REAR_WEIGHT = 0.4
+"""Tilt and roll are harder to see from behind."""
 
 
 class Witness(NamedTuple):
@@ -60,12 +60,12 @@ def product(witnesses: Sequence[Witness], temper: float, floor: float) -> Array 
     return circular.normalise(np.exp(total - total.max()))
 
 
-def mean_tilt(witnesses: Sequence[Witness]) -> float:
-    """Returns the mean of the witnesses' tilts, or NaN where no estimator has one."""
+def mean_angle(witnesses: Sequence[Witness], name: Literal["tilt", "roll"]) -> float:
+    """Returns the mean of the witnesses' tilts or rolls, or NaN where no estimator has one."""
     known = [
-        (e.tilt, w.weight * (REAR_TILT_WEIGHT + (1 - REAR_TILT_WEIGHT) * e.facial_probability))
+        (angle, w.weight * (REAR_WEIGHT + (1 - REAR_WEIGHT) * e.facial_probability))
         for w in witnesses
         for e in w.view.estimates
-        if not math.isnan(e.tilt)
+        if not math.isnan(angle := getattr(e, name))
     ]
     return angles.mean(*zip(*known, strict=True)) if known else math.nan

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.geometry.lens import Lens
+from headpose_ros.geometry.lens import MAX_TANGENT, RIM, Lens
 
 
 def ray_axes(ray: Array) -> Array:
@@ -46,8 +46,16 @@ class Viewpoint:
         """Tells for many points what `sees` tells for one."""
         optical = (points - self.position) @ self.rotation.T
         across, depth = optical[..., :2], optical[..., 2:]
+        if self._reaches_rim:
+            is_in_rim = depth > math.cos(RIM) * np.linalg.norm(optical, axis=-1, keepdims=True)
+            least_depth = 1.01 * np.abs(across).max(axis=-1, keepdims=True) / MAX_TANGENT
+            depth = np.where(is_in_rim, np.maximum(depth, least_depth), depth)
         inside = (self.bounds[:2] * depth < across) & (across < self.bounds[2:] * depth)
         return np.asarray(inside.all(axis=-1))
+
+    @cached_property
+    def _reaches_rim(self) -> bool:
+        return bool(np.abs(self.bounds).max() >= MAX_TANGENT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +126,7 @@ class Camera:
 
     def ray(self, pixel: Array) -> Array:
         """Returns the unit vector in the room frame from the camera through a pixel."""
-        ray = np.append(self.lens.undistort(pixel), 1.0) @ self.rotation
+        ray = self.lens.rays(pixel)[0] @ self.rotation
         return np.asarray(ray / np.sqrt(ray @ ray))
 
     def upright_axes(self, ray: Array) -> Array:

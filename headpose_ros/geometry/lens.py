@@ -1,6 +1,7 @@
 """A camera's own geometry, wherever it hangs: between its optical frame and its pixels."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -8,7 +9,9 @@ import numpy as np
 from headpose_ros.arrays import Array
 
 MAX_TANGENT = 10.0
-"""Of the angle from the axis: 84°. A fisheye's rim beyond it is not used."""
+"""Of the angle from the axis: 84°. As a bound, it stands for a lens that sees up to `RIM`."""
+RIM = np.radians(100)
+FISHEYE_ANGLES = np.radians(np.linspace(0, 110, 2201))
 CODEC_BLOCK_PX = 16
 
 
@@ -59,15 +62,38 @@ class Lens:
 
     def project(self, optical: Array) -> Array:
         """Returns N × 2 pixels of N × 3 points."""
-        project = cv2.fisheye.projectPoints if self.fisheye else cv2.projectPoints
-        points, still = optical.reshape(-1, 1, 3), np.zeros(3)
-        return project(points, still, still, self.matrix, self.distortions)[0].reshape(-1, 2)
+        points, still = optical.reshape(-1, 3), np.zeros(3)
+        if not self.fisheye:
+            pixels, _ = cv2.projectPoints(points, still, still, self.matrix, self.distortions)
+            return pixels.reshape(-1, 2)
+        # OpenCV's own functions divide by the depth, and so end at 90° from the axis.
+        across = np.hypot(points[:, :1], points[:, 1:2]).clip(1e-12)
+        bent = self._fisheye_radius(np.arctan2(across, points[:, 2:])) * points[:, :2] / across
+        return np.asarray(bent @ self.matrix[:2, :2].T + self.matrix[:2, 2])
+
+    def rays(self, pixels: Array) -> Array:
+        """Returns N × 3 vectors through N × 2 pixels. Their length means nothing."""
+        points = np.asarray(pixels, float).reshape(-1, 2)
+        if not self.fisheye:
+            flat = cv2.undistortPoints(points[:, None], self.matrix, self.distortions)[:, 0]
+            return np.column_stack([flat, np.ones(len(flat))])
+        bent = (points - self.matrix[:2, 2]) @ np.linalg.inv(self.matrix[:2, :2]).T
+        radius = np.hypot(bent[:, :1], bent[:, 1:]).clip(1e-12)
+        angle = np.interp(radius, self._fisheye_radii, FISHEYE_ANGLES)
+        return np.hstack([np.sin(angle) * bent / radius, np.cos(angle)])
 
     def undistort(self, pixels: Array) -> Array:
-        """Returns N × 2 values of x/z and y/z."""
-        undistort = cv2.fisheye.undistortPoints if self.fisheye else cv2.undistortPoints
-        points = np.asarray(pixels, float).reshape(-1, 1, 2)
-        return undistort(points, self.matrix, self.distortions).reshape(-1, 2)
+        """Returns N × 2 values of x/z and y/z, which are huge from 90° off the axis on."""
+        rays = self.rays(pixels)
+        return np.asarray(rays[:, :2] / rays[:, 2:].clip(1e-6))
+
+    def _fisheye_radius(self, angle: Array) -> Array:
+        return np.asarray(angle * np.polyval([*self.distortions[3::-1], 1], angle**2))
+
+    @cached_property
+    def _fisheye_radii(self) -> Array:
+        """Beyond the image, the polynomial may turn back."""
+        return np.maximum.accumulate(self._fisheye_radius(FISHEYE_ANGLES))
 
     def bounds(self) -> Array:
         """Returns the left, top, right and bottom of the image, as x/z and y/z."""

@@ -65,6 +65,7 @@ def poses_of(message: Any) -> HeadPoses:
             tilt=head.tilt,
             distribution=_distribution_of(head.distribution),
             cameras=tuple(head.cameras),
+            roll=_roll_of(head),
         )
         for head in message.heads
     )
@@ -117,13 +118,12 @@ def poses_message(poses: HeadPoses, frame: str) -> Any:
         _new(
             "HeadPose",
             person=head.person,
-            pose=RCLPY.pose(
-                head.position, Rotation.from_euler("ZY", [head.yaw, -np.nan_to_num(head.tilt)])
-            ),
+            pose=RCLPY.pose(head.position, _orientation(head)),
             position_covariance=head.position_covariance.ravel(),
             yaw=head.yaw,
             yaw_std=head.yaw_std,
             tilt=head.tilt,
+            roll=head.roll,
             distribution=_floats(head.distribution),
             cameras=list(head.cameras),
         )
@@ -209,7 +209,13 @@ def _estimate_of(message: Any) -> Estimate:
         likelihood=_distribution_of(message.likelihood),
         posterior=_distribution_of(message.posterior) if len(message.posterior) else None,
         tilt=message.tilt if math.isfinite(message.tilt) else math.nan,
+        roll=_roll_of(message),
     )
+
+
+def _roll_of(message: Any) -> float:
+    roll = getattr(message, "roll", math.nan)  # bags of format 1 have none
+    return roll if math.isfinite(roll) else math.nan
 
 
 def _distribution_of(values: Any) -> Array:
@@ -228,6 +234,10 @@ def _finite(values: Any) -> Array:
     if not np.isfinite(numbers).all():
         raise InputError("a message holds NaN or infinity")
     return numbers
+
+
+def _orientation(head: HeadPose) -> Rotation:
+    return Rotation.from_euler("ZYX", np.nan_to_num([head.yaw, -head.tilt, head.roll]))
 
 
 def _position_message(head: HeadPosition) -> Any:
@@ -257,6 +267,7 @@ def _estimate_message(estimate: Estimate) -> Any:
         pan=estimate.pan,
         facial_probability=estimate.facial_probability,
         tilt=estimate.tilt,
+        roll=estimate.roll,
         likelihood=_floats(estimate.likelihood),
         posterior=[] if estimate.posterior is None else _floats(estimate.posterior),
     )

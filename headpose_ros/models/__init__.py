@@ -112,7 +112,7 @@ class Models:
         return {name: self.hash(name) for name in NAMES}
 
     def copy_own(self, out: Path) -> None:
-        """The models that replace shipped ones, with their cards."""
+        """Copies the models that replace shipped ones, with their cards."""
         for path in map(self.path, self.own()):
             for file in (path, path.with_suffix(".json")):
                 shutil.copy(file, out)

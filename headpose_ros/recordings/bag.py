@@ -166,20 +166,23 @@ def _read(path: Path, topics: Collection[str]) -> Iterator[Message]:
 
 
 def _salvaged(path: Path, topics: Collection[str]) -> Iterator[Message]:
+    types = _new_types()  # its own, since another release's bag defines our messages otherwise
     with suppress(SerdeError):  # the last one may be torn
         for topic, kind, arrival_ns, data, definition in salvaged_messages(path):
             if topic in topics:
-                if kind not in _types().types:
-                    _types().register(get_types_from_msg(definition, kind))
-                yield Message(topic, arrival_ns, _types().deserialize_cdr(data, kind))
+                if kind not in types.types:
+                    types.register(get_types_from_msg(definition, kind))
+                yield Message(topic, arrival_ns, types.deserialize_cdr(data, kind))
 
 
-@cache
-def _types() -> Typestore:
+def _new_types() -> Typestore:
     types = get_typestore(Stores.ROS2_JAZZY)
     for name, definition in MOCAP4R2_TYPES.items():
         types.register(get_types_from_msg(definition, f"mocap4r2_msgs/msg/{name}"))
     return types
+
+
+_types = cache(_new_types)
 
 
 @contextmanager

@@ -74,6 +74,7 @@ def pose_rows(poses: HeadPoses, first_stamp_ns: int = 0) -> Iterator[PoseRow]:
             yaw=head.yaw,
             yaw_std=head.yaw_std,
             tilt=head.tilt,
+            roll=head.roll,
             views=len(head.cameras),
             face_camera=head.face_camera,
         )

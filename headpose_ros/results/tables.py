@@ -16,8 +16,16 @@ from headpose_ros.geometry import angles
 from headpose_ros.room.plausibility import MAX_HEIGHT_M
 
 POSITION_COLUMNS = ("time_s", "person", "x_m", "y_m", "z_m")
-POSE_COLUMNS = (*POSITION_COLUMNS, "yaw_deg", "yaw_std_deg", "views", "tilt_deg", "face_camera")
-TRUTH_COLUMNS = (*POSITION_COLUMNS, "yaw_deg", "tilt_deg", "body_yaw_deg")
+POSE_COLUMNS = (
+    *POSITION_COLUMNS,
+    "yaw_deg",
+    "yaw_std_deg",
+    "views",
+    "tilt_deg",
+    "face_camera",
+    "roll_deg",
+)
+TRUTH_COLUMNS = (*POSITION_COLUMNS, "yaw_deg", "tilt_deg", "body_yaw_deg", "roll_deg")
 SCORED_COLUMNS = (*POSITION_COLUMNS, "yaw_deg")
 FIT_COLUMNS = ("fitted", "fitted_offset_deg", "fitted_clock_s")
 """They stand in every row, so that they outlive copying, sorting and cutting the table."""
@@ -44,6 +52,7 @@ class PoseRow:
     yaw: float = math.nan
     yaw_std: float = math.nan
     tilt: float = math.nan
+    roll: float = math.nan
     body_yaw: float = math.nan
     views: int = 0
     face_camera: str = ""
@@ -70,7 +79,7 @@ def write_rows(path: Path, rows: Iterable[PoseRow], columns: Sequence[str]) -> N
                 | {"yaw_deg": degrees_text(row.yaw), "yaw_std_deg": degrees_text(row.yaw_std)}
                 | {"tilt_deg": degrees_text(row.tilt), "body_yaw_deg": degrees_text(row.body_yaw)}
                 | {"views": str(row.views), "face_camera": cell_text(row.face_camera)}
-                | {"target": row.target}
+                | {"roll_deg": degrees_text(row.roll), "target": row.target}
                 | (_fit_cells(row.fit) if row.fit else {})
             )
 
@@ -97,6 +106,7 @@ def read_rows(
             yaw=angles.wrap(record.angle("yaw_deg")),
             yaw_std=record.angle("yaw_std_deg"),
             tilt=record.angle("tilt_deg"),
+            roll=record.angle("roll_deg"),
             body_yaw=record.angle("body_yaw_deg"),
             views=int(record.number("views", default=0)),
             face_camera=record.cells.get("face_camera", ""),

@@ -34,6 +34,7 @@ class Trajectories:
             position=before.position + share * (after.position - before.position),
             yaw=angles.interpolate(before.yaw, after.yaw, share),
             tilt=angles.interpolate(before.tilt, after.tilt, share),
+            roll=angles.interpolate(before.roll, after.roll, share),
         )
 
 

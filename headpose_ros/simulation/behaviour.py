@@ -21,6 +21,8 @@ BODY_TURN_RATE = np.radians(150)
 
 @dataclass
 class Body:
+    """Where one simulated person is, and how they are moving."""
+
     place: Array
     yaw: float
     seat: int | None = None
@@ -30,7 +32,7 @@ class Body:
 
 
 def crowd(rng: np.random.Generator, count: int, dt: float) -> Iterator[list[Posture]]:
-    """Everyone's posture, every `dt` seconds, without end."""
+    """Yields everyone's posture, every `dt` seconds, without end."""
     bodies: list[Body] = []
     for _ in range(count):
         bodies.append(Body(_free_place(rng, bodies), rng.uniform(-np.pi, np.pi)))
@@ -62,7 +64,7 @@ def _life(rng: np.random.Generator, body: Body, others: list[Body], dt: float) -
 
 
 def _glances(rng: np.random.Generator, dt: float) -> Iterator[Array]:
-    """The head's turn from the body, its tilt and its roll: smooth moves between pauses."""
+    """Yields the head's turn from the body, its tilt and its roll: smooth moves between pauses."""
 
     def somewhere() -> Array:
         aim = rng.normal([0, np.radians(-5), 0], [1.1 * HEAD_TURN_SIGMA, *np.radians([13, 4])])
@@ -121,7 +123,7 @@ def _kept_apart(place: Array, others: list[Body]) -> Array:
 
 
 def _swerve(away: Array, ahead: Array, reach: float) -> Array:
-    """A push off an obstacle and around it."""
+    """Returns a push off an obstacle and around it."""
     gap = max(float(np.linalg.norm(away)), 1e-6)
     around = np.array([-away[1], away[0]])
     return np.asarray(5 * max(0, 1 - gap / reach) * (away + around * np.sign(around @ ahead)) / gap)
@@ -145,7 +147,7 @@ def _turn_towards(body: Body, yaw: float, dt: float) -> None:
 
 
 def _free_place(rng: np.random.Generator, others: list[Body]) -> Array:
-    """Clear of the table, and of everyone else as far as the crowd allows."""
+    """Returns a place clear of the table, and of everyone else as far as the crowd allows."""
     places = rng.uniform(-1, 1, (200, 2)) * (HALF_ROOM_M - WALL_CLEARANCE_M)
     places = places[(np.abs(places) > HALF_TABLE_M + 0.7).any(axis=1)]
     room = np.full(len(places), PERSONAL_SPACE_M)

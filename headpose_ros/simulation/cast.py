@@ -17,7 +17,7 @@ TEST = tuple(person for people in SKIN_TONES.values() for person in people)
 
 
 def identity(avatar: Path) -> str:
-    """`White_F_2_Casual.glb` is the person `White_F_2`."""
+    """Returns the person of an avatar: `White_F_2` for `White_F_2_Casual.glb`."""
     return avatar.stem.rsplit("_", 1)[0]
 
 

@@ -50,7 +50,7 @@ class Script:
     """In place of people who walk about."""
 
     def filmed_in(self, cache: Path) -> Path:
-        """The folder of this film in `cache`, where it is rendered if it is not there yet."""
+        """Returns the folder of this film in `cache`, and renders it if it is not there yet."""
         name = f"{self.split}_{self.people}people_{self.seconds:g}s_seed{self.seed}"
         for option in ("fps", "cameras", "width", "restyle", "meeting"):
             if getattr(self, option) != getattr(Script, option):
@@ -61,6 +61,8 @@ class Script:
 
 
 class Film:
+    """The cast, room, cameras and movements of a script, ready to be rendered."""
+
     def __init__(self, script: Script) -> None:
         if not 1 <= script.cameras <= len(CAMERA_PLACES):
             raise InputError(f"the room has 1 to {len(CAMERA_PLACES)} cameras")
@@ -111,6 +113,7 @@ class Film:
                     position=avatar.head_position(posture),
                     yaw=posture.head_yaw,
                     tilt=posture.head_tilt,
+                    roll=posture.head_roll,
                     body_yaw=posture.body_yaw,
                     target=self.attended[index][number] if self.attended else "",
                 )
@@ -125,7 +128,7 @@ class Film:
                 write_bag(stage, self.cameras, frames, bag)
             else:
                 write_videos(stage, self.cameras, frames, crf)
-            columns = TRUTH_COLUMNS + ("target",) * self.script.meeting
+            columns = (*TRUTH_COLUMNS, "target") if self.script.meeting else TRUTH_COLUMNS
             write_rows(stage / REFERENCE_FILE, self.truth(), columns)
             if self.script.meeting:
                 write_room(stage, replace(Room.of(self.cameras), targets=meeting.TARGETS))

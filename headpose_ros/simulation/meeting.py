@@ -38,6 +38,8 @@ TURN_S, LOOK_S, MOVE_S = (8, 16), (2, 8), (0.3, 0.6)
 
 @dataclass
 class Member:
+    """One person in the meeting."""
+
     posture: Posture
     head: Array
     share: float
@@ -56,7 +58,7 @@ class Floor:
 def meeting(
     rng: np.random.Generator, avatars: Sequence[Avatar], dt: float
 ) -> Iterator[list[tuple[Posture, str]]]:
-    """Everyone's posture and target, every `dt` seconds. The first person presents."""
+    """Yields everyone's posture and target, every `dt` seconds. The first person presents."""
     members = {person_target(n): _member(rng, n, avatar) for n, avatar in enumerate(avatars)}
     for name, member in members.items():
         member.others = {other: them for other, them in members.items() if other != name}
@@ -109,7 +111,7 @@ def _life(
 def _next_look(
     rng: np.random.Generator, name: str, member: Member, floor: Floor
 ) -> tuple[str, Array]:
-    """Mostly at the speaker, at the topic, or back at someone who is looking."""
+    """Chooses a target: mostly the speaker, the topic, or someone who is looking."""
     directions = {other: them.head - member.head for other, them in member.others.items()}
     for thing in TARGETS:
         spot = rng.choice(thing.spots.reshape(-1, 3))

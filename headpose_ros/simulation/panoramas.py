@@ -20,7 +20,7 @@ def load_panoramas(folder: Path, held_out: bool) -> list[Image]:
 def random_view(
     rng: np.random.Generator, panorama: Image, size: tuple[int, int], zoom: float
 ) -> Image:
-    """A piece from near the horizon, where a panorama has its furniture."""
+    """Returns a piece from near the horizon, where a panorama has its furniture."""
     height, width, _ = panorama.shape
     centre = np.array([rng.uniform(0, width), rng.uniform(0.3, 0.7) * height])
     to_view = np.column_stack([np.eye(2) * zoom, np.array(size) / 2 - zoom * centre])

@@ -35,12 +35,14 @@ X, Y, Z = np.eye(3)
 
 @dataclass(frozen=True)
 class Scenery:
+    """All of a room that never moves."""
+
     meshes: list[Mesh]
     lighting: Lighting
 
 
 def room_cameras(rng: np.random.Generator, count: int, width: int) -> list[Camera]:
-    """Lenses of about 65° with barrel distortion, each aimed a little differently."""
+    """Returns cameras of about 65° with barrel distortion, each aimed a little differently."""
     cameras = []
     for name, side in CAMERA_PLACES.items():
         position = np.array([*side * (HALF_ROOM_M - 0.1), CAMERA_HEIGHT_M])
@@ -81,7 +83,7 @@ def furnish(rng: np.random.Generator, panoramas: list[Image], seats: list[Array]
 
 
 def with_boards(scenery: Scenery, targets: Iterable[Target]) -> Scenery:
-    """A framed board for each rectangle, so that it is seen where people look."""
+    """Adds a framed board for each rectangle, so that it is seen where people look."""
     boards = []
     for target, colour in zip(targets, cycle(BOARD_COLOURS)):
         if target.corners is not None:
@@ -99,7 +101,7 @@ def _panel(
 
 
 def _furniture(centre: Array, half: Array, height: float, texture: Image) -> list[Mesh]:
-    """A board on four legs."""
+    """Returns a board on four legs."""
     across, along = 2 * half[0] * X, 2 * half[1] * Y
     corner = np.array([*centre - half, height])
     meshes = [_panel(corner, across, along, texture)]

@@ -13,11 +13,15 @@ from headpose_ros.simulation.renderer import Person, Renderer
 from headpose_ros.simulation.scenery import Scenery
 
 SUPERSAMPLING = 2
+MAX_TANGENT = np.tan(np.radians(74))
+"""One pinhole cannot render a fisheye's rim, which stays black."""
 NOISE_LEVELS = 2.5
 """The standard deviation of the sensor's noise, out of 255."""
 
 
 class Sensor:
+    """Takes one camera's images of the people in a scenery."""
+
     def __init__(
         self, camera: Camera, scenery: Scenery, renderer: Renderer, rng: np.random.Generator
     ) -> None:
@@ -25,13 +29,16 @@ class Sensor:
         width, height = camera.size
         pixels = np.dstack(np.meshgrid(np.arange(width), np.arange(height)))
         rays = camera.lens.undistort(pixels).reshape(height, width, 2)
+        is_rim = np.hypot(rays[..., 0], rays[..., 1]) > MAX_TANGENT
+        rays[is_rim] = 0
 
         # A pinhole image just large enough to hold everything that the lens sees.
         focal_px = camera.lens.matrix[0, 0]
         corner = rays.min(axis=(0, 1)) - 1 / focal_px
         lookup = ((rays - corner) * focal_px).astype(np.float32)
-        self._lookup = cv2.convertMaps(lookup[..., 0], lookup[..., 1], cv2.CV_16SC2)
         self._flat_size = (int(lookup[..., 0].max()) + 2, int(lookup[..., 1].max()) + 2)
+        lookup[is_rim] = -2
+        self._lookup = cv2.convertMaps(lookup[..., 0], lookup[..., 1], cv2.CV_16SC2)
         matrix = np.diag([SUPERSAMPLING * focal_px] * 2 + [1])
         matrix[:2, 2] = SUPERSAMPLING * (0.5 - corner * focal_px) - 0.5
         size = (SUPERSAMPLING * self._flat_size[0], SUPERSAMPLING * self._flat_size[1])

@@ -93,7 +93,7 @@ def lesson_loss(
 
 
 def axes_in_crops(axes: Array, elevations: Iterable[float]) -> Tensor:
-    """Returns N × 2 × 3 directions of face and crown as their crops show them: right, down, away."""
+    """Returns N × 2 × 3 faces and crowns as their crops show them: right, down, away."""
     to_crops = np.array([ray_axes(-angles.direction(0, elevation)) for elevation in elevations])
     return _tensor(axes @ to_crops.transpose(0, 2, 1))
 

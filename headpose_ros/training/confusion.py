@@ -22,7 +22,7 @@ Pairs = list[tuple[float, Reading]]
 
 
 def read_all(name: str, settings: Settings, frames: Iterable[LabelledCrops]) -> dict[str, Pairs]:
-    """Per camera, true pans with their readings."""
+    """Returns, per camera, true pans with their readings."""
     estimators: dict[str, PanEstimator] = defaultdict(lambda: ESTIMATORS[name](settings))
     pairs: dict[str, Pairs] = defaultdict(list)
     for frame in frames:

@@ -36,6 +36,8 @@ CHUNK = 500
 
 @dataclass(frozen=True, eq=False)
 class LabelledHead:
+    """A segmented head with its true labelling and pan."""
+
     segments: Array
     hypothesis: int
     """The correct one."""
@@ -43,13 +45,13 @@ class LabelledHead:
 
 
 def label_shares(mask: Array, ellipse: Ellipse) -> Array:
-    """100 × 3: how much of each pixel of the small image has each label."""
+    """Returns 100 × 3: how much of each pixel of the small image has each label."""
     one_hot = (np.eye(LABELS, dtype=np.uint8) * 255)[mask]
     return np.asarray(small_image(one_hot, ellipse).reshape(PIXELS, LABELS) / 255)
 
 
 def labelled_head(image: Image, mask: Array, ellipse: Ellipse, pan: float) -> LabelledHead:
-    """Each segment gets the label that covers most of it."""
+    """Gives each segment the label that covers most of it."""
     segments = segment(small_image(image, ellipse)).segments
     votes = (segments == np.arange(SEGMENTS)[:, None]) @ label_shares(mask, ellipse)
     hypothesis = np.ravel_multi_index(tuple(votes.argmax(axis=1)), (LABELS,) * SEGMENTS)
@@ -67,7 +69,7 @@ def random_tests(rng: np.random.Generator, ferns: int = FERNS, depth: int = DEPT
 
 
 def count_leaves(tests: Tests, heads: list[LabelledHead]) -> tuple[Array, Array]:
-    """The two arguments of an `Ensemble`. Every class weighs the same, however common it is."""
+    """Returns the two histograms of an `Ensemble`, in which every class weighs the same."""
     ferns, size = len(tests.pixels), len(tests.pixels) * tests.leaves_per_fern
     correct, incorrect = np.zeros((size, CLASSES), np.int64), np.zeros(size)
     for pan_class in range(CLASSES):
@@ -95,12 +97,16 @@ def save_ferns(heads: Iterable[LabelledHead], seed: int, path: Path) -> None:
     save_arrays(path, arrays)
 
 
-def rendered_heads(sources: Sources) -> Iterator[LabelledHead]:
-    examples, rng = Examples(sources, "train"), np.random.default_rng(sources.seed)
+def training_heads(sources: Sources) -> Iterator[LabelledHead]:
+    # Only here, since ferns from a user's masks need no torch.
+    from headpose_ros.training.real_portraits import real_portraits
+
+    examples = Examples(sources, "train", real_portraits(sources, "train"))
+    rng = np.random.default_rng(sources.seed)
     for index in progress(range(sources.scaled(EXAMPLES)), "Segmenting"):
         ellipse, camouflage = (rng.random() < share for share in (ELLIPSE_SHARE, CAMOUFLAGE_SHARE))
         yield labelled_example(examples.draw(rng, index, ellipse, camouflage))
 
 
 def train_ferns(sources: Sources, path: Path) -> None:
-    save_ferns(rendered_heads(sources), sources.seed, path)
+    save_ferns(training_heads(sources), sources.seed, path)

@@ -1,66 +1,98 @@
-"""The figures on a model's card, measured on the held-out avatars."""
+"""The figures on a model's card, measured on held-out avatars and on real people by group."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
 
 import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.estimation.estimator import ESTIMATORS
-from headpose_ros.extraction.ellipse import MIDDLE
+from headpose_ros.estimation.interface import loose_crop
 from headpose_ros.extraction.finder import SAME_HEAD, Finder
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.tracks import BELIEVED, WINDOW_HEAD_PX, WINDOW_PX
+from headpose_ros.extraction.verifier import Verifier, body_window
 from headpose_ros.geometry import angles
-from headpose_ros.geometry.head import CROP_HEAD_PX
 from headpose_ros.models import Models
+from headpose_ros.observations import HeadCrop
 from headpose_ros.settings import Alignment, Settings
 from headpose_ros.simulation.cast import SKIN_TONES
-from headpose_ros.training.crops import Example, Examples
+from headpose_ros.training.crops import Examples
+from headpose_ros.training.marks import marks_in_photographs
+from headpose_ros.training.photographs import london
+from headpose_ros.training.scenes import coco
 from headpose_ros.training.sources import Sources
 
-METHOD = (
-    "Single crops of the 7 held-out avatars, 10 to 36 px, from all sides and up to 80° above, "
-    "under the colour casts, blur and noise of training. Harder than a room."
+AVATARS = (
+    "Single crops of the 7 held-out avatars by skin tone, 10 to 36 px, from all sides and up to "
+    "60° above, under the colour casts, blur and noise of training. Harder than a room."
 )
+SITTERS = (
+    "Standard crops of 32 px from the Face Research Lab London Set, in five posed views, by the "
+    "sitters' own ethnicity."
+)
+PHOTOGRAPHS = "The first stage on COCO's test photographs, with the shipped finder."
+Labelled = tuple[HeadCrop, float, str]
+"""A crop with its pan and its group."""
 
 
-def estimator_figures(name: str, sources: Sources, settings: Settings) -> dict[str, object]:
-    examples = _held_out(sources, ellipse_share=float(settings.alignment == Alignment.ELLIPSE))
-    estimator = ESTIMATORS[name](settings)
-    readings = [estimator.read([example.crop])[0] for example in examples]
-    pans = np.array([example.pan for example in examples])
-    is_facial = np.abs(pans) <= np.pi / 2
-    errors = np.degrees(angles.distance([reading.pan for reading in readings], pans))
-    says_facial = np.array([reading.facial_probability >= 0.5 for reading in readings])
-    usable = np.array([reading.is_usable for reading in readings])
-    return {
-        "method": METHOD,
-        "pan_error_deg_of_views_used": _by_skin_tone(np.where(usable, errors, np.nan), examples),
-        "facial_view_accuracy": _by_skin_tone(says_facial == is_facial, examples),
-    }
-
-
-def finder_figures(sources: Sources, models: Models) -> dict[str, object]:
-    examples, finder = _held_out(sources, ellipse_share=0), Finder(models)
-    window = Window(np.full(2, MIDDLE), np.eye(2) * CROP_HEAD_PX / WINDOW_HEAD_PX, WINDOW_PX)
-    found = [
-        any(
-            head.probability >= BELIEVED
-            and np.hypot(*head.centre - MIDDLE) < SAME_HEAD * CROP_HEAD_PX
-            for head in finder.find(Pyramid(example.crop.image), [window])[0]
+def estimator_figures(name: str, sources: Sources, settings: Settings) -> list[dict[str, object]]:
+    estimator, figures = ESTIMATORS[name](settings), []
+    for method, heads in _measured_heads(sources, settings.alignment).items():
+        crops, pans, groups = zip(*heads, strict=True)
+        readings = [estimator.read([crop])[0] for crop in crops]
+        errors = np.degrees(angles.distance([reading.pan for reading in readings], pans))
+        says_facial = np.array([reading.facial_probability >= 0.5 for reading in readings])
+        errors[[not reading.is_usable for reading in readings]] = np.nan
+        is_right = says_facial == (np.abs(pans) <= np.pi / 2)
+        figures.append(
+            {
+                "method": method,
+                "pan_error_deg_of_views_used": _by_group(errors, groups),
+                "facial_view_accuracy": _by_group(is_right, groups),
+            }
         )
-        for example in examples
-    ]
-    return {"method": METHOD, "share_found": _by_skin_tone(np.array(found), examples)}
+    return figures
 
 
-def _held_out(sources: Sources, ellipse_share: float) -> list[Example]:
+def extraction_figures(name: str, sources: Sources, settings: Settings) -> list[dict[str, object]]:
+    """Returns the share of heads that the finder finds, or that the verifier accepts."""
+    finder, verifier = Finder(Models.of(settings)), Verifier(Models.of(settings))
+
+    def is_accepted(crop: HeadCrop) -> bool:
+        pyramid, centre = Pyramid(crop.image), np.array(crop.ellipse[:2])
+        height = 2 * crop.ellipse.half_height
+        if name == "verifier":
+            return verifier.log_odds(pyramid, body_window(centre, height, np.eye(2))) > 0
+        window = Window(centre, np.eye(2) * height / WINDOW_HEAD_PX, WINDOW_PX)
+        return any(
+            head.probability >= BELIEVED and np.hypot(*head.centre - centre) < SAME_HEAD * height
+            for head in finder.find(pyramid, [window])[0]
+        )
+
+    figures: list[dict[str, object]] = []
+    for method, heads in _measured_heads(sources, Alignment.FINDER).items():
+        crops, _, groups = zip(*heads, strict=True)
+        shares = _by_group(np.array(list(map(is_accepted, crops))), groups)
+        figures.append({"method": f"{method} They show no body.", "share_found": shares})
+    if name == "verifier":
+        marks = marks_in_photographs(coco(sources.data, "test"), settings)
+        figures.append({"method": PHOTOGRAPHS, **asdict(marks)})
+    return figures
+
+
+def _measured_heads(sources: Sources, alignment: Alignment) -> dict[str, list[Labelled]]:
     examples = Examples(sources, "test")
-    return examples.draw_all(sources.seed, len(examples), ellipse_share)
-
-
-def _by_skin_tone(values: Array, examples: list[Example]) -> dict[str, float]:
-    people = np.array([example.person for example in examples])
-    groups = {"all": values} | {
-        tone: values[np.isin(people, of)] for tone, of in SKIN_TONES.items()
+    drawn = examples.draw_all(sources.seed, len(examples), float(alignment == Alignment.ELLIPSE))
+    tones = {person: tone for tone, people in SKIN_TONES.items() for person in people}
+    sitters = enumerate(london(sources.data, side_px=32))
+    return {
+        AVATARS: [(example.crop, example.pan, tones[example.person]) for example in drawn],
+        SITTERS: [(loose_crop(view.image, track), view.pan, view.group) for track, view in sitters],
     }
-    known = {name: group[~np.isnan(group)] for name, group in groups.items()}
-    return {name: round(float(group.mean()), 3) for name, group in known.items() if len(group)}
+
+
+def _by_group(values: Array, groups: Sequence[str]) -> dict[str, float]:
+    parts = {"all": values} | {name: values[np.equal(groups, name)] for name in sorted(set(groups))}
+    known = {name: part[~np.isnan(part)] for name, part in parts.items()}
+    return {name: round(float(part.mean()), 3) for name, part in known.items() if len(part)}

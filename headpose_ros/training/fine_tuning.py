@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -14,6 +14,7 @@ from torch import Tensor
 from headpose_ros.estimation.cnn import input_image, input_slope
 from headpose_ros.geometry import angles
 from headpose_ros.geometry.head import CROP_HEAD_PX, CROP_PX
+from headpose_ros.geometry.orientation import crown_of
 from headpose_ros.observations import HeadCrop
 from headpose_ros.training import cnn, mlp
 from headpose_ros.training.loop import fast_arithmetic, fit
@@ -28,10 +29,13 @@ JITTER = 0.03
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """A crop from the user's room, with what the reference says of it."""
+
     crop: HeadCrop
     pan: float = math.nan
     """NaN where the reference knows nobody there."""
     tilt: float = math.nan
+    roll: float = math.nan
 
 
 def tune_cnn(samples: Sequence[Sample], start: Path, path: Path, seed: int) -> None:
@@ -47,19 +51,20 @@ def tune_cnn(samples: Sequence[Sample], start: Path, path: Path, seed: int) -> N
     def loss_at(_: int) -> Tensor:
         batch = draw()
         inputs = [torch.from_numpy(values) for values in _inputs(batch).values()]
-        pans, tilts = np.array([(sample.pan, sample.tilt) for sample in batch]).T
-        elevations = np.array([angles.elevation(-sample.crop.sighting.ray) for sample in batch])
-        faces, is_head = cnn.true_faces(pans, tilts, elevations), torch.ones(len(batch))
-        untold = faces.isnan().any(dim=1)
+        poses = [(sample.pan, sample.tilt, sample.roll) for sample in batch]
+        pans = np.array(poses)[:, 0]
+        axes = cnn.axes_in_crops(
+            np.array([[angles.direction(*pose[:2]), crown_of(*pose)] for pose in poses]),
+            [angles.elevation(-sample.crop.sighting.ray) for sample in batch],
+        )
         with fast_arithmetic():
             answers = network(*inputs)
-            # What the reference does not tell stays as it was: it may not list everyone.
             with torch.no_grad():
-                _, faces[untold], head_logits = teacher(*(values[untold] for values in inputs))
-        is_head[untold] = torch.maximum(
-            head_logits.sigmoid(), torch.tensor(~np.isnan(pans))[untold]
-        )
-        return cnn.pose_loss(answers, pans, faces, is_head)
+                _, faces, head_logits, crowns = teacher(*inputs)
+        # What the reference does not tell stays as it was: it may lack roll, or not list everyone.
+        axes = torch.where(axes.isnan(), torch.stack([faces, crowns], dim=1), axes)
+        is_head = torch.maximum(head_logits.sigmoid(), torch.tensor(~np.isnan(pans)))
+        return cnn.pose_loss(answers, pans, axes, is_head)
 
     steps = min(MAX_STEPS, math.ceil(EPOCHS * len(samples) / cnn.BATCH))
     fit(network, loss_at, steps, LEARNING_RATE, weight_decay=0)
@@ -84,16 +89,17 @@ TUNERS: dict[str, Callable[[Sequence[Sample], Path, Path, int], None]] = {
 
 
 def _varied(rng: np.random.Generator, sample: Sample) -> Sample:
-    """A few people in one room are few examples, so each is mirrored, shifted and relit."""
-    image, pan, ellipse = sample.crop.image, sample.pan, sample.crop.ellipse
+    """Mirrors, shifts and relights a sample, since a few people in one room are few examples."""
+    image, ellipse, side = sample.crop.image, sample.crop.ellipse, 1
     if rng.random() < 0.5:
-        image, pan, ellipse = cv2.flip(image, 1), -pan, ellipse._replace(x=CROP_PX - 1 - ellipse.x)
+        image, ellipse, side = cv2.flip(image, 1), ellipse._replace(x=CROP_PX - 1 - ellipse.x), -1
     growth = math.exp(rng.normal(0, JITTER))
     ellipse = ellipse.moved(*rng.normal(0, JITTER * CROP_HEAD_PX, 2))._replace(
         half_width=growth * ellipse.half_width, half_height=growth * ellipse.half_height
     )
     image = cv2.transform(image, np.diag(np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.08, 3))))
-    return replace(sample, crop=HeadCrop(sample.crop.sighting, image, ellipse), pan=pan)
+    crop = HeadCrop(sample.crop.sighting, image, ellipse)
+    return Sample(crop, side * sample.pan, sample.tilt, side * sample.roll)
 
 
 def _inputs(samples: Sequence[Sample]) -> Batch:

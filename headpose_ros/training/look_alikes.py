@@ -11,6 +11,8 @@ from headpose_ros.training.compositing import paste, placement
 
 
 class LookAlikes:
+    """Draws things that are no heads where a head would be."""
+
     def __init__(self, portraits: Array, full_lengths: Array) -> None:
         self._portraits, self._full_lengths = portraits, full_lengths
 

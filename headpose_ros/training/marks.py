@@ -39,9 +39,7 @@ def marks_in_photographs(scenes: Sequence[Scene], settings: Settings) -> Marks:
     return Marks(len(scenes), sum(len(scene.heads) for scene in scenes), found, false)
 
 
-def matches(
-    heads: Sequence[MarkedHead], pixels: Sequence[Array]
-) -> list[tuple[int, int]]:
+def matches(heads: Sequence[MarkedHead], pixels: Sequence[Array]) -> list[tuple[int, int]]:
     """Pairs heads with pixels that are near enough, one to one."""
     gaps = [[math.dist(head.centre, pixel) / head.height for pixel in pixels] for head in heads]
     costs = np.reshape(gaps, (len(heads), len(pixels)))

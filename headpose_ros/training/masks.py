@@ -27,6 +27,8 @@ JITTER = 0.04
 
 @dataclass(frozen=True, eq=False)
 class MaskedHead:
+    """One row of a user's table of masks."""
+
     image: Image
     mask: Array
     """0 background, 1 hair, 2 skin."""

@@ -131,7 +131,7 @@ def _all_samples(recording: Recording, parts: Parts) -> Iterator[Sample]:
             if truth is None or pan is None:
                 yield Sample(crop)
             elif truth.person in pupils:
-                yield Sample(crop, pan, truth.tilt)
+                yield Sample(crop, pan, truth.tilt, truth.roll)
 
 
 def _tested(recording: Recording, reference: list[PoseRow], settings: Settings) -> list[Score]:

@@ -31,6 +31,16 @@ class Photograph:
     tilt: float
 
 
+@dataclass(frozen=True, eq=False)
+class SitterView:
+    """One posed view of a sitter, with the first ethnicity that they have named as its group."""
+
+    image: Image
+    pan: float
+    person: str
+    group: str
+
+
 def pointing04(folder: Path, split: Split, max_tilt_deg: float) -> list[Photograph]:
     photographs = []
     for record in read_records(folder / "labels.csv", ["file", "person", "pan_deg", "crop_px"]):
@@ -42,6 +52,24 @@ def pointing04(folder: Path, split: Split, max_tilt_deg: float) -> list[Photogra
             image = Pyramid(read_picture(folder / record.text("file"))).cut(window)
             photographs.append(Photograph(image, record.angle("pan_deg"), record.angle("tilt_deg")))
     return photographs
+
+
+def london(data: Path, side_px: int) -> list[SitterView]:
+    """Returns the London Set, which is only ever measured on, as standard crops of this size."""
+    folder = data / "heads" / "london"
+    return [
+        SitterView(
+            cv2.resize(
+                read_picture(folder / record.text("file")),
+                (side_px, side_px),
+                interpolation=cv2.INTER_AREA,
+            ),
+            record.angle("pan_deg"),
+            record.text("person"),
+            record.text("ethnicity").partition("/")[0],
+        )
+        for record in read_records(folder / "labels.csv", ["file", "pan_deg", "ethnicity"])
+    ]
 
 
 def cut_out(image: Image) -> Array:

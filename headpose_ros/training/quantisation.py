@@ -22,7 +22,7 @@ class _Batches(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 
 def quantise(path: Path, batches: Iterable[Batch]) -> None:
-    """In place. `batches` of usual inputs give the ranges. The layers that answer stay exact."""
+    """Rewrites a model with the ranges of usual `batches`. The layers that answer stay exact."""
     quant_pre_process(path, path, skip_symbolic_shape=True)
     nodes = onnx.load(path).graph.node
     weighted = [index for index, node in enumerate(nodes) if node.op_type in ("Conv", "Gemm")]

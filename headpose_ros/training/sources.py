@@ -33,7 +33,7 @@ class Sources:
     scale: float = 1.0
     """Multiplies the number of renderings and of training steps."""
     models: Models = field(default_factory=Models)
-    """Those that label data for the others: the finder for the verifier, the cnn for the papers'."""
+    """The finder mines for the verifier, and the cnn labels real heads for the papers."""
 
     def scaled(self, count: int) -> int:
         return max(2, round(count * self.scale))

@@ -13,7 +13,7 @@ from headpose_ros.errors import InputError
 
 
 def load_weights(network: nn.Module, path: Path) -> None:
-    """The export has folded each batch norm into the layer before it, so they are removed."""
+    """Puts a model's weights into `network`, and removes the batch norms that are folded in."""
     for parent in list(network.modules()):
         for name, child in parent.named_children():
             if isinstance(child, nn.BatchNorm1d | nn.BatchNorm2d):
@@ -25,7 +25,10 @@ def load_weights(network: nn.Module, path: Path) -> None:
                 i for i, (weight, _) in enumerate(stored) if weight.shape == layer.weight.shape
             )
             if (index := next(alike, None)) is None:
-                raise InputError(f"{path}: not a network that `headpose train` has made")
+                raise InputError(
+                    f"{path}: not a network of this release, so it cannot learn more; "
+                    "leave out --models to start from the shipped one"
+                )
             weight, bias = (
                 torch.tensor(values, dtype=torch.float32) for values in stored.pop(index)
             )
@@ -33,7 +36,7 @@ def load_weights(network: nn.Module, path: Path) -> None:
 
 
 def _stored_layers(path: Path) -> list[tuple[Array, Array]]:
-    """Weights and biases in the order of use, as floats and in torch's layout."""
+    """Returns weights and biases in the order of use, as floats and in torch's layout."""
     graph = onnx.load(path).graph
     values = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
     layers = []

@@ -17,7 +17,7 @@ _ONE_HOT = np.eye(LABELS)
 
 
 def segment_histograms(head: Segmented) -> Array:
-    """Segments × bins, in pixels. A pixel is shared between the eight bins around it."""
+    """Returns segments × bins, in pixels. A pixel is shared between the eight bins around it."""
     places = ((head.colours - LOWEST) / (HIGHEST - LOWEST)).clip(0, 1) * (BINS - 1)
     y, u, v = np.maximum(0, 1 - np.abs(places.T[..., None] - np.arange(BINS)))
     in_segment = head.segments[:, None] == np.arange(SEGMENTS)
@@ -40,7 +40,7 @@ class LearnedColours:
         return bool(self.histograms.sum() > (MIN_IMAGES - 0.5) * PIXELS)
 
     def priors(self, segments: Array) -> Array:
-        """Eq. 5: P(h | Y) ∝ Π B(s, Y_h(s)), with B the Bhattacharyya coefficient."""
+        """Returns eq. 5: P(h | Y) ∝ Π B(s, Y_h(s)), with B the Bhattacharyya coefficient."""
         similarity = np.maximum(
             _root_shares(segments) @ _root_shares(self.histograms).T, MIN_SIMILARITY
         )

@@ -32,7 +32,7 @@ class Tests:
         return int(2 ** self.pixels.shape[1])
 
     def leaves(self, segments: Array) -> Array:
-        """Ferns × 729: the leaf d that each hypothesis reaches, numbered through all ferns.
+        """Returns ferns × 729: the leaf d that each hypothesis reaches, numbered through all ferns.
 
         A test looks at one segment, so a leaf is a sum of one term per segment and its label.
         """
@@ -49,7 +49,9 @@ class Tests:
 
 
 class Ensemble:
-    """`correct` counts correctly labelled images: ferns × leaves × classes.
+    """The ferns with their two sets of histograms.
+
+    `correct` counts correctly labelled images: ferns × leaves × classes.
 
     `incorrect` holds the second set of histograms as ferns × leaves. Eq. 1 uses them only summed
     over the classes, with each class weighted by its prior, so that sum is all that is kept.
@@ -81,23 +83,23 @@ class Search:
     leaf_classes: Array
 
     def hypotheses(self, priors: Array = EQUAL_PRIORS) -> Array:
-        """Eq. 2: P(h | d¹ … dⁿ), a mean over the ferns and not a product."""
+        """Returns eq. 2: P(h | d¹ … dⁿ), a mean over the ferns and not a product."""
         return np.asarray(self._per_fern(priors).mean(axis=0))
 
     def classes(self, priors: Array = EQUAL_PRIORS) -> Array:
-        """Eq. 3: P(c | d¹ … dⁿ), scaled to sum to 1."""
+        """Returns eq. 3: P(c | d¹ … dⁿ), scaled to sum to 1."""
         shares = self.leaf_classes.take(self.leaves.ravel(), axis=0).astype(np.float32)
         total = self._per_fern(priors).ravel() @ shares
         return np.asarray(total / total.sum())
 
     def _per_fern(self, priors: Array) -> Array:
-        """Eq. 1 summed over the classes, or eq. 6 where the priors are P(h | Y)."""
+        """Returns eq. 1 summed over the classes, or eq. 6 where the priors are P(h | Y)."""
         correct = self.evidence * priors
         return np.asarray(correct / (correct + (1 - priors)))
 
 
 def leaf_probabilities(counts: Array) -> Array:
-    """P(d | ·) from one fern's leaves × columns of counts."""
+    """Returns P(d | ·) from one fern's leaves × columns of counts."""
     leaves = len(counts)
     shares = np.ascontiguousarray(counts.T, np.float32)
     shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)

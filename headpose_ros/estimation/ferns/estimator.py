@@ -32,6 +32,8 @@ LOG_STEPS = 12
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
+    """All that the ferns have made of one head."""
+
     head: Segmented
     search: Search
     priors: Array
@@ -46,7 +48,7 @@ class Analysis:
 
 
 def continuous_pan(classes: Array) -> float:
-    """The rotation at which a Gaussian responds most to the class probabilities."""
+    """Returns the rotation at which a Gaussian responds most to the class probabilities."""
     return circular.mode(classes @ RESPONSE)
 
 
@@ -64,6 +66,8 @@ def _cached_ensemble(models: Models, _content: str) -> Ensemble:
 
 
 class FernEstimator:
+    """Reads pan from the layout of hair and skin, whatever their colours are."""
+
     def __init__(
         self, ensemble: Ensemble, localise: bool = False, learn_colours: bool = True
     ) -> None:

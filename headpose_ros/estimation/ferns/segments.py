@@ -23,6 +23,8 @@ K_MEANS_END = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 12, 1e-4)
 
 @dataclass(frozen=True, eq=False)
 class Segmented:
+    """A head's 100 pixels, each in one of six segments."""
+
     colours: Array
     """100 × 3, in normalised YUV."""
     segments: Array
@@ -34,14 +36,14 @@ def small_image(image: Image, ellipse: Ellipse) -> Image:
 
 
 def normalised_yuv(image: Image) -> Array:
-    """Shading leaves U and V as they are, and moves Y only a little."""
+    """Returns colours in which shading leaves U and V as they are, and moves Y only a little."""
     yuv = image.reshape(-1, 3).astype(np.float32) @ BGR_TO_YUV.T
     luminance = yuv[:, :1] + DARKNESS
     return np.hstack([LUMINANCE_WEIGHT * np.log(luminance / DARKNESS), yuv[:, 1:] / luminance])
 
 
 def segment(small: Image) -> Segmented:
-    """k-means, started from six bands of brightness so that nothing is left to chance."""
+    """Runs k-means, started from six bands of brightness so that nothing is left to chance."""
     colours = normalised_yuv(small)
     bands = np.empty((PIXELS, 1), np.int32)
     bands[np.argsort(colours[:, 0], kind="stable"), 0] = np.arange(PIXELS) * SEGMENTS // PIXELS

@@ -1,0 +1,48 @@
+"""Fits how the finder's and the verifier's log odds are joined, on validation photographs."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_expit, logit
+
+from benchmarks.data import Data
+from headpose_ros.arrays import Array
+from headpose_ros.extraction.finder import Finder, distinct
+from headpose_ros.extraction.pyramid import Window
+from headpose_ros.extraction.sweep import Sweep
+from headpose_ros.extraction.tracks import MIN_HEAD_PX, WINDOW_HEAD_PX, WINDOW_PX
+from headpose_ros.extraction.verifier import Verifier, body_window
+from headpose_ros.models import Models
+from headpose_ros.room.feeds import Feed
+from headpose_ros.training.marks import matches
+from headpose_ros.training.scenes import Scene, coco
+
+
+def measure(data: Data) -> None:
+    finder, verifier = Finder(Models()), Verifier(Models())
+    rows = np.vstack([opinions(s, finder, verifier) for s in coco(data.folder, "validation")])
+    signs, inputs = 2 * rows[:, 0] - 1, np.column_stack([rows[:, 1:], np.ones(len(rows))])
+    weights = minimize(lambda w: -log_expit(signs * (inputs @ w)).sum(), np.ones(3)).x
+    print(f"{len(rows)} marks, {rows[:, 0].sum():.0f} on heads")
+    print("FINDER_WEIGHT, VERIFIER_WEIGHT, PRIOR_LOG_ODDS =", *np.round(weights, 2))
+
+
+def opinions(scene: Scene, finder: Finder, verifier: Verifier) -> Array:
+    """Returns per mark: whether it is on a head, and the log odds of both networks."""
+    camera = Feed("photograph", "").uncalibrated().with_size(tuple(scene.size.tolist())).camera
+    marks = [m for tile in Sweep(camera).tiles for m in finder.find(scene.pyramid, [tile])[0]]
+    close_looks = [
+        Window(m.centre, np.eye(2) * m.height / WINDOW_HEAD_PX, WINDOW_PX) for m in marks
+    ]
+    marks = [m for seen in finder.find(scene.pyramid, close_looks) for m in seen]
+    marks = distinct(sorted(marks, key=lambda mark: -mark.probability), known=[])
+    on_heads = {index for _, index in matches(scene.heads, [mark.centre for mark in marks])}
+    rows = [
+        [
+            index in on_heads,
+            logit(min(mark.probability, 0.999)),
+            verifier.log_odds(scene.pyramid, body_window(mark.centre, mark.height, np.eye(2))),
+        ]
+        for index, mark in enumerate(marks)
+        if mark.height >= MIN_HEAD_PX and (index in on_heads or not scene.is_unknown(mark.centre))
+    ]
+    return np.reshape(rows, (-1, 3))
