@@ -111,8 +111,8 @@ def _leave_one_out(data: Data) -> list[list[str]]:
     script = data.scripts(SUBJECTS, "train", fps=3)[0]
     cast, frames = Film(script).cast, _crops(data.filmed(script))
     examples, rng = Examples(data.sources, "train"), np.random.default_rng(0)
-    indices = np.flatnonzero(np.isin(examples.portraits["person"], cast)).tolist()
-    people = examples.portraits["person"][indices]
+    indices = np.flatnonzero(np.isin(examples.people(), cast)).tolist()
+    people = examples.people()[indices]
     patterns = Patterns.of(examples.draw(rng, i, rng.random() < ELLIPSE_SHARE) for i in indices)
     rows, everyone = [], []
     with tempfile.TemporaryDirectory() as folder:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 from mannequin import write_mannequin
+from photographs import write_photographs
 from support import WALKERS
 
 from headpose_ros.errors import InputError
@@ -60,10 +61,9 @@ def data(tmp_path_factory):
     for name in "ab":
         picture = cv2.resize(rng.integers(0, 255, (8, 16, 3), np.uint8), (512, 256))
         cv2.imwrite(str(folder / "panoramas" / f"{name}.jpg"), picture)
-    (folder / "heads" / "pointing04").mkdir(parents=True)
-    (folder / "heads" / "pointing04" / "labels.csv").write_text(
-        "file,person,pan_deg,tilt_deg,crop_cx,crop_cy,crop_px\n../../panoramas/a.jpg,1,0,0,99,99,99"
-    )
+    (folder / "hair").mkdir()
+    (folder / "hair" / "tuft.obj").write_text("v -1 8 0\nv 1 8 0\nv 1 6 -1\nv -1 6 -1\nf 1 2 3 4")
+    write_photographs(folder)
     return folder
 
 

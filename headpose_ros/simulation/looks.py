@@ -1,7 +1,7 @@
 """Changes to an avatar's appearance, so that two dozen people can stand for everyone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ HAIR_COLOURS = {  # BGR: share of people
     (0.42, 0.43, 0.45): 0.06,
     (0.78, 0.79, 0.80): 0.04,
 }
+MASK_COLOURS = (0.9, 0.8, 0.65), (0.9, 0.9, 0.9), (0.08, 0.08, 0.08)
 HAT = [0.03, 0.01, -0.03, 1.0], [0.06, 0.04, 0.03, 1.2]
 HOOD = [0.04, -0.2, -0.2, 0.7], [0.07, -0.15, -0.15, 1.0]
 STYLES = {  # share of people, and the range of `Look.headwear_edge`
@@ -44,7 +45,9 @@ class Look:
     """How an avatar is restyled. The default leaves it as it is."""
 
     wears: tuple[Mesh, ...] = ()
-    """Added hair and hats. Each other field is a uniform of the shaders."""
+    """Added hair and hats."""
+    keeps_wig: bool = True
+    """Whether the avatar's own hair is drawn. The other fields are the shaders' uniforms."""
     skin_dye: Vector = KEEP
     hair_dye: Vector = KEEP
     top_dye: Vector = KEEP
@@ -70,7 +73,9 @@ class Look:
     gloss: float = 0.05
 
     def uniforms(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "wears"}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("wears", "keeps_wig")
+        }
 
 
 def random_look(rng: np.random.Generator, hairdos: Sequence[Mesh] = ()) -> Look:
@@ -82,9 +87,10 @@ def random_look(rng: np.random.Generator, hairdos: Sequence[Mesh] = ()) -> Look:
     skin = DARKEST_SKIN + (LIGHTEST_SKIN - DARKEST_SKIN) * rng.random() ** 1.1
     hair = rng.choice(list(HAIR_COLOURS), p=list(HAIR_COLOURS.values())) * rng.uniform(0.7, 1.3)
     style = rng.choice(list(STYLES), p=[share for share, _, _ in STYLES.values()])
-    mask = [(0.9, 0.8, 0.65), (0.9, 0.9, 0.9), (0.08, 0.08, 0.08), _cloth(rng)][rng.integers(4)]
+    mask = np.array([*MASK_COLOURS, _cloth(rng)])[rng.integers(len(MASK_COLOURS) + 1)]
     return Look(
         wears=_headwear(rng, style, hairdos),
+        keeps_wig=style != "scarf" and not (style == "hairdo" and hairdos),
         skin_dye=(*skin * rng.normal(1, 0.04, 3), float(rng.random() < 0.75)),
         hair_dye=(*hair * rng.normal(1, 0.05, 3), 1.0),
         top_dye=(*_cloth(rng), float(rng.random() < 0.85)),
@@ -102,6 +108,22 @@ def random_look(rng: np.random.Generator, hairdos: Sequence[Mesh] = ()) -> Look:
         glasses=sometimes(0.25, 0.4, 1.3),
         eye_shadow=rng.uniform(0, 0.6),
         gloss=rng.uniform(0, 0.25),
+    )
+
+
+def shaved_look(rng: np.random.Generator) -> Look:
+    """Draws a bald or close-cropped head, on which only the features tell front from back."""
+    skin = DARKEST_SKIN + (LIGHTEST_SKIN - DARKEST_SKIN) * rng.random() ** 2
+    skin = skin * rng.normal(1, 0.04, 3)
+    stubble = skin + (np.array([0.06, 0.06, 0.07]) - skin) * rng.uniform(-0.15, 0.8)
+    return replace(
+        random_look(rng),
+        wears=(),
+        keeps_wig=False,
+        scarf=0.0,
+        skin_dye=(*skin, 1.0),
+        hair_dye=(*stubble, 1.0),
+        gloss=rng.uniform(0.05, 0.7),
     )
 
 

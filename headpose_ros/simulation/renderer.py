@@ -98,7 +98,7 @@ class Renderer:
             avatar = person.avatar
             self._set(head=tuple(avatar.head), skin=tuple(avatar.skin), **person.look.uniforms())
             meshes = [*person.look.wears, *avatar.meshes]
-            if any(mesh.material == Material.HAIRDO for mesh in meshes) or person.look.scarf:
+            if not person.look.keeps_wig:
                 meshes = [mesh for mesh in meshes if mesh.material != Material.WIG]
             self._draw(meshes, bone_transforms(person.posture, avatar.joints))
         return np.frombuffer(canvas.read(components=4), np.uint8).reshape(*camera.size[::-1], 4)

@@ -1,6 +1,6 @@
 """Cut-outs of single people under random light, from which training images are composed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,8 +13,7 @@ from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.simulation.avatar import load_avatar
 from headpose_ros.simulation.cast import Split, outfits_by_person
-from headpose_ros.simulation.looks import Look, random_look
-from headpose_ros.simulation.mesh import Mesh
+from headpose_ros.simulation.looks import Look
 from headpose_ros.simulation.renderer import Lighting, Part, Person, Renderer
 from headpose_ros.simulation.skeleton import Arm, Posture, with_head_on_chest
 
@@ -23,6 +22,7 @@ HEAD_TURN_SIGMA = np.radians(38)
 MAX_HEAD_TURN = np.radians(85)
 OWN_LOOK_SHARE = {"train": 0.1, "validation": 0.5, "test": 1.0}
 """Test people are never restyled, so that errors can be reported by skin tone."""
+Restyler = Callable[[np.random.Generator], Look]
 ELEVATIONS_DEG = {(-5, 40): 0.68, (-30, 10): 0.08, (35, 90): 0.24}
 """The shares of views from a ceiling's corner, from a desk, and from overhead."""
 
@@ -56,7 +56,7 @@ class Sprite:
 
 
 def render_sprites(
-    avatars: Path, hairdos: Sequence[Mesh], split: Split, framing: Framing, count: int, seed: int
+    avatars: Path, restyle: Restyler, split: Split, framing: Framing, count: int, seed: int
 ) -> Iterator[Sprite]:
     """Yields sprites of each avatar in turn."""
     rng, renderer = np.random.default_rng(seed), Renderer()
@@ -67,7 +67,7 @@ def render_sprites(
     ]
     for index in range(count):
         name, avatar = cast[index % len(cast)]
-        look = Look() if rng.random() < OWN_LOOK_SHARE[split] else random_look(rng, hairdos)
+        look = Look() if rng.random() < OWN_LOOK_SHARE[split] else restyle(rng)
         person = Person(avatar, _random_posture(rng), look)
         head = avatar.head_position(person.posture)
         span = rng.choice(list(ELEVATIONS_DEG), p=list(ELEVATIONS_DEG.values()))

@@ -20,8 +20,8 @@ from headpose_ros.training.quantisation import USUAL_BATCHES, Batch, quantise
 from headpose_ros.training.scenes import pan_weights
 from headpose_ros.training.sources import Sources
 
-STEPS, BATCH = 24_000, 128
-HEAD = slice(INPUT_PX // 4, -INPUT_PX // 4)
+STEPS, BATCH = 25_000, 128
+FACE = slice(INPUT_PX // 2 - 5, INPUT_PX // 2 + 5)
 AXES_WEIGHT = 1.5
 UNTOLD_SHARE = 0.2
 """Of crops whose ray the network is not told, as it is not by `classify`."""
@@ -48,7 +48,7 @@ class PoseNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.features = nn.Sequential(
-            *(convolution(3, 32, 2, side=4), Residual(32)),
+            *(convolution(6, 32, 2, side=4), Residual(32)),
             *(convolution(32, 64, 2), Residual(64), Residual(64)),
             *(convolution(64, 128, 2), Residual(128)),
             convolution(128, 256, side=INPUT_PX // 8, padding=0),
@@ -58,15 +58,19 @@ class PoseNetwork(nn.Module):
         self.answer = nn.Sequential(nn.Linear(256, 192), nn.ReLU(), nn.Linear(192, PAN_CLASSES + 7))
 
     def forward(self, image: Tensor, slope: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        # Standardised in the logarithm, which leaves no exposure, white balance or contrast. Only
-        # the head counts for that, or a bright wall would flatten a dark face.
+        # Standardised in the logarithm, which leaves no exposure, white balance or contrast: once
+        # by the whole crop, and once by its middle, or a bright wall would flatten a dark face.
         levels = torch.log(image.permute(0, 3, 1, 2).float() + 12)
-        levels = levels - levels[:, :, HEAD, HEAD].mean(dim=(2, 3), keepdim=True)
-        contrast = levels[:, :, HEAD, HEAD].abs().mean(dim=(1, 2, 3), keepdim=True) + 0.05
-        levels = 3 * torch.tanh(levels / (3 * contrast))
-        answer = self.answer(self.features(levels) + self.slope(3 * slope)).float()
+        both = [_standardised(levels, levels), _standardised(levels, levels[:, :, FACE, FACE])]
+        answer = self.answer(self.features(torch.cat(both, dim=1)) + self.slope(3 * slope)).float()
         pan, face, head, crown = answer.split([PAN_CLASSES, 3, 1, 3], dim=1)
         return pan, face, head[:, 0], crown
+
+
+def _standardised(levels: Tensor, sample: Tensor) -> Tensor:
+    mean = sample.mean(dim=(2, 3), keepdim=True)
+    contrast = (sample - mean).abs().mean(dim=(1, 2, 3), keepdim=True) + 0.04
+    return ((levels - mean) / contrast).clamp(-3.5, 3.5)
 
 
 def inputs_of(lessons: Sequence[Lesson], rng: np.random.Generator) -> Batch:

@@ -22,7 +22,8 @@ from headpose_ros.training.look_alikes import LookAlikes
 from headpose_ros.training.photographs import cut_out, pointing04, with_other_skin
 from headpose_ros.training.sources import Sources
 
-POSED_SHARE, SCENE_SHARE, NO_HEAD_SHARE = 0.1, 0.12, 0.08
+POSED_SHARE, SCENE_SHARE, NO_HEAD_SHARE = 0.11, 0.13, 0.06
+SHAVED_SHARE = 0.17
 FACE = slice(round(MIDDLE - 0.35 * CROP_HEAD_PX), round(MIDDLE + 0.35 * CROP_HEAD_PX))
 
 
@@ -45,7 +46,7 @@ class Lessons:
 
     def __init__(self, sources: Sources, split: Split) -> None:
         self._backgrounds = Examples(sources, split).backgrounds
-        self._portraits = sources.portraits(split)
+        self._portraits, self._shaved = sources.portraits(split), sources.shaved_portraits(split)
         self._bodies = sources.full_lengths(split)["pixels"]
         self._look_alikes = LookAlikes(self._portraits, sources.full_lengths(split))
         self._posed = pointing04(sources.data / "heads" / "pointing04", split, max_tilt_deg=60)
@@ -73,7 +74,8 @@ class Lessons:
         return Lesson(photograph(rng, canvas, random_resolution(rng)), 0, rng.uniform(-0.1, 1))
 
     def _rendered_head(self, rng: np.random.Generator, canvas: Image) -> Lesson:
-        portrait, mirror = self._portraits[rng.integers(len(self._portraits))], rng.random() < 0.5
+        portraits = self._shaved if rng.random() < SHAVED_SHARE else self._portraits
+        portrait, mirror = portraits[rng.integers(len(portraits))], rng.random() < 0.5
         if rng.random() < 0.12:
             self._add_bystander(rng, canvas, nearest=0.3, lowest=2)
         matrix = misplacement(rng, mirror, 1.0 if rng.random() < 0.75 else 2.2, _lean(rng))

@@ -52,6 +52,10 @@ class Examples:
     def __len__(self) -> int:
         return len(self._upright)
 
+    def people(self) -> Array:
+        """Returns the rendered person of each index."""
+        return np.asarray(self._portraits["person"][self._upright])
+
     def draw(
         self, rng: np.random.Generator, index: int, ellipse: bool = False, camouflage: bool = False
     ) -> Example:

@@ -37,7 +37,8 @@ Labelled = tuple[HeadCrop, float, str]
 
 
 def estimator_figures(name: str, sources: Sources, settings: Settings) -> list[dict[str, object]]:
-    estimator, figures = ESTIMATORS[name](settings), []
+    estimator = ESTIMATORS[name](settings)
+    figures: list[dict[str, object]] = []
     for method, heads in _measured_heads(sources, settings.alignment).items():
         crops, pans, groups = zip(*heads, strict=True)
         readings = [estimator.read([crop])[0] for crop in crops]

@@ -80,7 +80,8 @@ def turned_window(centre: Array, step: float, side: int, roll: float, mirror: bo
 
 
 def _read_scenes(folder: Path, split: Split, is_pedestrian: bool) -> list[Scene]:
-    heads, boxes = defaultdict(list), defaultdict(list)
+    heads: dict[str, list[MarkedHead]] = defaultdict(list)
+    boxes: dict[str, list[float]] = defaultdict(list)
     for record in read_records(folder / "heads.csv", ["file", "cx", "cy", "height_px"]):
         heads[record.text("file")].append(_marked_head(record))
     for record in read_records(folder / "ignore.csv", ["file"]):

@@ -43,7 +43,7 @@ class Segmenter(nn.Module):
     def parts(self, images: Array) -> Array:
         """Returns the `Part` of each pixel of pictures that are framed like portraits."""
         with torch.no_grad(), fast_arithmetic():
-            logits = [self(batch) for batch in torch.from_numpy(images).split(BATCH)]
+            logits = [self(batch) for batch in torch.split(torch.from_numpy(images), BATCH)]
         return np.asarray(torch.cat(logits).argmax(dim=1).numpy(), np.uint8)
 
 

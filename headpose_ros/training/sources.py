@@ -1,6 +1,7 @@
 """What training draws on: rendered people, panoramas and photographs of heads."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from headpose_ros.models import Models
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.film import Script
 from headpose_ros.simulation.headwear import load_hairdos
+from headpose_ros.simulation.looks import random_look, shaved_look
 from headpose_ros.simulation.sprites import FULL_LENGTH, PORTRAIT, Framing, render_sprites
 
 PORTRAITS = {"train": 40_000, "validation": 3_000, "test": 2_800}
@@ -42,6 +44,9 @@ class Sources:
         """Returns heads and shoulders, as records with the fields of a `Sprite`."""
         return self._sprites("portraits", split, PORTRAIT, self.scaled(PORTRAITS[split]))
 
+    def shaved_portraits(self, split: Split) -> Array:
+        return self._sprites("shaved", split, PORTRAIT, self.scaled(PORTRAITS[split] // 5))
+
     def full_lengths(self, split: Split) -> Array:
         return self._sprites("full_lengths", split, FULL_LENGTH, self.scaled(FULL_LENGTHS[split]))
 
@@ -55,9 +60,14 @@ class Sources:
         path = self.cache / f"{kind}_v{RENDERING}_{split}_{count}_seed{self.seed}.npy"
         if not path.exists():
             records = np.empty(count, sprite_type(framing))
-            hairdos = load_hairdos(self.data / "hair")
+            restyle = partial(random_look, hairdos=load_hairdos(self.data / "hair"))
             sprites = render_sprites(
-                self.data / "avatars", hairdos, split, framing, count, self.seed
+                self.data / "avatars",
+                shaved_look if kind == "shaved" else restyle,
+                split,
+                framing,
+                count,
+                self.seed,
             )
             for index, sprite in enumerate(progress(sprites, f"Rendering {kind}", count)):
                 records[index] = tuple(vars(sprite).values())

@@ -77,24 +77,21 @@ def pretrained_network(cache: Path) -> VerifierNetwork:
     weights, network = load_file(file), VerifierNetwork()
 
     def load(layer: nn.Conv2d, convolution: str, norm: str) -> None:
-        statistics = (weights[f"{norm}.running_{kind}"] for kind in ("mean", "var"))
+        mean, variance, scale, shift = (
+            weights[f"{norm}.{part}"] for part in ("running_mean", "running_var", "weight", "bias")
+        )
         layer.weight, layer.bias = nn.utils.fuse_conv_bn_weights(
-            weights[f"{convolution}.weight"],
-            None,
-            *statistics,
-            bn_eps=1e-5,
-            bn_w=weights[f"{norm}.weight"],
-            bn_b=weights[f"{norm}.bias"],
+            weights[f"{convolution}.weight"], None, mean, variance, 1e-5, scale, shift
         )
 
     weights["conv1.weight"] = weights["conv1.weight"].flip(1)  # it was trained on RGB
     load(network.stem, "conv1", "bn1")
     for name, block in zip(BLOCKS, network.blocks, strict=True):
         for part, layer in block.named_children():
-            if part != "shortcut":
-                load(layer, f"{name}.{part}", f"{name}.bn{part[-1]}")
-            elif isinstance(layer, nn.Conv2d):
+            if isinstance(layer, nn.Conv2d) and part == "shortcut":
                 load(layer, f"{name}.downsample.0", f"{name}.downsample.1")
+            elif isinstance(layer, nn.Conv2d):
+                load(layer, f"{name}.{part}", f"{name}.bn{part[-1]}")
     network.requires_grad_(True)
     for early in (network.stem, network.blocks[:FROZEN_BLOCKS]):
         early.requires_grad_(False)

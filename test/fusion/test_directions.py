@@ -10,7 +10,7 @@ from headpose_ros.fusion.directions import Direction
 from headpose_ros.fusion.hmm import Hmm
 from headpose_ros.fusion.lag import Lag
 from headpose_ros.fusion.occlusion import hidden_shares
-from headpose_ros.fusion.rules import Witness, mean_tilt, product
+from headpose_ros.fusion.rules import Witness, mean_angle, product
 from headpose_ros.fusion.scene import Scene
 from headpose_ros.geometry import angles, circular
 from headpose_ros.settings import Settings
@@ -48,9 +48,10 @@ def test_a_head_or_a_body_hides_only_what_is_behind_it():
     assert hidden_shares(eye, np.array([far, [2, 0, 1.7]])) == pytest.approx([1, 0], abs=0.3)
 
 
-def test_tilt_is_the_mean_of_those_who_have_one():
-    assert mean_tilt([witness(0, 0, tilt=0.2), witness(1, 0)]) == pytest.approx(0.2)
-    assert np.isnan(mean_tilt([witness(0, 0)]))
+@pytest.mark.parametrize("name", ["tilt", "roll"])
+def test_tilt_and_roll_are_the_mean_of_those_who_have_one(name):
+    assert mean_angle([witness(0, 0, **{name: 0.2}), witness(1, 0)], name) == pytest.approx(0.2)
+    assert np.isnan(mean_angle([witness(0, 0)], name))
 
 
 def test_the_filter_follows_a_quarter_turn_within_three_frames():

@@ -13,6 +13,7 @@ from headpose_ros.room.targets import person_of
 from headpose_ros.simulation.behaviour import crowd
 from headpose_ros.simulation.cast import TEST, VALIDATION
 from headpose_ros.simulation.film import Film, Script
+from headpose_ros.simulation.looks import random_look
 from headpose_ros.simulation.renderer import Part
 from headpose_ros.simulation.sprites import PORTRAIT, render_sprites
 
@@ -32,8 +33,9 @@ def test_people_walk_sit_look_around_and_keep_apart():
 
 
 def test_a_positive_pan_puts_the_face_on_the_right_of_the_masks(data):
-    sprites = render_sprites(data / "avatars", "test", PORTRAIT, 60, seed=0)
-    profiles = [sprite for sprite in sprites if abs(np.sin(sprite.pan)) > 0.7]
+    sprites = render_sprites(data / "avatars", random_look, "test", PORTRAIT, 90, seed=0)
+    upright = [s for s in sprites if max(abs(s.tilt), abs(s.roll), s.elevation) < 0.7]
+    profiles = [sprite for sprite in upright if abs(np.sin(sprite.pan)) > 0.7]
     assert len(profiles) > 10
     for sprite in profiles:
         skin_x, hair_x = (np.nonzero(sprite.parts == p)[1].mean() for p in (Part.SKIN, Part.HAIR))

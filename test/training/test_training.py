@@ -5,6 +5,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import save_file
 from support import headpose
 
 from headpose_ros.errors import InputError
@@ -21,12 +22,31 @@ from headpose_ros.training.loop import CHECKPOINT_STEPS, fit
 from headpose_ros.training.mlp import VoitNetworks
 from headpose_ros.training.own_room import split
 from headpose_ros.training.recipes import RECIPES
+from headpose_ros.training.verifier import BLOCKS, PRETRAINED, PRETRAINED_FILE, VerifierNetwork
 from headpose_ros.training.weights import load_weights
 
 
 @pytest.fixture(scope="module")
 def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+    """With random weights where the published ones would be fetched to."""
+    folder, weights = tmp_path_factory.mktemp("cache"), {}
+    for name, layer in VerifierNetwork().named_modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            block, _, part = name.removeprefix("blocks.").partition(".")
+            prefix = "" if name == "stem" else f"{list(BLOCKS)[int(block)]}."
+            published = {"": ("conv1", "bn1"), "shortcut": ("downsample.0", "downsample.1")}
+            convolution, norm = published.get(part, (part, f"bn{part[-1:]}"))
+            weights[f"{prefix}{convolution}.weight"] = layer.weight.detach()
+            for kind, value in {
+                "running_mean": 0,
+                "running_var": 1,
+                "weight": 1,
+                "bias": 0,
+            }.items():
+                weights[f"{prefix}{norm}.{kind}"] = torch.full([layer.out_channels], float(value))
+    (folder / PRETRAINED).mkdir(parents=True)
+    save_file(weights, folder / PRETRAINED / PRETRAINED_FILE)
+    return folder
 
 
 @pytest.mark.parametrize("name", RECIPES)
