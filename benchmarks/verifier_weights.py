@@ -13,15 +13,19 @@ from headpose_ros.extraction.tracks import MIN_HEAD_PX, WINDOW_HEAD_PX, WINDOW_P
 from headpose_ros.extraction.verifier import Verifier, body_window
 from headpose_ros.models import Models
 from headpose_ros.room.feeds import Feed
-from headpose_ros.training.marks import matches
+from headpose_ros.training.verifier_examples import is_on
 from headpose_ros.training.scenes import Scene, coco
+
+SIZE_RATIO = 1.5
 
 
 def measure(data: Data) -> None:
     finder, verifier = Finder(Models()), Verifier(Models())
     rows = np.vstack([opinions(s, finder, verifier) for s in coco(data.folder, "validation")])
     signs, inputs = 2 * rows[:, 0] - 1, np.column_stack([rows[:, 1:], np.ones(len(rows))])
-    weights = minimize(lambda w: -log_expit(signs * (inputs @ w)).sum(), np.ones(3)).x
+    # Heads and other marks weigh alike, since a room has fewer things per head than a photograph.
+    shares = np.where(signs > 0, 1 / np.sum(signs > 0), 1 / np.sum(signs < 0))
+    weights = minimize(lambda w: -log_expit(signs * (inputs @ w)) @ shares, np.ones(3)).x
     print(f"{len(rows)} marks, {rows[:, 0].sum():.0f} on heads")
     print("FINDER_WEIGHT, VERIFIER_WEIGHT, PRIOR_LOG_ODDS =", *np.round(weights, 2))
 
@@ -35,14 +39,12 @@ def opinions(scene: Scene, finder: Finder, verifier: Verifier) -> Array:
     ]
     marks = [m for seen in finder.find(scene.pyramid, close_looks) for m in seen]
     marks = distinct(sorted(marks, key=lambda mark: -mark.probability), known=[])
-    on_heads = {index for _, index in matches(scene.heads, [mark.centre for mark in marks])}
-    rows = [
-        [
-            index in on_heads,
-            logit(min(mark.probability, 0.999)),
-            verifier.log_odds(scene.pyramid, body_window(mark.centre, mark.height, np.eye(2))),
-        ]
-        for index, mark in enumerate(marks)
-        if mark.height >= MIN_HEAD_PX and (index in on_heads or not scene.is_unknown(mark.centre))
-    ]
+    rows = []
+    for mark in marks:
+        is_head = any(is_on(mark, head, SIZE_RATIO) for head in scene.heads)
+        is_unclear = scene.is_unknown(mark.centre) or any(is_on(mark, head) for head in scene.heads)
+        if mark.height >= MIN_HEAD_PX and (is_head or not is_unclear):
+            window = body_window(mark.centre, mark.height, np.eye(2))
+            found = logit(min(mark.probability, 0.999))
+            rows.append([is_head, found, verifier.log_odds(scene.pyramid, window)])
     return np.reshape(rows, (-1, 3))

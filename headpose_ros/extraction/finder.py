@@ -19,6 +19,8 @@ STRIDE = 4
 LEAST_PROBABILITY = 0.2
 SAME_HEAD = 0.45
 """Two marks closer than this many head heights are of one head."""
+SAME_SIZE = 1.7
+"""Marks whose sizes differ by more than this factor are left for the verifier to choose from."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,10 @@ class Detection:
         """Returns the distance between the centres, in head heights."""
         gap_px = math.dist(self.centre.tolist(), other.centre.tolist())
         return gap_px / max(self.height, other.height)
+
+    def repeats(self, other: "Detection") -> bool:
+        is_as_large = 1 / SAME_SIZE < self.height / other.height < SAME_SIZE
+        return is_as_large and self.gap_to(other) < SAME_HEAD
 
 
 class Vote(NamedTuple):
@@ -84,6 +90,6 @@ def distinct(heads: list[Detection], known: list[Detection]) -> list[Detection]:
     """Returns the heads without those that repeat a known one, or an earlier one."""
     kept: list[Detection] = []
     for head in heads:
-        if all(head.gap_to(other) >= SAME_HEAD for other in [*known, *kept]):
+        if not any(map(head.repeats, [*known, *kept])):
             kept.append(head)
     return kept

@@ -1,8 +1,10 @@
 """Follows heads through one camera's images."""
 
 import math
+from collections import deque
 from dataclasses import dataclass, field
 from itertools import count
+from statistics import fmean
 
 import cv2
 import numpy as np
@@ -28,12 +30,13 @@ MAX_JUMP = 1.0
 """How far a head can be from where it was expected, in head heights."""
 BELIEVED, ABANDONED = 0.4, 0.15
 """The probability at which a track starts, and the running mean at which it ends."""
-FINDER_WEIGHT, VERIFIER_WEIGHT, PRIOR_LOG_ODDS = 0.7, 0.7, 0.5
+FINDER_WEIGHT, VERIFIER_WEIGHT, PRIOR_LOG_ODDS = 0.5, 0.6, -0.7
 """Join the two networks' log odds. `python -m benchmarks verifier_weights` fits them."""
 STILL_LOG_ODDS = -1.0
 """Counts against what has never moved."""
 VERIFY_S, VERIFY_SURE_S, SURE_LOG_ODDS = 0.25, 2.0, 4.0
 """How often the verifier is asked about a track, and how often once it is sure of a head."""
+VERDICTS_KEPT = 4
 MOVED_SHARE, MOVED_HEADS = 0.3, 0.25
 """A head has moved when it is foreground, and new or this far from where it was first seen."""
 CLOSE_UP_SHARE = 0.45
@@ -61,8 +64,9 @@ class Track:
     """It has moved, or is too close to be clutter."""
     probability: float = 0.0
     """A running mean of both networks' opinion, lowered until the head is lifelike."""
-    verified_log_odds: float | None = None
-    unverified_s: float = 0.0
+    verdicts: deque[float] = field(default_factory=lambda: deque(maxlen=VERDICTS_KEPT))
+    """The verifier's latest log odds."""
+    unverified_s: float = math.inf
 
     def expected(self) -> Detection:
         centre = self.head.centre + self.velocity * self.unseen_s
@@ -81,20 +85,14 @@ class Track:
         self.unverified_s += self.unseen_s
         self.head, self.unseen_s = head, 0.0
 
-    def needs_verifying(self) -> bool:
-        if self.verified_log_odds is None:
-            return True
-        is_sure = self.verified_log_odds > SURE_LOG_ODDS
-        return self.unverified_s >= (VERIFY_SURE_S if is_sure else VERIFY_S)
-
-    def weigh(self, verified_log_odds: float | None) -> None:
-        """Updates the probability after a sighting, with the verifier's word if it was asked."""
-        if verified_log_odds is not None:
-            earlier = (
-                verified_log_odds if self.verified_log_odds is None else self.verified_log_odds
-            )
-            self.verified_log_odds, self.unverified_s = (earlier + verified_log_odds) / 2, 0.0
-        log_odds = joint_log_odds(self.head.probability, self.verified_log_odds or 0)
+    def weigh(self, verifier: Verifier, pyramid: Pyramid) -> None:
+        """Updates the probability after a sighting, and asks the verifier if that is due."""
+        is_sure = bool(self.verdicts) and self.verdicts[-1] > SURE_LOG_ODDS
+        if self.unverified_s >= (VERIFY_SURE_S if is_sure else VERIFY_S):
+            window = body_window(self.head.centre, self.head.height, self.axes)
+            self.verdicts.append(verifier.log_odds(pyramid, window))
+            self.unverified_s = 0.0
+        log_odds = joint_log_odds(self.head.probability, fmean(self.verdicts))
         probability = float(expit(log_odds + (0 if self.is_lifelike else STILL_LOG_ODDS)))
         self.probability += (0.3 if self.first else 1) * (probability - self.probability)
         self.first = self.first or self.head
@@ -139,7 +137,10 @@ class CameraTracker:
         marks = [head for tile in tiles for head in self._finder.find(pyramid, [tile])[0]]
         suspects = self._suspects(marks)
         self._look_closely(pyramid, suspects, others=self._seen())
-        self._tracks += [track for track in suspects if track.probability >= BELIEVED]
+        for suspect in sorted(suspects, key=lambda track: -track.probability):
+            gaps = (suspect.head.gap_to(track.head) for track in self._seen())
+            if suspect.probability >= BELIEVED and min(gaps, default=math.inf) >= SAME_HEAD:
+                self._tracks.append(suspect)
         return self._seen()
 
     def _seen(self) -> list[Track]:
@@ -161,12 +162,8 @@ class CameraTracker:
         costs = np.array([[_cost(aim, head) for head in heads] for aim in expected])
         costs = costs.reshape(len(tracks), len(heads))
         for row, column in assign(costs, costs < MAX_JUMP, MAX_JUMP):
-            track, verdict = tracks[row], None
-            track.follow(heads[column], self._foreground)
-            if track.needs_verifying():
-                window = body_window(track.head.centre, track.head.height, track.axes)
-                verdict = self._verifier.log_odds(pyramid, window)
-            track.weigh(verdict)
+            tracks[row].follow(heads[column], self._foreground)
+            tracks[row].weigh(self._verifier, pyramid)
 
     def _renumber_merged(self) -> None:
         """When one head vanishes into another, the one still seen may be either person."""

@@ -16,7 +16,8 @@ from headpose_ros.training.quantisation import USUAL_BATCHES, Batch, quantise
 from headpose_ros.training.sources import Sources
 from headpose_ros.training.verifier_examples import Candidates
 
-STEPS, BATCH, LEARNING_RATE = 3_000, 48, 1.5e-4
+STEPS, BATCH, LEARNING_RATE = 7_500, 48, 2.5e-4
+FOOLED_LOG_ODDS = -1.5
 PRETRAINED, PRETRAINED_FILE = "timm/resnet18.a1_in1k", "model.safetensors"
 BLOCKS = {
     "layer1.0": (64, 64),
@@ -104,12 +105,13 @@ def train_network(sources: Sources, path: Path) -> None:
 
     def loss_at(step: int) -> Tensor:
         rng = np.random.default_rng([sources.seed, step])
-        images, are_heads = zip(*(candidates.draw(rng) for _ in range(BATCH)), strict=True)
+        images, are_heads, marks = zip(*(candidates.draw(rng) for _ in range(BATCH)), strict=True)
         with fast_arithmetic():
             log_odds = network(torch.from_numpy(np.stack(images)))
-        return functional.binary_cross_entropy_with_logits(
-            log_odds, torch.tensor(are_heads).float()
-        )
+        answers = zip(marks, log_odds.tolist(), strict=True)
+        candidates.decoys += [mark for mark, answer in answers if mark and answer > FOOLED_LOG_ODDS]
+        truths = torch.tensor(are_heads).float()
+        return functional.binary_cross_entropy_with_logits(log_odds, truths)
 
     steps = sources.scaled(STEPS)
     checkpoint = sources.cache / f"verifier_{steps}_seed{sources.seed}.pt"
@@ -122,4 +124,4 @@ def train_network(sources: Sources, path: Path) -> None:
 def _usual_inputs(candidates: Candidates) -> Iterator[Batch]:
     rng = np.random.default_rng(0)
     for _ in range(USUAL_BATCHES):
-        yield {"image": np.stack([candidates.draw(rng)[0] for _ in range(BATCH)])}
+        yield {"image": np.stack([candidates.draw(rng).image for _ in range(BATCH)])}

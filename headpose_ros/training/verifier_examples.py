@@ -1,7 +1,9 @@
 """What the verifier learns from: heads with their bodies, and the finder's false marks."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -24,18 +26,29 @@ from headpose_ros.training.sources import Sources
 
 HEAD = np.array([(INPUT_PX - 1) / 2, (INPUT_PX - 1) / 2 - HEAD_ABOVE_MIDDLE_PX])
 KINDS = {
-    "photographed": 0.17,
-    "pedestrian": 0.11,
-    "rendered": 0.17,
-    "false_mark": 0.44,
-    "torso": 0.03,
-    "rendered_other": 0.08,
+    "photographed": 0.15,
+    "pedestrian": 0.09,
+    "rendered": 0.14,
+    "false_mark": 0.53,
+    "torso": 0.02,
+    "rendered_other": 0.07,
 }
 HEADS = ("photographed", "pedestrian", "rendered")
 MINED_TILES, LEAST_MINED = 40_000, 0.06
 """How many tiles are searched for false marks, and the least probability of one."""
+DECOY_SHARE, DECOYS_KEPT = 0.5, 4000
+UNTOUCHED_SHARE = 0.4
+"""Of real pictures, which keep their own colours: those tell an orange from a face."""
 FalseMark = tuple[Scene, Detection, Array]
 """With the axes of the tile in which it was made."""
+
+
+class Candidate(NamedTuple):
+    """One window, and whether it shows a head in the right place and size."""
+
+    image: Image
+    is_head: bool
+    false_mark: FalseMark | None
 
 
 class Candidates:
@@ -49,13 +62,15 @@ class Candidates:
         self._photographed = [(scene, head) for scene in scenes for head in scene.heads]
         panoramas = load_panoramas(sources.data / "panoramas", held_out=split == "test")
         rooms = [Scene(Pyramid(picture), [], np.zeros((0, 2, 2))) for picture in panoramas]
-        self._false_marks = list(_false_marks(sources, scenes + 2 * rooms))
+        self._false_marks = list(_false_marks(sources, scenes + 3 * rooms))
         # The finder has learned these very pictures, so its surest mistakes are few, and precious.
         weights = np.array([mark.probability for _, mark, _ in self._false_marks])
         self._cumulative = np.cumsum(weights) / weights.sum()
+        self.decoys: deque[FalseMark] = deque(maxlen=DECOYS_KEPT)
+        """False marks that have fooled the verifier too. They come up again and again."""
 
-    def draw(self, rng: np.random.Generator) -> tuple[Image, bool]:
-        """Returns a window, and whether it shows a head in the right place and size."""
+    def draw(self, rng: np.random.Generator) -> Candidate:
+        false_mark = None
         kind = rng.choice(list(KINDS), p=list(KINDS.values()))
         if kind == "photographed":
             image = _view(rng, *self._photographed[rng.integers(len(self._photographed))])
@@ -67,14 +82,18 @@ class Candidates:
                 head = MarkedHead(place, head.height * rng.uniform(0.5, 1.5))
             image = _view(rng, scene, head)
         elif kind == "false_mark":
-            scene, mark, axes = self._false_marks[np.searchsorted(self._cumulative, rng.random())]
+            false_mark = self._false_marks[np.searchsorted(self._cumulative, rng.random())]
+            if len(self.decoys) > DECOYS_KEPT // 10 and rng.random() < DECOY_SHARE:
+                false_mark = self.decoys[rng.integers(len(self.decoys))]
+            scene, mark, axes = false_mark
             image = _view(rng, scene, MarkedHead(mark.centre, mark.height), axes)
         else:
             image = self._rendered(rng, is_head=kind == "rendered")
         if kind not in ("pedestrian", "torso") and rng.random() < 0.25:  # as those are cut already
             image = cut_off(rng, image, (HEAD[0], HEAD[1]), rng.uniform(0.15, 0.9) * HEAD_PX)
-        resolution = rng.uniform(0.42, 1) if rng.random() < 0.4 else 1.0
-        return photograph(rng, image, resolution), kind in HEADS
+        if kind.startswith("rendered") or rng.random() > UNTOUCHED_SHARE:
+            image = photograph(rng, image, rng.uniform(0.42, 1) if rng.random() < 0.4 else 1.0)
+        return Candidate(image, kind in HEADS, false_mark)
 
     def _rendered(self, rng: np.random.Generator, is_head: bool) -> Image:
         canvas = self._backgrounds.cut(rng, INPUT_PX)
@@ -91,6 +110,8 @@ class Candidates:
                 self._add_person(
                     rng, canvas, np.abs(_aside(rng, nearest=0.9)) * [rng.choice([-1, 1]), 1]
                 )
+        elif rng.random() < 0.2:
+            _add_digits(rng, canvas)
         elif rng.random() < 0.6:
             self._look_alikes.add(rng, canvas, HEAD, HEAD_PX)
         else:
@@ -105,6 +126,15 @@ class Candidates:
         centre, mirror = HEAD + HEAD_PX * offset, rng.random() < 0.5
         matrix = placement(FULL_LENGTH.head_centre, centre, zoom, lean, mirror)
         paste(canvas, self._bodies["pixels"][index], matrix, gain=random_gain(rng))
+
+
+def _add_digits(rng: np.random.Generator, canvas: Image) -> None:
+    """Draws a part of the date that many cameras print into their images."""
+    text, scale = "".join(rng.choice(list("0002234568-: "), 12)), rng.uniform(0.6, 2.2)
+    corner = (-int(rng.integers(40)), int(HEAD[1] + scale * rng.uniform(0, 22)))
+    shades, font = rng.permutation([0, 255]).tolist(), int(rng.integers(4))
+    for shade, thickness in zip(shades, (5, 2), strict=True):
+        cv2.putText(canvas, text, corner, font, scale, (shade,) * 3, thickness, cv2.LINE_AA)
 
 
 def _aside(rng: np.random.Generator, nearest: float) -> Array:
@@ -130,11 +160,12 @@ def _false_marks(sources: Sources, scenes: list[Scene]) -> Iterator[FalseMark]:
         tile = turned_window(rng.random(2) * scene.size, step, TILE_PX, turn, rng.random() < 0.5)
         for mark in finder.find(scene.pyramid, [tile])[0]:
             is_inside = ((mark.centre >= 0) & (mark.centre < scene.size)).all()
-            is_head = any(_is_about(mark, head) for head in scene.heads)
+            is_head = any(is_on(mark, head) for head in scene.heads)
             if is_inside and not is_head and not scene.is_unknown(mark.centre):
                 yield scene, mark, tile.axes / step
 
 
-def _is_about(mark: Detection, head: MarkedHead) -> bool:
+def is_on(mark: Detection, head: MarkedHead, size_ratio: float = 2.2) -> bool:
+    """Tells whether a mark is in a head's place, and its size is right within this ratio."""
     is_near = math.dist(mark.centre, head.centre) < 0.7 * max(mark.height, head.height)
-    return is_near and 0.45 < mark.height / head.height < 2.2
+    return is_near and 0.99 / size_ratio < mark.height / head.height < size_ratio
