@@ -17,6 +17,7 @@ Name = Literal[
     "long_report",
     "settings",
     "papers",
+    "relit",
     "speed",
     "live",
     "hosts",

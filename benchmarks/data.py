@@ -25,9 +25,12 @@ class Take:
     """A recording with its reference."""
 
     recording: Recording
+    changed_reference: list[PoseRow] | None = None
 
     @cached_property
     def reference(self) -> list[PoseRow]:
+        if self.changed_reference is not None:
+            return self.changed_reference
         path = self.recording.path / REFERENCE_FILE
         return read_rows(path) if path.exists() else []
 

@@ -46,8 +46,8 @@ def every_choice(take: Take) -> dict[Choice, Outcome]:
         both = estimate(crops, Settings(estimator=Estimator.MLP_AND_FERNS))
         views = {
             Estimator.CNN: estimate(crops, Settings(estimator=Estimator.CNN)),
-            Estimator.MLP: _only(both, "mlp"),
-            Estimator.FERNS: _only(both, "ferns"),
+            Estimator.MLP: only(both, "mlp"),
+            Estimator.FERNS: only(both, "ferns"),
             Estimator.MLP_AND_FERNS: both,
         }
         for estimator, of_estimator in views.items():
@@ -57,7 +57,7 @@ def every_choice(take: Take) -> dict[Choice, Outcome]:
     return outcomes
 
 
-def _only(frames: list[HeadViews], name: str) -> list[HeadViews]:
+def only(frames: list[HeadViews], name: str) -> list[HeadViews]:
     return [
         replace(
             frame,

@@ -30,7 +30,7 @@ MAX_JUMP = 1.0
 """How far a head can be from where it was expected, in head heights."""
 BELIEVED, ABANDONED = 0.4, 0.15
 """The probability at which a track starts, and the running mean at which it ends."""
-FINDER_WEIGHT, VERIFIER_WEIGHT, PRIOR_LOG_ODDS = 0.5, 0.6, -0.7
+FINDER_WEIGHT, VERIFIER_WEIGHT, PRIOR_LOG_ODDS = 0.19, 0.55, -0.08
 """Join the two networks' log odds. `python -m benchmarks verifier_weights` fits them."""
 STILL_LOG_ODDS = -1.0
 """Counts against what has never moved."""

@@ -171,7 +171,7 @@ def _correct(person: Person, viewpoints: Sequence[Viewpoint]) -> None:
 def _has_passed_probation(person: Person, viewpoints: Sequence[Viewpoint], period_s: float) -> bool:
     if len(person.rays) == 1 and _others_look(person.rays[0], viewpoints):
         return False
-    if len(person.rays) <= 2 and not any(map(_is_convincing, person.rays)):
+    if not any(map(_is_convincing, person.rays)):
         return False
     if period_s > LOST_S and len(person.rays) == min(2, len(viewpoints)):
         return all(map(_is_convincing, person.rays))  # stills offer no second chance

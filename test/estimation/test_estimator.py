@@ -54,6 +54,20 @@ def test_tilt_is_corrected_for_the_cameras_elevation(labelled):
     assert abs(np.degrees(np.mean(errors))) < 6
 
 
+def test_turning_the_picture_of_a_face_rolls_it(labelled):
+    def turned(crop):
+        clockwise = cv2.getRotationMatrix2D((31.5, 31.5), -25, 1)
+        image = cv2.warpAffine(crop.image, clockwise, (64, 64), borderMode=cv2.BORDER_REPLICATE)
+        return replace(crop, image=image)
+
+    rolls = [
+        [v.estimates[0].roll for v, pan, _ in pairs(frames) if abs(pan) < 0.5]
+        for frames in (labelled, changed(labelled, turned))
+    ]
+    # Clockwise in the picture is to the left of someone who faces the camera.
+    assert np.degrees(np.median(np.subtract(*rolls))) == pytest.approx(25, abs=6)
+
+
 def test_both_papers_estimators_run_side_by_side_without_tilt(labelled):
     view, *_ = pairs(labelled[:4], preset="classic")[0]
     assert [estimate.estimator for estimate in view.estimates] == ["mlp", "ferns"]

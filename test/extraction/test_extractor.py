@@ -7,7 +7,12 @@ from support import FRAME_NS, WALKERS
 
 from headpose_ros.errors import InputError
 from headpose_ros.extraction.extractor import HeadExtractor
-from headpose_ros.geometry.camera import Placement
+from headpose_ros.extraction.pyramid import Pyramid
+from headpose_ros.extraction.sweep import Sweep
+from headpose_ros.extraction.verifier import Verifier, body_window
+from headpose_ros.geometry.camera import Camera, Placement
+from headpose_ros.geometry.lens import Lens
+from headpose_ros.models import Models
 from headpose_ros.observations import SECOND, Frame, HeadPosition
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.results.tables import read_rows
@@ -120,3 +125,32 @@ def test_ten_minutes_of_sitting_still_change_nothing(scene):
     tracks = [{crop.sighting.track for crop in extractor.extract(f).heads} for f in frames]
     assert len(tracks[20]) >= 3
     assert tracks[-1] == tracks[20]
+
+
+def test_a_head_that_fills_a_large_image_is_found(scene):
+    camera, image, head = scene
+    side = round(1.5 * 0.23 / np.linalg.norm(head - camera.position) * camera.lens.matrix[0, 0])
+    close_up = cv2.resize(
+        cv2.getRectSubPix(image, (side, side), camera.project(head)[0].tolist()), (1200, 1200)
+    )
+    extractor = HeadExtractor(Feed("webcam", "").uncalibrated(), Settings())
+    (crop,) = extractor.extract(Frame("webcam", 0, close_up)).heads
+    assert extractor.camera.project(crop.sighting.ray)[0] == pytest.approx([600, 600], abs=120)
+
+
+def test_the_verifier_tells_heads_from_the_bodies_under_them(scene):
+    camera, image, head = scene
+    height = 0.23 / np.linalg.norm(head - camera.position) * camera.lens.matrix[0, 0]
+    places = camera.project(head - np.outer([0, 0.5, 1, 1.4], [0, 0, 1]))
+    of_head, *of_body = (
+        Verifier(Models()).log_odds(Pyramid(image), body_window(place, height, np.eye(2)))
+        for place in places
+    )
+    assert max(of_body) < -2 < 2 < of_head
+
+
+def test_a_ceiling_camera_is_searched_every_way_round_and_a_corner_camera_one_way(scene):
+    lens = replace(Lens.ideal((800, 800), 230), distortions=np.zeros(4), fisheye=True)
+    ceiling = Camera("up", lens, Placement.looking_at(np.array([0, 0, 3.0]), np.zeros(3)))
+    for camera, count in ((scene[0], 1), (ceiling, 4)):
+        assert len({tuple(np.sign(t.axes).ravel()) for t in Sweep(camera).tiles}) == count

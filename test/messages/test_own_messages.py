@@ -6,6 +6,7 @@ from support import corner_cameras, perfect_views
 
 from headpose_ros.errors import InputError
 from headpose_ros.geometry import angles, circular
+from headpose_ros.geometry.orientation import crown_of
 from headpose_ros.messages import own_messages
 from headpose_ros.observations import HeadPose, HeadPoses
 
@@ -34,9 +35,12 @@ def test_nan_is_refused():
         own_messages.views_of(message)
 
 
-@pytest.mark.parametrize("tilt", [0.4, np.nan])
-def test_the_x_axis_of_a_pose_points_out_of_the_face(tilt):
-    head = HeadPose(1, np.ones(3), np.eye(3), 2.0, 0.1, tilt, circular.uniform(), ("a",))
-    turn = sent(own_messages.poses_message(HeadPoses(0, (head,)), "room")).heads[0].pose.orientation
-    nose = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).apply([1, 0, 0])
+@pytest.mark.parametrize(("tilt", "roll"), [(0.4, -0.7), (0.4, np.nan), (np.nan, np.nan)])
+def test_a_pose_has_x_out_of_the_face_and_z_out_of_the_crown(tilt, roll):
+    head = HeadPose(1, np.ones(3), np.eye(3), 2.0, 0.1, tilt, circular.uniform(), ("a",), roll)
+    message = sent(own_messages.poses_message(HeadPoses(0, (head,)), "room"))
+    turn = message.heads[0].pose.orientation
+    nose, _, crown = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix().T
     assert nose == pytest.approx(angles.direction(2.0, np.nan_to_num(tilt)))
+    assert crown == pytest.approx(crown_of(2.0, *np.nan_to_num([tilt, roll])))
+    assert own_messages.poses_of(message).heads[0].roll == pytest.approx(roll, nan_ok=True)

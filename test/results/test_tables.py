@@ -63,8 +63,8 @@ def test_poses_are_written_in_degrees(tmp_path):
     row = PoseRow(0.2, "1", np.array([1, 2, 3.0]), yaw=-np.pi / 2, yaw_std=np.pi / 18, views=3)
     write_rows(tmp_path / "poses.csv", [row], POSE_COLUMNS)
     assert (tmp_path / "poses.csv").read_text().splitlines() == [
-        "time_s,person,x_m,y_m,z_m,yaw_deg,yaw_std_deg,views,tilt_deg,face_camera",
-        "0.2000,1,1.0000,2.0000,3.0000,-90.00,10.00,3,,",
+        "time_s,person,x_m,y_m,z_m,yaw_deg,yaw_std_deg,views,tilt_deg,face_camera,roll_deg",
+        "0.2000,1,1.0000,2.0000,3.0000,-90.00,10.00,3,,,",
     ]
 
 

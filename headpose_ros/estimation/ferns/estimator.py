@@ -44,7 +44,12 @@ class Analysis:
     def reading(self) -> Reading:
         classes = self.search.classes(self.priors)
         x, y = self.shift.tolist()
-        return Reading(continuous_pan(classes), float(classes @ FACIAL_SHARE), shift=(x, y))
+        return Reading(
+            pan=continuous_pan(classes),
+            facial_probability=float(classes @ FACIAL_SHARE),
+            likelihood=circular.normalise(classes @ RESPONSE),
+            shift=(x, y),
+        )
 
 
 def continuous_pan(classes: Array) -> float:
