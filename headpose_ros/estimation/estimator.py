@@ -77,13 +77,15 @@ class PoseEstimator:
 
     def _estimate(self, name: str, reading: Reading) -> Estimate:
         confusion = self._confusion(name)
-        likelihood = reading.likelihood
+        likelihood, posterior = reading.likelihood, confusion.posterior(reading)
+        if likelihood is not None:  # a best angle alone would lose a second peak, and the doubt
+            posterior = (posterior + likelihood) / 2
         return Estimate(
             estimator=name,
             pan=reading.pan,
             facial_probability=reading.facial_probability,
             likelihood=confusion.likelihood(reading) if likelihood is None else likelihood,
-            posterior=confusion.posterior(reading) if reading.is_usable else None,
+            posterior=posterior if reading.is_usable else None,
             tilt=reading.tilt,
             roll=reading.roll,
         )
