@@ -22,7 +22,6 @@ from headpose_ros.training.sources import Sources
 CENTRE_ERROR, SIZE_ERROR = 0.045, 0.07
 """The finder's, as shares of a head's height."""
 HEAD_RANGE_PX = (10, 80)
-REAL_SHARE = 0.45
 UPRIGHT_DEG = {"elevation": 60, "tilt": 50, "roll": 30}
 
 
@@ -41,9 +40,11 @@ class Example:
 class Examples:
     """Draws crops of people who are about upright, as the papers' methods assume."""
 
-    def __init__(self, sources: Sources, split: Split, real: Array | None = None) -> None:
-        """A share of the crops is cut from the `real` portraits, if there are any."""
-        self._real = real
+    def __init__(
+        self, sources: Sources, split: Split, real: Array | None = None, real_share: float = 0.45
+    ) -> None:
+        """This share of the crops is cut from the `real` portraits, if there are any."""
+        self._real, self._real_share = real, real_share
         self.backgrounds = Backgrounds(sources, sources.scaled(4000))
         self._portraits = sources.portraits(split)
         limits = [np.abs(self._portraits[a]) < np.radians(deg) for a, deg in UPRIGHT_DEG.items()]
@@ -61,7 +62,7 @@ class Examples:
     ) -> Example:
         """Returns a crop, if asked aligned by the ellipse or before a wall of its hair's colour."""
         portrait = self._portraits[self._upright[index % len(self)]]
-        if is_real := self._real is not None and rng.random() < REAL_SHARE:
+        if is_real := self._real is not None and rng.random() < self._real_share:
             portrait = self._real[rng.integers(len(self._real))]
         mirror = bool(rng.random() < 0.5)
         matrix = misplacement(rng, mirror, 1.0, rng.normal(0, 0.04))

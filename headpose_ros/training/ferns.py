@@ -25,9 +25,11 @@ from headpose_ros.training.crops import Example, Examples
 from headpose_ros.training.sources import Sources
 
 FERNS, DEPTH = 20, 16
-EXAMPLES = 60_000
+EXAMPLES = 200_000
+REAL_SHARE = 0.2
+"""Real heads are few, and mostly seen from their own height. More would crowd out other views."""
 ELLIPSE_SHARE = 0.6
-CAMOUFLAGE_SHARE = 0.35
+CAMOUFLAGE_SHARE = 0.3
 """Where hair and wall fall into one segment, the skin alone has to give the direction."""
 LABEL_OF_PART = np.array([BACKGROUND, HAIR, SKIN, BACKGROUND])
 """Clothes are background."""
@@ -101,7 +103,7 @@ def training_heads(sources: Sources) -> Iterator[LabelledHead]:
     # Only here, since ferns from a user's masks need no torch.
     from headpose_ros.training.real_portraits import real_portraits
 
-    examples = Examples(sources, "train", real_portraits(sources, "train"))
+    examples = Examples(sources, "train", real_portraits(sources, "train"), REAL_SHARE)
     rng = np.random.default_rng(sources.seed)
     for index in progress(range(sources.scaled(EXAMPLES)), "Segmenting"):
         ellipse, camouflage = (rng.random() < share for share in (ELLIPSE_SHARE, CAMOUFLAGE_SHARE))
