@@ -1,4 +1,4 @@
-"""People who walk about, stand, sit at the table and look around."""
+"""People who walk about, stand, sit at the table, look around, and may leave for a while."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +17,10 @@ SHOULDER_WIDTH_M = 0.48
 STEP_LENGTH_M = 0.6
 BODY_TURN_RATE = np.radians(150)
 """Per second."""
+DOOR = np.array([0, 0.5 - HALF_ROOM_M[1]])
+OUTSIDE = np.array([0.0, -100.0])
+"""Where those wait who have left. They vanish at the door, and appear there again."""
+LEAVING_SHARE, AWAY_S = 0.09, (5, 55)
 
 
 @dataclass
@@ -25,17 +29,24 @@ class Body:
 
     place: Array
     yaw: float
+    may_leave: bool
     seat: int | None = None
     seated: float = 0.0
     speed: float = 0.0
     walked: float = 0.0
 
 
-def crowd(rng: np.random.Generator, count: int, dt: float) -> Iterator[list[Posture]]:
+def is_present(posture: Posture) -> bool:
+    return not np.array_equal(posture.place, OUTSIDE)
+
+
+def crowd(
+    rng: np.random.Generator, count: int, dt: float, may_leave: bool = False
+) -> Iterator[list[Posture]]:
     """Yields everyone's posture, every `dt` seconds, without end."""
     bodies: list[Body] = []
     for _ in range(count):
-        bodies.append(Body(_free_place(rng, bodies), rng.uniform(-np.pi, np.pi)))
+        bodies.append(Body(_free_place(rng, bodies), rng.uniform(-np.pi, np.pi), may_leave))
     lives = [
         _life(own_rng, body, [other for other in bodies if other is not body], dt)
         for own_rng, body in zip(rng.spawn(count), bodies, strict=True)
@@ -83,7 +94,11 @@ def _errands(rng: np.random.Generator, body: Body, others: list[Body], dt: float
     """Moves `body` by one time step at each yield."""
     while True:
         seat = int(rng.integers(len(SEATS)))
-        if rng.random() < 0.35 and all(other.seat != seat for other in others):
+        if body.may_leave and rng.random() < LEAVING_SHARE:
+            yield from _walk(body, DOOR, others, rng.uniform(0.7, 1.2), dt)
+            if np.linalg.norm(body.place - DOOR) < PERSONAL_SPACE_M:
+                yield from _stay_away(body, others, rng.uniform(*AWAY_S), dt)
+        elif rng.random() < 0.35 and all(other.seat != seat for other in others):
             body.seat = seat
             yield from _walk(body, SEATS[seat] * [1.5, 1], others, rng.uniform(0.7, 1.2), dt)
             yield from _sit(body, SEATS[seat], others, rng.uniform(5, 14), dt)
@@ -113,6 +128,14 @@ def _walk(body: Body, goal: Array, others: list[Body], pace: float, dt: float) -
         body.place = _kept_apart(body.place + heading * body.speed * dt, others)
         body.walked += body.speed * dt
         yield
+
+
+def _stay_away(body: Body, others: list[Body], seconds: float, dt: float) -> Iterator[None]:
+    body.place = OUTSIDE
+    yield from (None for _ in np.arange(0, seconds, dt))
+    while any(np.linalg.norm(other.place - DOOR) < SHOULDER_WIDTH_M for other in others):
+        yield
+    body.place, body.yaw = DOOR, np.pi / 2
 
 
 def _kept_apart(place: Array, others: list[Body]) -> Array:

@@ -19,7 +19,7 @@ from headpose_ros.room.room import Room
 from headpose_ros.room.room_file import write_room
 from headpose_ros.simulation import meeting
 from headpose_ros.simulation.avatar import load_avatar
-from headpose_ros.simulation.behaviour import crowd
+from headpose_ros.simulation.behaviour import crowd, is_present
 from headpose_ros.simulation.cast import Split, identity, outfits_by_person
 from headpose_ros.simulation.looks import Look, random_look
 from headpose_ros.simulation.panoramas import load_panoramas
@@ -48,11 +48,15 @@ class Script:
     """Give everyone random hair, skin and clothes."""
     meeting: bool = False
     """In place of people who walk about."""
+    leaving: bool = False
+    """Let people leave the room, and return within a minute."""
+    slow_cameras: int = 0
+    """So many of the cameras, the last ones, take only every other image."""
 
     def filmed_in(self, cache: Path) -> Path:
         """Returns the folder of this film in `cache`, and renders it if it is not there yet."""
         name = f"{self.split}_{self.people}people_{self.seconds:g}s_seed{self.seed}"
-        for option in ("fps", "cameras", "width", "restyle", "meeting"):
+        for option in ("fps", "cameras", "width", "restyle", "meeting", "leaving", "slow_cameras"):
             if getattr(self, option) != getattr(Script, option):
                 name += f"_{option}{getattr(self, option)}"
         if not (cache / name / REFERENCE_FILE).exists():
@@ -93,20 +97,25 @@ class Film:
             self.postures = [[posture for posture, _ in act] for act in acts]
             self.attended = [[target for _, target in act] for act in acts]
         else:
-            self.postures = list(islice(crowd(acting, script.people, 1 / script.fps), self.length))
+            walking = crowd(acting, script.people, 1 / script.fps, script.leaving)
+            self.postures = list(islice(walking, self.length))
 
     def frames(self) -> Iterator[Frame]:
         renderer = Renderer()
         sensors = [Sensor(camera, self.scenery, renderer, self._noise) for camera in self.cameras]
         for index, postures in enumerate(self.postures):
-            people = list(map(Person, self.avatars, postures, self.looks))
+            everyone = map(Person, self.avatars, postures, self.looks)
+            people = [person for person in everyone if is_present(person.posture)]
             stamp_ns = FIRST_STAMP_NS + round(index * SECOND / self.script.fps)
-            for camera, sensor in zip(self.cameras, sensors, strict=True):
+            due = len(sensors) - (self.script.slow_cameras if index % 2 else 0)
+            for camera, sensor in zip(self.cameras, sensors[:due], strict=False):
                 yield Frame(camera.name, stamp_ns, sensor.capture(people))
 
     def truth(self) -> Iterator[PoseRow]:
         for index, postures in enumerate(self.postures):
             for number, (avatar, posture) in enumerate(zip(self.avatars, postures, strict=True)):
+                if not is_present(posture):
+                    continue
                 yield PoseRow(
                     time_s=index / self.script.fps,
                     person=str(number),
