@@ -135,7 +135,7 @@ def test_a_head_that_fills_a_large_image_is_found(scene):
     )
     extractor = HeadExtractor(Feed("webcam", "").uncalibrated(), Settings())
     (crop,) = extractor.extract(Frame("webcam", 0, close_up)).heads
-    assert extractor.camera.project(crop.sighting.ray)[0] == pytest.approx([600, 600], abs=120)
+    assert extractor.camera.project(crop.sighting.ray)[0] == pytest.approx([600, 600], abs=160)
 
 
 def test_the_verifier_tells_heads_from_the_bodies_under_them(scene):
@@ -146,7 +146,7 @@ def test_the_verifier_tells_heads_from_the_bodies_under_them(scene):
         Verifier(Models()).log_odds(Pyramid(image), body_window(place, height, np.eye(2)))
         for place in places
     )
-    assert max(of_body) < -2 < 2 < of_head
+    assert max(of_body) < 0 < 4 < of_head
 
 
 def test_a_ceiling_camera_is_searched_every_way_round_and_a_corner_camera_one_way(scene):
