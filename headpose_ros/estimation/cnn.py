@@ -16,6 +16,7 @@ from headpose_ros.observations import HeadCrop
 INPUT_PX = 32
 PAN_CLASSES = 72
 FACIAL = np.abs(circular.ANGLES) <= np.pi / 2
+MIRROR = np.array([-1, 1, 1])
 
 
 def input_image(crop: HeadCrop) -> Image:
@@ -28,20 +29,30 @@ def input_slope(ray: Array) -> Array:
 
 
 class CnnEstimator:
-    """Reads a head's whole orientation from 32 × 32 colour pixels."""
+    """Reads a head's whole orientation from 32 × 32 colour pixels.
+
+    A picture that stands alone is read in the mirror too, which takes a tenth off the error. Along
+    a track that would double the cost, and the filter and the other cameras gain more.
+    """
 
     def __init__(self, models: Models) -> None:
         self._network = models.network("cnn.onnx")
+        self._followed: set[int] = set()
 
     def read(self, crops: Sequence[HeadCrop]) -> list[Reading]:
+        alone = [i for i, crop in enumerate(crops) if crop.sighting.track not in self._followed]
+        self._followed = {crop.sighting.track for crop in crops if crop.sighting.ray.any()}
         if not crops:
             return []
-        inputs = {
-            "image": np.stack([input_image(crop) for crop in crops]),
-            "slope": np.stack([input_slope(crop.sighting.ray) for crop in crops]),
-        }
-        pan_logits, faces, head_logits, *more = self._network.run(None, inputs)
-        crowns = more[0] if more else np.full_like(faces, np.nan)  # the first format has none
+        images = np.stack([input_image(crop) for crop in crops])
+        slopes = np.stack([input_slope(crop.sighting.ray) for crop in crops])
+        answers = self._answers(images, slopes)
+        if alone:
+            pans, faces, heads, crowns = self._answers(images[alone, :, ::-1], slopes[alone])
+            unmirrored = pans[:, -np.arange(PAN_CLASSES)], faces * MIRROR, heads, crowns * MIRROR
+            for answer, second in zip(answers, unmirrored, strict=True):
+                answer[alone] = (answer[alone] + second) / 2
+        pan_logits, faces, head_logits, crowns = answers
         likelihoods = circular.refine(softmax(pan_logits, axis=1))
         readings = []
         for crop, likelihood, face, crown, head_logit in zip(
@@ -62,3 +73,10 @@ class CnnEstimator:
                 )
             )
         return readings
+
+    def _answers(self, images: Image, slopes: Array) -> list[Array]:
+        """Returns the pan logits, faces, head logits and crowns."""
+        answers: list[Array] = self._network.run(None, {"image": images, "slope": slopes})
+        if len(answers) == 3:  # the first format has no crowns
+            answers.append(np.full_like(answers[1], np.nan))
+        return answers
