@@ -16,7 +16,7 @@ from headpose_ros.estimation.ferns.ensemble import (
     Tests,
 )
 from headpose_ros.estimation.ferns.estimator import LOG_STEPS
-from headpose_ros.estimation.ferns.segments import PIXELS, SEGMENTS, segment, small_image
+from headpose_ros.estimation.ferns.segments import PIXELS, SEGMENTS, SIDE, segment, small_image
 from headpose_ros.files.progress import progress
 from headpose_ros.geometry import circular
 from headpose_ros.models import save_arrays
@@ -25,7 +25,7 @@ from headpose_ros.training.crops import Example, Examples
 from headpose_ros.training.sources import Sources
 
 FERNS, DEPTH = 20, 16
-EXAMPLES = 200_000
+EXAMPLES = 80_000
 REAL_SHARE = 0.2
 """Real heads are few, and mostly seen from their own height. More would crowd out other views."""
 ELLIPSE_SHARE = 0.6
@@ -33,6 +33,9 @@ CAMOUFLAGE_SHARE = 0.3
 """Where hair and wall fall into one segment, the skin alone has to give the direction."""
 LABEL_OF_PART = np.array([BACKGROUND, HAIR, SKIN, BACKGROUND])
 """Clothes are background."""
+TESTED_SIGMAS_PX = (2.5, 3.0)
+"""Tests fall mostly on the head, across and down. In the corners they would learn the clothes."""
+MIN_FIDELITY = 0.76
 CHUNK = 500
 
 
@@ -44,6 +47,8 @@ class LabelledHead:
     hypothesis: int
     """The correct one."""
     pan: float
+    fidelity: float = 1.0
+    """The share of the mask that this labelling gets right. Poor segments leave it low."""
 
 
 def label_shares(mask: Array, ellipse: Ellipse) -> Array:
@@ -57,7 +62,7 @@ def labelled_head(image: Image, mask: Array, ellipse: Ellipse, pan: float) -> La
     segments = segment(small_image(image, ellipse)).segments
     votes = (segments == np.arange(SEGMENTS)[:, None]) @ label_shares(mask, ellipse)
     hypothesis = np.ravel_multi_index(tuple(votes.argmax(axis=1)), (LABELS,) * SEGMENTS)
-    return LabelledHead(segments, int(hypothesis), pan)
+    return LabelledHead(segments, int(hypothesis), pan, votes.max(axis=1).sum() / PIXELS)
 
 
 def labelled_example(example: Example) -> LabelledHead:
@@ -66,7 +71,11 @@ def labelled_example(example: Example) -> LabelledHead:
 
 
 def random_tests(rng: np.random.Generator, ferns: int = FERNS, depth: int = DEPTH) -> Tests:
-    pixels = np.array([rng.choice(PIXELS, depth, replace=False) for _ in range(ferns)])
+    across, down = (
+        np.exp(-0.5 * ((np.arange(SIDE) - (SIDE - 1) / 2) / s) ** 2) for s in TESTED_SIGMAS_PX
+    )
+    chances = np.outer(down, across).ravel() / (down.sum() * across.sum())
+    pixels = np.array([rng.choice(PIXELS, depth, replace=False, p=chances) for _ in range(ferns)])
     return Tests(pixels, rng.integers(LABELS, size=(ferns, depth)))
 
 
@@ -107,7 +116,9 @@ def training_heads(sources: Sources) -> Iterator[LabelledHead]:
     rng = np.random.default_rng(sources.seed)
     for index in progress(range(sources.scaled(EXAMPLES)), "Segmenting"):
         ellipse, camouflage = (rng.random() < share for share in (ELLIPSE_SHARE, CAMOUFLAGE_SHARE))
-        yield labelled_example(examples.draw(rng, index, ellipse, camouflage))
+        head = labelled_example(examples.draw(rng, index, ellipse, camouflage))
+        if head.fidelity > MIN_FIDELITY:
+            yield head
 
 
 def train_ferns(sources: Sources, path: Path) -> None:
