@@ -12,6 +12,7 @@ from headpose_ros.evaluation.metrics import Score, score
 from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.files.progress import progress
 from headpose_ros.fusion.directions import Tuning
+from headpose_ros.fusion.existence import Odds
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.geometry import circular
 from headpose_ros.observations import SECOND, HeadCrops, HeadPoses, HeadViews
@@ -36,9 +37,12 @@ def estimate(crops: Sequence[HeadCrops], settings: Settings) -> list[HeadViews]:
 
 
 def fuse(
-    views: Iterable[HeadViews], settings: Settings, tuning: Tuning | None = None
+    views: Iterable[HeadViews],
+    settings: Settings,
+    tuning: Tuning | None = None,
+    odds: Odds | None = None,
 ) -> list[HeadPoses]:
-    fuser = Fuser(settings, tuning)
+    fuser = Fuser(settings, tuning=tuning, odds=odds)
     return [poses for frame in views for poses in fuser.add(frame)] + fuser.flush()
 
 

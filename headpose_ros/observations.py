@@ -5,9 +5,11 @@ nanoseconds. NaN means "not estimated".
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import nan
 from typing import Literal, NamedTuple
+
+import numpy as np
 
 from headpose_ros.arrays import Array, Image
 from headpose_ros.geometry.camera import Viewpoint
@@ -15,6 +17,8 @@ from headpose_ros.geometry.camera import Viewpoint
 SECOND = 1_000_000_000
 MAX_HEADS = 128
 """At one instant."""
+APPEARANCE_SHAPE = (5, 4)
+"""Crown, chest, belly, thighs and shins × brightness, redness, yellowness and contrast."""
 EpisodeKind = Literal["attention", "mutual", "shared"]
 
 
@@ -64,6 +68,8 @@ class Sighting:
     probability: float
     """That this is an unhidden head."""
     given: HeadPosition | None = None
+    appearance: Array | None = None
+    """Of `APPEARANCE_SHAPE`, with NaN for parts that are out of view."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +138,8 @@ class HeadPose:
     """Those that saw the head at this instant, from the most frontal view to the least."""
     roll: float = nan
     """Positive when the head leans to the person's right."""
+    velocity: Array = field(default_factory=lambda: np.full(3, nan))
+    """Metres a second."""
 
     @property
     def face_camera(self) -> str:

@@ -20,6 +20,7 @@ from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.observations import SECOND, Frame, HeadPoses, HeadPosition, HeadTracker, HeadViews
 from headpose_ros.room.plausibility import require_plausible
 from headpose_ros.room.room import Room, select
+from headpose_ros.room.space import Space
 
 
 class Pipeline:
@@ -31,7 +32,7 @@ class Pipeline:
         require_plausible(room.calibrated_cameras)
         self._extractors = {name: HeadExtractor(cameras[name], settings) for name in cameras}
         self._estimators = {name: PoseEstimator(settings) for name in cameras}
-        self.fuser = Fuser(settings)
+        self.fuser = Fuser(settings, Space(room.bounds, room.targets))
         self._monitor = HealthMonitor(
             time_offsets_s={n: f.time_offset_s for n, f in cameras.items()}
         )

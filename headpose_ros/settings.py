@@ -97,6 +97,12 @@ class Settings(BaseModel):
     alignment: Alignment = _setting(Alignment.FINDER, "What centres a head in its crop.")
     smoothing: Smoothing = _setting(Smoothing.FILTER, "How yaw is filtered. lag is offline only.")
     localise: bool = _setting(False, "Let the ferns correct each head's position.")
+    remember_s: float = Field(
+        default=60.0,
+        ge=0,
+        le=3600,
+        description="How long someone out of sight keeps their number. 0 keeps no appearance.",
+    )
     device: Device = _setting(Device.CPU, "Where ONNX Runtime runs the networks.")
     models: str = _setting("", "A folder of models that replace the shipped ones.")
 

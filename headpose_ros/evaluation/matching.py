@@ -1,6 +1,7 @@
 """Pairs the heads of a result with those of a reference."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -30,6 +31,8 @@ class Comparison:
     false_heads: int
     fits: Mapping[str, Fit] = field(default_factory=dict)
     """Per person of a reference from motion capture."""
+    overlaps: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """At how many instants each person of the reference is near each number of the result."""
 
     def known_false_heads(self, partial_reference: bool) -> int | None:
         """Returns None for a reference that does not list everyone, and so calls nobody false."""
@@ -47,7 +50,7 @@ def compare(
     times = np.array(list(output))
     period = 1 / frame_rate if frame_rate else usual_interval(poses) or usual_interval(reference)
     pairs: list[tuple[PoseRow, PoseRow]] = []
-    missed, false_heads = [], 0
+    missed, false_heads, overlaps = [], 0, Counter[tuple[str, str]]()
     bridged = Trajectories(reference, DROPOUT_S, hold_s=0)
     for time_s, truth in _reference_instants(reference, times, period):
         nearest = _nearest(times, time_s, period / 2)
@@ -55,11 +58,13 @@ def compare(
         matches = dict(_match(truth, found, MATCH_RADIUS_M))
         spare = [row for row in found if row not in matches.values()]
         pairs += matches.items()
+        near = np.argwhere(_gaps(truth, found) <= MATCH_RADIUS_M)
+        overlaps.update((truth[r].person, found[c].person) for r, c in near)
         missed += [row for row in truth if row not in matches]
         dropouts = bridged.at(time_s, without={row.person for row in truth}) if spare else []
         false_heads += len(spare) - len(_match(dropouts, spare, DROPOUT_RADIUS_M))
     fits = {row.person: row.fit for row in reference if row.fit}
-    return Comparison(pairs, missed, false_heads if reference else len(poses), fits)
+    return Comparison(pairs, missed, false_heads if reference else len(poses), fits, overlaps)
 
 
 def _by_instant(rows: Sequence[PoseRow], span_s: float = 0) -> dict[float, list[PoseRow]]:
@@ -112,7 +117,10 @@ def _nearest(times: Array, time_s: float, tolerance: float) -> float | None:
 def _match(
     truth: list[PoseRow], found: list[PoseRow], radius_m: float
 ) -> list[tuple[PoseRow, PoseRow]]:
-    if not found or not truth:
-        return []
-    gaps = cdist([row.position for row in truth], [row.position for row in found])
+    gaps = _gaps(truth, found)
     return [(truth[r], found[c]) for r, c in assign(gaps, gaps <= radius_m, penalty=1e3)]
+
+
+def _gaps(truth: list[PoseRow], found: list[PoseRow]) -> Array:
+    places = (column(rows, "position").reshape(-1, 3) for rows in (truth, found))
+    return np.asarray(cdist(*places))

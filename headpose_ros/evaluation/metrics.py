@@ -1,7 +1,8 @@
 """The figures by which a result is judged."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -10,6 +11,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.evaluation.head_table import head_table
 from headpose_ros.evaluation.matching import Comparison
 from headpose_ros.geometry import angles
+from headpose_ros.geometry.assignment import assign
 
 MAX_BATCHES, MIN_BATCHES, MIN_BATCH_S = 10, 3, 2.0
 
@@ -50,6 +52,8 @@ class Score:
     """The mean turn from a rigid body's nearest axis to its fitted face. It holds any bias."""
     fitted_clock_s: float | None = None
     roll_error_deg: float | None = None
+    idf1: float | None = None
+    """The F1 of heads that have their person's one number (Ristani et al. 2016)."""
 
     def figures(self) -> dict[str, str]:
         """Returns the figures as they are shown to people."""
@@ -73,6 +77,7 @@ class Score:
             "Mean roll error": shown(self.roll_error_deg, "°"),
             "Position error": shown(self.position_error_m, " m"),
             "Identity switches": str(self.identity_switches),
+            "IDF1": shown(self.idf1, ""),
         }
 
     def summary(self) -> str:
@@ -94,7 +99,7 @@ class Score:
 
 
 def shown(value: float | None, unit: str, margin: float | None = None) -> str:
-    scale, digits = {"%": (100, 1), " m": (1, 3), "×": (1, 2)}.get(unit, (1, 1))
+    scale, digits = {"%": (100, 1), " m": (1, 3), "×": (1, 2), "": (1, 3)}.get(unit, (1, 1))
     parts = [
         f"{scale * number:.{digits}f}{unit}" for number in (value, margin) if number is not None
     ]
@@ -102,7 +107,19 @@ def shown(value: float | None, unit: str, margin: float | None = None) -> str:
 
 
 def score(comparison: Comparison, partial_reference: bool = False) -> Score:
-    return score_table(head_table(comparison), comparison.known_false_heads(partial_reference))
+    figures = score_table(head_table(comparison), comparison.known_false_heads(partial_reference))
+    if figures.output_heads is None or not figures.reference_heads:
+        return figures
+    everyone = figures.reference_heads + figures.output_heads
+    return replace(figures, idf1=2 * rightly_numbered(comparison.overlaps) / everyone)
+
+
+def rightly_numbered(overlaps: Mapping[tuple[str, str], int]) -> int:
+    """Returns the most heads that are right when each person gets one number, and each their own."""
+    people, numbers = (sorted({pair[side] for pair in overlaps}) for side in (0, 1))
+    counts = [[overlaps.get((person, number), 0) for number in numbers] for person in people]
+    table = np.reshape(counts, (len(people), len(numbers)))
+    return sum(int(table[pair]) for pair in assign(-table, table > 0, penalty=0))
 
 
 def score_table(heads: Array, false_heads: int | None = None) -> Score:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
+from headpose_ros.extraction.appearance import appearances
 from headpose_ros.extraction.ellipse import (
     AROUND_FINDER,
     AROUND_TRACKER,
@@ -30,6 +32,7 @@ class HeadExtractor:
 
     def __init__(self, feed: Feed, settings: Settings) -> None:
         self.feed, self._alignment = feed, settings.alignment
+        self._keeps_appearance = settings.remember_s > 0
         self._finder = Finder(Models.of(settings))
         self._verifier = Verifier(Models.of(settings))
         self._size: tuple[int, int] | None = None
@@ -54,6 +57,9 @@ class HeadExtractor:
         if given is None:
             tracks = self._tracker.update(pyramid, elapsed_s)
             seen = [self._look_at_track(track) for track in tracks]
+            if self._keeps_appearance:
+                looks = zip(seen, appearances(pyramid, self.camera, seen), strict=True)
+                seen = [(replace(s, appearance=look), window) for (s, window), look in looks]
         else:
             visible = [head for head in given if self.camera.viewpoint.sees(head.position)]
             seen = [self._look_at_position(head) for head in visible]

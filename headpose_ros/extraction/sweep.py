@@ -15,6 +15,8 @@ OVERLAP_PX = 32
 """So that every head lies whole in some tile."""
 SWEEP_S = 4.0
 """The budget: as many tiles as cover the image at every scale once in this time."""
+CHANGE_SWEEP_S, MAX_HASTE = 0.4, 2.0
+"""On top of it, tiles with unexplained change come round in this time, for up to so many budgets."""
 CHANGE_URGENCY = 15.0
 """How many times as often a tile with unexplained change is visited."""
 CHANGE_PX = 120
@@ -57,7 +59,9 @@ class Sweep:
         importance = np.where(self._steps > 1, 2, 1) * np.where(could_be_head, CHANGE_URGENCY, 1)
         self._urgency += elapsed_s * importance
 
-        count, self._budget = divmod(self._budget + len(self.tiles) * elapsed_s / SWEEP_S, 1)
+        rate = len(self.tiles) / SWEEP_S
+        rate += min(could_be_head.sum() / CHANGE_SWEEP_S, MAX_HASTE * rate)
+        count, self._budget = divmod(self._budget + rate * elapsed_s, 1)
         chosen = np.argsort(-self._urgency, kind="stable")[: int(count)]
         self._urgency[chosen] = 0
         return [self.tiles[index] for index in chosen]

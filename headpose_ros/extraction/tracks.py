@@ -28,19 +28,15 @@ MAX_GAP_S = 0.6
 """A head unseen for longer is lost, and after such a gap between images all of it is searched."""
 MAX_JUMP = 1.0
 """How far a head can be from where it was expected, in head heights."""
-BELIEVED, ABANDONED = 0.4, 0.15
-"""The probability at which a track starts, and the running mean at which it ends."""
+BELIEVED, ABANDONED = 0.25, 0.12
+"""The probability at which a track starts, and the running mean at which it ends. Both are low,
+since fusion knows better than one camera."""
+LIKELY = 0.6
 FINDER_WEIGHT, VERIFIER_WEIGHT, PRIOR_LOG_ODDS = 0.19, 0.55, -0.08
 """Join the two networks' log odds. `python -m benchmarks verifier_weights` fits them."""
-STILL_LOG_ODDS = -1.0
-"""Counts against what has never moved."""
 VERIFY_S, VERIFY_SURE_S, SURE_LOG_ODDS = 0.25, 2.0, 4.0
 """How often the verifier is asked about a track, and how often once it is sure of a head."""
 VERDICTS_KEPT = 4
-MOVED_SHARE, MOVED_HEADS = 0.3, 0.25
-"""A head has moved when it is foreground, and new or this far from where it was first seen."""
-CLOSE_UP_SHARE = 0.45
-"""A head that fills this much of the image need not move: clutter is never so close."""
 SIZE_TOLERANCE = 1.5
 """A head may be this much smaller than usual before its depth puts it under the floor."""
 BODY_LENGTH, BODY_WIDTH = 6.0, 2.2
@@ -59,11 +55,8 @@ class Track:
     """Steps in the image to the right and down in the room, of about one pixel each."""
     velocity: Array = field(default_factory=lambda: np.zeros(2))
     unseen_s: float = 0.0
-    first: Detection | None = None
-    is_lifelike: bool = False
-    """It has moved, or is too close to be clutter."""
     probability: float = 0.0
-    """A running mean of both networks' opinion, lowered until the head is lifelike."""
+    """A running mean of both networks' opinion."""
     verdicts: deque[float] = field(default_factory=lambda: deque(maxlen=VERDICTS_KEPT))
     """The verifier's latest log odds."""
     unverified_s: float = math.inf
@@ -76,12 +69,10 @@ class Track:
         axes = self.axes * self.head.height / WINDOW_HEAD_PX
         return Window(self.expected().centre, axes, WINDOW_PX)
 
-    def follow(self, head: Detection, foreground: Foreground) -> None:
+    def follow(self, head: Detection) -> None:
         if self.unseen_s > 0:
             seen_velocity = (head.centre - self.head.centre) / self.unseen_s
             self.velocity += 0.6 * (seen_velocity - self.velocity)
-        if not self.is_lifelike and (self.first is None or head.gap_to(self.first) > MOVED_HEADS):
-            self.is_lifelike = foreground.share(head.centre, head.height / 3) > MOVED_SHARE
         self.unverified_s += self.unseen_s
         self.head, self.unseen_s = head, 0.0
 
@@ -92,10 +83,8 @@ class Track:
             window = body_window(self.head.centre, self.head.height, self.axes)
             self.verdicts.append(verifier.log_odds(pyramid, window))
             self.unverified_s = 0.0
-        log_odds = joint_log_odds(self.head.probability, fmean(self.verdicts))
-        probability = float(expit(log_odds + (0 if self.is_lifelike else STILL_LOG_ODDS)))
-        self.probability += (0.3 if self.first else 1) * (probability - self.probability)
-        self.first = self.first or self.head
+        probability = float(expit(joint_log_odds(self.head.probability, fmean(self.verdicts))))
+        self.probability += (0.3 if self.probability else 1) * (probability - self.probability)
 
 
 def joint_log_odds(found_probability: float, verified_log_odds: float) -> float:
@@ -127,7 +116,7 @@ class CameraTracker:
 
         # Look closely where heads are expected.
         self._look_closely(pyramid, self._tracks, others=[])
-        self._renumber_merged()
+        self._end_merged()
 
         # Search a little of the rest, and look closely at what turns up there.
         if elapsed_s > MAX_GAP_S:
@@ -162,15 +151,17 @@ class CameraTracker:
         costs = np.array([[_cost(aim, head) for head in heads] for aim in expected])
         costs = costs.reshape(len(tracks), len(heads))
         for row, column in assign(costs, costs < MAX_JUMP, MAX_JUMP):
-            tracks[row].follow(heads[column], self._foreground)
+            tracks[row].follow(heads[column])
             tracks[row].weigh(self._verifier, pyramid)
 
-    def _renumber_merged(self) -> None:
+    def _end_merged(self) -> None:
         """When one head vanishes into another, the one still seen may be either person."""
-        for lost in (track for track in self._tracks if track.unseen_s > 0):
-            for seen in self._seen():
-                if _cost(lost.expected(), seen.head) < 1.5 * SAME_HEAD:
-                    lost.number, seen.number = next(self._numbers), next(self._numbers)
+        for lost in [track for track in self._tracks if track.unseen_s > 0]:
+            into = [s for s in self._seen() if _cost(lost.expected(), s.head) < 1.5 * SAME_HEAD]
+            if into:
+                self._tracks.remove(lost)
+            for seen in into if lost.probability > LIKELY else ():
+                seen.number = next(self._numbers)
 
     def _suspects(self, marks: list[Detection]) -> list[Track]:
         marks = sorted(filter(self._could_be_seen, marks), key=lambda head: -head.probability)
@@ -183,9 +174,7 @@ class CameraTracker:
             least_depth = HEAD_HEIGHT_M * px_per_radian / head.height / SIZE_TOLERANCE
             is_above_floor = self._camera.position[2] + least_depth * ray[2] > 0
             if is_above_floor or not self._camera.viewpoint.knows_floor:
-                track = Track(next(self._numbers), head, axes / px_per_radian)
-                track.is_lifelike = head.height > CLOSE_UP_SHARE * min(self._camera.size)
-                suspects.append(track)
+                suspects.append(Track(next(self._numbers), head, axes / px_per_radian))
         return suspects[: max(0, MAX_CANDIDATES - len(self._tracks))]
 
     def _could_be_seen(self, head: Detection) -> bool:
@@ -195,7 +184,7 @@ class CameraTracker:
     def _unexplained(self) -> Array:
         """Returns the integral image of the foreground that is no known person."""
         mask, scale = self._foreground.mask // 255, self._foreground.scale
-        for track in self._seen():
+        for track in (track for track in self._seen() if track.probability > LIKELY):
             top, height = track.head.centre * scale, track.head.height * scale
             feet = top + BODY_LENGTH * height * track.axes[:, 1]
             ends = np.array([top, feet]).astype(int).tolist()

@@ -4,22 +4,31 @@ import math
 from collections.abc import Collection
 
 from headpose_ros.fusion.directions import Directions, Tuning
+from headpose_ros.fusion.existence import Odds
 from headpose_ros.fusion.instants import Instant, Instants
 from headpose_ros.fusion.lag import Lag
-from headpose_ros.fusion.people import COAST_S, LOST_S, PeopleTracker
-from headpose_ros.fusion.scene import Located, Scene, by_view_of_face, given_heads, witnesses
+from headpose_ros.fusion.people import LOST_S, PeopleTracker
+from headpose_ros.fusion.scene import GivenPeople, Located, Scene, by_view_of_face, witnesses
 from headpose_ros.fusion.trust import Trust
 from headpose_ros.geometry import circular
 from headpose_ros.observations import SECOND, HeadPose, HeadPoses, HeadViews
+from headpose_ros.room.space import Space
 from headpose_ros.settings import Settings, Smoothing
 
 
 class Fuser:
     """Turns the views of all cameras into a pose per person and instant."""
 
-    def __init__(self, settings: Settings, tuning: Tuning | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        space: Space | None = None,
+        tuning: Tuning | None = None,
+        odds: Odds | None = None,
+    ) -> None:
         self.instants = Instants()
-        self.tracker, self._trust = PeopleTracker(), Trust()
+        self.tracker = PeopleTracker(settings.remember_s, space or Space(), odds or Odds())
+        self._given, self._trust = GivenPeople(), Trust()
         self._directions = Directions(settings, tuning)
         self._lag = Lag(self._directions.hmm)
         self._looks_ahead = settings.smoothing == Smoothing.LAG
@@ -46,7 +55,7 @@ class Fuser:
         for instant in instants:
             if instant.after_jump:
                 scenes += self._lag.flush()
-                self.tracker.people.clear()
+                self.tracker.forget_everyone()
                 self._directions.forget(math.inf)
             scene = self._fuse(instant)
             scenes += self._lag.add(scene) if self._looks_ahead else [scene]
@@ -56,7 +65,7 @@ class Fuser:
         dt, self._stamp_ns = abs(instant.stamp_ns - self._stamp_ns) / SECOND, instant.stamp_ns
 
         # Who is where: as the user's tracker says, or else as the rays do.
-        heads = given_heads(instant) or self._tracked(instant, dt)
+        heads = self._given.update(instant, dt) or self._tracked(instant, dt)
         heads.sort(key=lambda head: head.person)
 
         # Which way each of them faces.
@@ -69,14 +78,19 @@ class Fuser:
         return Scene(instant.stamp_ns, heads, directions, seen_by)
 
     def _tracked(self, instant: Instant, dt: float) -> list[Located]:
-        self.tracker.update(self._trust.filtered(instant), dt)
-        self._trust.check(instant, self.tracker.people)
+        people = self.tracker.update(self._trust.filtered(instant), dt)
+        self._trust.check(instant, people)
+        now = {view for views in instant.views for view in views.heads}
         return [
             Located(
-                p.number, p.motion.position, p.motion.covariance, {r.camera: r.view for r in p.rays}
+                person.number,
+                person.motion.position,
+                person.motion.covariance,
+                person.motion.velocity,
+                {camera: ray.view for camera, ray in person.rays.items() if ray.view in now},
             )
-            for p in self.tracker.people
-            if p.number is not None and p.unseen_s <= COAST_S
+            for person in people
+            if person.number is not None
         ]
 
     def _poses(self, scenes: list[Scene]) -> list[HeadPoses]:
@@ -96,4 +110,5 @@ class Fuser:
             distribution=distribution,
             cameras=by_view_of_face(scene.witnesses[head.person], yaw, direction.tilt),
             roll=direction.roll,
+            velocity=head.velocity,
         )

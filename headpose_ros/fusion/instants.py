@@ -1,5 +1,6 @@
 """Groups the views of free-running cameras into instants, using each view once."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ class Instant:
     stamp_ns: int
     views: list[HeadViews]
     period_s: float
+    """Of the fastest camera. Infinite if each has sent only one still."""
     after_jump: bool
     """Time has jumped, so nothing that is known about people still holds."""
 
@@ -158,16 +160,17 @@ class Instants:
     def _close(self) -> Instant:
         if self._now_ns is None:
             self._keep_to_the_majority()
-        period_ns = self._period_ns() or USUAL_PERIOD_NS
+        period_ns = self._period_ns()
+        window_ns = WINDOW_SHARE * (period_ns or USUAL_PERIOD_NS)
         start_ns = min(s.waiting[0].stamp_ns for s in self._streams.values() if s.waiting)
         views = [
             stream.waiting.popleft()
             for _, stream in sorted(self._streams.items())
-            if stream.waiting and stream.waiting[0].stamp_ns - start_ns < WINDOW_SHARE * period_ns
+            if stream.waiting and stream.waiting[0].stamp_ns - start_ns < window_ns
         ]
         self._now_ns = start_ns
         after_jump, self._after_jump = self._after_jump, False
-        return Instant(start_ns, views, period_ns / SECOND, after_jump)
+        return Instant(start_ns, views, (period_ns or math.inf) / SECOND, after_jump)
 
     def _keep_to_the_majority(self) -> None:
         """The first instant sets the timeline, by the middle camera's clock."""

@@ -1,30 +1,81 @@
-"""Which rays of different cameras belong to one head."""
+"""Which rays belong to one head, and to whose."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from headpose_ros.arrays import Array
+from headpose_ros.fusion.appearance import UNKNOWN, likeness
+from headpose_ros.fusion.candidate import Candidate
 from headpose_ros.fusion.rays import GATE, Ray, intersect, squared_distance, stacked
 from headpose_ros.geometry.assignment import assign
 
 PAIR_GATE = 9.0
 """Tighter than `GATE`, because two rays of different heads easily pass close by chance."""
+SAME_TRACK, HIDDEN, UNSUPPORTED = -8.0, 5.0, 4.0
+"""Added to a squared distance: for the camera's own track, for a head that others hide, and for
+one that is no person yet or that only one more camera sees."""
+LIKENESS_RANGE = (-5.0, 2.0)
+"""One image's colours can speak against someone more firmly than for them."""
 
 
-def assign_rays(
-    rays: Sequence[Ray], points: Array, covariances: Array, handicaps: Array
-) -> dict[int, Ray]:
-    """Gives one camera's rays to predicted heads, one to one, by the number of the head."""
-    if not rays or not len(points):
+class Claims(NamedTuple):
+    """Holds the rays of each candidate, and the others in groups that meet."""
+
+    of: dict[Candidate, list[Ray]]
+    unclaimed: list[list[Ray]]
+
+
+def claims(
+    candidates: Sequence[Candidate], rays: Mapping[str, list[Ray]], hidden: Mapping[str, Array]
+) -> Claims:
+    """Shares out each camera's rays. `hidden` has a share per camera and candidate."""
+    # Those whose place is well known choose first, camera by camera.
+    is_firm = np.array([candidate.is_triangulated for candidate in candidates], bool)
+    firm = [candidate for candidate in candidates if candidate.is_triangulated]
+    chosen: dict[Candidate, list[Ray]] = {candidate: [] for candidate in firm}
+    for camera, of_camera in rays.items():
+        is_pair = np.array([len(c.rays.keys() - {camera}) < 2 for c in firm])
+        handicaps = HIDDEN * hidden[camera][is_firm] + UNSUPPORTED * is_pair
+        for candidate, (ray,) in _matched(firm, [[ray] for ray in of_camera], handicaps).items():
+            chosen[candidate].append(ray)
+    chosen = {candidate: without_outliers(own) for candidate, own in chosen.items()}
+
+    # A vague place would attract rays by chance, so the rest first meet among themselves.
+    taken = {ray for own in chosen.values() for ray in own}
+    spare = [ray for of_camera in rays.values() for ray in of_camera if ray not in taken]
+    groups = group(spare)
+    groups += [[ray] for ray in spare if not any(ray in members for members in groups)]
+    vague = [candidate for candidate in candidates if not chosen.get(candidate)]
+    chosen |= _matched(vague, groups, UNSUPPORTED * np.array([not c.is_person for c in vague]))
+    return Claims(chosen, [members for members in groups if members not in chosen.values()])
+
+
+def _matched(
+    candidates: Sequence[Candidate], groups: Sequence[list[Ray]], handicaps: Array
+) -> dict[Candidate, list[Ray]]:
+    """Pairs candidates with groups of rays by place, by the cameras' tracks and by appearance."""
+    if not candidates or not groups:
         return {}
-    ray_points, ray_covariances = stacked(rays)
-    combined = covariances[:, None] + ray_covariances
-    distances = squared_distance(ray_points - points[:, None], combined)
+    gaussians = [intersect(*stacked(g)) if g[1:] else (g[0].point, g[0].covariance) for g in groups]
+    points, covariances = map(np.array, zip(*gaussians, strict=True))
+    combined = np.array([c.motion.covariance for c in candidates])[:, None] + covariances
+    offsets = points - np.array([c.motion.position for c in candidates])[:, None]
     # The determinant keeps a vaguely known head from claiming every ray near it.
-    vagueness = np.log(np.linalg.det(combined) / np.linalg.det(ray_covariances))
-    pairs = assign(distances + vagueness + handicaps[:, None], distances < GATE, 4 * GATE)
-    return {head: rays[ray] for head, ray in pairs}
+    vagueness = np.log(np.linalg.det(combined) / np.linalg.det(covariances))
+    costs = squared_distance(offsets, combined) + vagueness
+
+    rays = [ray for members in groups for ray in members]
+    seen = [UNKNOWN if (a := ray.view.sighting.appearance) is None else a for ray in rays]
+    known = [[c.wardrobe.in_camera(ray.camera) for ray in rays] for c in candidates]
+    is_same = [[c.tracks.get(r.camera) == r.view.sighting.track for r in rays] for c in candidates]
+    of_rays = -2 * likeness(np.array(known), np.array(seen)).clip(*LIKENESS_RANGE)
+    of_rays += SAME_TRACK * np.array(is_same)
+    sizes = np.array([len(members) for members in groups])
+    costs += np.add.reduceat(of_rays, np.cumsum(sizes) - sizes, axis=1) / sizes
+    pairs = assign(costs + handicaps[:, None], costs < GATE, GATE + HIDDEN + UNSUPPORTED)
+    return {candidates[row]: groups[column] for row, column in pairs}
 
 
 def without_outliers(rays: Sequence[Ray]) -> list[Ray]:
@@ -33,7 +84,7 @@ def without_outliers(rays: Sequence[Ray]) -> list[Ray]:
     while len(rays) > 1:
         points, covariances = stacked(rays)
         misses = squared_distance(points - intersect(points, covariances)[0], covariances)
-        if misses.max() < PAIR_GATE:
+        if misses.max() < GATE:
             break
         del rays[int(misses.argmax())]
     return rays

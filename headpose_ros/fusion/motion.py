@@ -24,6 +24,10 @@ class Motion:
         return self._state[:3]
 
     @property
+    def velocity(self) -> Array:
+        return self._state[3:]
+
+    @property
     def covariance(self) -> Array:
         return self._covariance[:3, :3]
 

@@ -1,4 +1,4 @@
-"""How much people hide each other's heads."""
+"""The room that a body takes: what it hides, and where no other head can be."""
 
 import numpy as np
 
@@ -8,12 +8,14 @@ HEAD_RADIUS_M = 0.1
 BODY_RADIUS_M = 0.17
 BODY_PARTS = np.array([[0.0, HEAD_RADIUS_M], [0.35, BODY_RADIUS_M], [0.6, BODY_RADIUS_M]])
 """A person as spheres: metres below the head, and radius."""
+SAME_PLACE_M, TORSO_RADIUS_M, TORSO_LENGTH_M, ARM_M = 0.17, 0.25, 0.8, 0.75
 
 
-def hidden_shares(cameras: Array, heads: Array) -> Array:
+def hidden_shares(cameras: Array, heads: Array, is_solid: Array | bool = True) -> Array:
     """Returns how far someone else stands in front of each of N × 3 heads, from 0 to 1.
 
-    The result is N for one camera's position, and C × N for C × 3 of them.
+    The result is N for one camera's position, and C × N for C × 3 of them. Only those that
+    are solid hide others.
     """
     drops, radii = BODY_PARTS.T
     to_heads = heads - cameras[..., None, :]
@@ -24,5 +26,25 @@ def hidden_shares(cameras: Array, heads: Array) -> Array:
     # The head's own radius, as it appears at the distance of what hides it.
     radius = HEAD_RADIUS_M * np.maximum(along, 1e-3) / depths
     cover = np.clip((radii + radius - across) / (2 * radius), 0, 1)
-    in_front = (along > 0) & (along < depths) & ~np.eye(len(heads), dtype=bool)[..., None]
+    in_front = (
+        (along > 0) & (along < depths) & (is_solid & ~np.eye(len(heads), dtype=bool))[..., None]
+    )
     return np.asarray((cover * in_front).max(axis=(-2, -1), initial=0))
+
+
+def is_in_a_body(heads: Array, ranks: Array) -> Array:
+    """Tells for N × 3 heads whether one of a higher, positive rank has its head or torso there."""
+    offsets = heads - heads[:, None]
+    apart, drop = np.hypot(offsets[..., 0], offsets[..., 1]), offsets[..., 2]
+    is_in_torso = (apart < TORSO_RADIUS_M) & (drop > SAME_PLACE_M) & (drop < TORSO_LENGTH_M)
+    is_in_head = (np.hypot(apart, drop) < SAME_PLACE_M) & (ranks > ranks[:, None])
+    return np.asarray(((is_in_torso | is_in_head) & (ranks > 0)).any(axis=1))
+
+
+def is_within_reach(cameras: Array, heads: Array, people: Array) -> Array:
+    """Returns C × N: whether a camera's line to a head passes within reach of one of `people`."""
+    to_heads, to_people = heads - cameras[:, None], people - cameras[:, None]
+    depths = np.linalg.norm(to_heads, axis=-1, keepdims=True)
+    along = to_heads / depths @ to_people.transpose(0, 2, 1)
+    is_near = (to_people**2).sum(axis=-1)[:, None] - along**2 < ARM_M**2
+    return np.asarray((is_near & (along > 0) & (along < depths)).any(axis=-1))

@@ -7,7 +7,6 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry.camera import Viewpoint
-from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.observations import HeadView
 
 ACROSS_M, ACROSS_RAD = 0.03, 0.004
@@ -26,23 +25,22 @@ class Ray:
     view: HeadView
     point: Array
     covariance: Array
-
-    @classmethod
-    def of(cls, viewpoint: Viewpoint, view: HeadView) -> "Ray":
-        direction, depth = view.sighting.ray, HEAD_HEIGHT_M / view.sighting.angular_size
-        point = viewpoint.position + depth * direction
-        return cls(viewpoint, view, point, covariance_of(direction, depth))
+    clutter: float
+    """From 0 to 1, how far the camera is known to see false heads there."""
+    has_stirred: bool
 
     @property
     def camera(self) -> str:
         return self.viewpoint.camera
 
 
-def covariance_of(direction: Array, depth: float, across_m: float = ACROSS_M) -> Array:
+def covariance_of(
+    direction: Array, depth: float, across_m: float = ACROSS_M, along_share: float = ALONG_SHARE
+) -> Array:
     """Returns the 3 × 3 covariance of a head that is seen along a unit vector."""
     along = np.outer(direction, direction)
     across = (np.eye(3) - along) * (across_m**2 + (ACROSS_RAD * depth) ** 2)
-    return np.asarray(across + along * (ALONG_SHARE * depth) ** 2)
+    return np.asarray(across + along * (along_share * depth) ** 2)
 
 
 def stacked(rays: Sequence[Ray]) -> tuple[Array, Array]:

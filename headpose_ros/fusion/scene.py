@@ -8,10 +8,13 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.directions import Direction
 from headpose_ros.fusion.instants import Instant
+from headpose_ros.fusion.motion import Motion
 from headpose_ros.fusion.occlusion import hidden_shares
 from headpose_ros.fusion.rules import Witness
 from headpose_ros.geometry import angles
-from headpose_ros.observations import HeadView
+from headpose_ros.observations import HeadPosition, HeadView
+
+GIVEN_COVARIANCE = 0.02**2 * np.eye(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,7 @@ class Located:
     person: int
     position: Array
     covariance: Array
+    velocity: Array
     views: dict[str, HeadView]
 
 
@@ -35,15 +39,30 @@ class Scene:
     witnesses: dict[int, dict[str, Witness]]
 
 
-def given_heads(instant: Instant) -> list[Located]:
-    """Positions from the user's tracker, as they were at the instant's own stamp."""
-    heads: dict[int, Located] = {}
-    for views in sorted(instant.views, key=lambda views: views.stamp_ns):
-        for view in views.heads:
-            if given := view.sighting.given:
-                located = Located(given.person, given.position, np.zeros((3, 3)), {})
-                heads.setdefault(given.person, located).views[views.viewpoint.camera] = view
-    return list(heads.values())
+class GivenPeople:
+    """Passes on the positions from the user's tracker, and adds their velocities."""
+
+    def __init__(self) -> None:
+        self._motions: dict[int, Motion] = {}
+
+    def update(self, instant: Instant, dt: float) -> list[Located]:
+        """Returns the heads as they were at the instant's own stamp."""
+        heads: dict[int, Located] = {}
+        for views in sorted(instant.views, key=lambda views: views.stamp_ns):
+            for view in views.heads:
+                if given := view.sighting.given:
+                    heads[given.person] = heads.get(given.person) or self._located(given, dt)
+                    heads[given.person].views[views.viewpoint.camera] = view
+        self._motions = {person: self._motions[person] for person in heads}
+        return list(heads.values())
+
+    def _located(self, head: HeadPosition, dt: float) -> Located:
+        if motion := self._motions.get(head.person):
+            motion.predict(dt)
+            motion.correct(head.position, GIVEN_COVARIANCE)
+        else:
+            motion = self._motions[head.person] = Motion(head.position, GIVEN_COVARIANCE)
+        return Located(head.person, head.position, np.zeros((3, 3)), motion.velocity, {})
 
 
 def witnesses(instant: Instant, heads: Sequence[Located]) -> list[dict[str, Witness]]:

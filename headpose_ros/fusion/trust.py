@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from headpose_ros.fusion.candidate import Candidate
 from headpose_ros.fusion.instants import Instant
-from headpose_ros.fusion.people import CONVINCING, Person
 from headpose_ros.observations import SECOND, HeadViews
 
 CHECK_NS = SECOND // 3
 MEMORY_CHECKS = 30
 """The evidence fades over this many checks at which there was something to compare."""
 MIN_EVIDENCE = 10
+CONVINCING = 0.7
+"""The least probability of a head that is compared."""
 MISS_M = 0.2
 DISTRUST, TRUST_AGAIN = 0.7, 0.3
 """Shares of a camera's heads that miss."""
@@ -38,19 +40,17 @@ class Trust:
         # With fewer than two others nothing could ever clear a camera, so all are heard.
         return replace(instant, views=trusted) if len(trusted) >= 2 else instant
 
-    def check(self, instant: Instant, people: Sequence[Person]) -> None:
+    def check(self, instant: Instant, people: Sequence[Candidate]) -> None:
         if abs(instant.stamp_ns - self._checked_ns) >= CHECK_NS:
             self._checked_ns = instant.stamp_ns
             for views in instant.views:
                 self._check_camera(views, people)
 
-    def _check_camera(self, views: HeadViews, people: Sequence[Person]) -> None:
+    def _check_camera(self, views: HeadViews, people: Sequence[Candidate]) -> None:
         viewpoint, camera = views.viewpoint, views.viewpoint.camera
         rays = [v.sighting.ray for v in views.heads if v.sighting.probability >= CONVINCING]
         places = [
-            person.motion.position
-            for person in people
-            if sum(ray.camera != camera for ray in person.rays) >= 2
+            person.motion.position for person in people if len(person.rays.keys() - {camera}) >= 2
         ]
         compared = min(len(rays), sum(map(viewpoint.sees, places)))
         if not compared:

@@ -10,6 +10,7 @@ from headpose_ros.files.names import spelled_as
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.room.feeds import Feed, ros_name
 from headpose_ros.room.plausibility import have_one_pose
+from headpose_ros.room.space import Bounds
 from headpose_ros.room.targets import Target
 from headpose_ros.settings import Settings
 
@@ -29,6 +30,7 @@ class Room:
     """The topic of the user's own tracker, which then replaces the finder."""
     targets: tuple[Target, ...] = ()
     """The things that people may attend to."""
+    bounds: Bounds = field(default_factory=Bounds)
 
     def __post_init__(self) -> None:
         if len(self.feeds) > MAX_CAMERAS:

@@ -30,6 +30,7 @@ from headpose_ros.room.feeds import (
     usual_topic,
 )
 from headpose_ros.room.room import ROOM_FRAME, Room
+from headpose_ros.room.space import Bounds
 from headpose_ros.room.target_entries import entries_of, targets_of
 from headpose_ros.settings import Settings
 
@@ -64,6 +65,7 @@ class RoomFile(Settings):
     frame: str = ROOM_FRAME
     head_positions: str | None = Field(default=None, pattern=TOPIC_PATTERN)
     targets: dict[Any, Any] | list[Any] | None = None
+    bounds: Bounds | None = None
 
 
 def read_room(path: Path | str) -> Room:
@@ -91,7 +93,7 @@ def read_room(path: Path | str) -> Room:
     if file.models:
         settings["models"] = str(_beside(path, file.models).resolve())
     chosen, targets = Settings().changed(settings, str(path)), targets_of(file.targets, path)
-    return Room(feeds, chosen, file.frame, file.head_positions, targets)
+    return Room(feeds, chosen, file.frame, file.head_positions, targets, file.bounds or Bounds())
 
 
 def write_room(folder: Path, room: Room) -> None:
@@ -107,6 +109,8 @@ def write_room(folder: Path, room: Room) -> None:
     content = {"frame": room.frame, "cameras": cameras, "targets": entries_of(room.targets)}
     if room.head_positions:
         content["head_positions"] = room.head_positions
+    if bounds := room.bounds.entries():
+        content["bounds"] = bounds
     write_calibration(folder / CALIBRATION_FILE, [feed.camera for feed in feeds])
     write_yaml(folder / ROOM_FILE, content | room.settings.model_dump(mode="json"))
 

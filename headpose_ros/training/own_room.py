@@ -20,6 +20,7 @@ from headpose_ros.observations import SECOND
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.run import Run
 from headpose_ros.results.tables import PoseRow
+from headpose_ros.room.space import Space
 from headpose_ros.settings import Settings
 from headpose_ros.training.confusion import fit_camera_matrices
 from headpose_ros.training.fine_tuning import TUNERS, Sample
@@ -145,7 +146,7 @@ def _tested(recording: Recording, reference: list[PoseRow], settings: Settings) 
     scores = []
     for choice in (room.settings, settings):
         estimators = {name: PoseEstimator(choice) for name in room.feeds}
-        fuser, run = Fuser(choice), Run(room)
+        fuser, run = Fuser(choice, Space(room.bounds, room.targets)), Run(room)
         instants = [p for c in crops for p in fuser.add(estimators[c.viewpoint.camera].estimate(c))]
         rows = [row for poses in instants + fuser.flush() for row in run.rows(poses, first_ns)]
         scores.append(score(compare(rows, reference, run.rates.fastest()), partial_reference=True))
