@@ -23,6 +23,10 @@ Name = Literal[
     "hosts",
     "soak",
     "tuning",
+    "tracking",
+    "tracker_tuning",
+    "likeness",
+    "uncertainty",
     "verifier_weights",
 ]
 

@@ -34,8 +34,9 @@ since fusion knows better than one camera."""
 LIKELY = 0.6
 FINDER_WEIGHT, VERIFIER_WEIGHT, PRIOR_LOG_ODDS = 0.19, 0.55, -0.08
 """Join the two networks' log odds. `python -m benchmarks verifier_weights` fits them."""
-VERIFY_S, VERIFY_SURE_S, SURE_LOG_ODDS = 0.25, 2.0, 4.0
-"""How often the verifier is asked about a track, and how often once it is sure of a head."""
+VERIFY_S, VERIFY_AGAIN_S = 0.25, 2.0
+"""How often the verifier is asked, and how often about what it is sure of or has not moved."""
+SURE_LOG_ODDS, MOVED_HEADS = 4.0, 0.25
 VERDICTS_KEPT = 4
 SIZE_TOLERANCE = 1.5
 """A head may be this much smaller than usual before its depth puts it under the floor."""
@@ -59,6 +60,7 @@ class Track:
     """A running mean of both networks' opinion."""
     verdicts: deque[float] = field(default_factory=lambda: deque(maxlen=VERDICTS_KEPT))
     """The verifier's latest log odds."""
+    verified: Detection | None = None
     unverified_s: float = math.inf
 
     def expected(self) -> Detection:
@@ -78,11 +80,14 @@ class Track:
 
     def weigh(self, verifier: Verifier, pyramid: Pyramid) -> None:
         """Updates the probability after a sighting, and asks the verifier if that is due."""
-        is_sure = bool(self.verdicts) and self.verdicts[-1] > SURE_LOG_ODDS
-        if self.unverified_s >= (VERIFY_SURE_S if is_sure else VERIFY_S):
+        is_settled = self.verified is not None and (
+            self.verdicts[-1] > SURE_LOG_ODDS
+            or (len(self.verdicts) > 1 and self.head.gap_to(self.verified) < MOVED_HEADS)
+        )
+        if self.unverified_s >= (VERIFY_AGAIN_S if is_settled else VERIFY_S):
             window = body_window(self.head.centre, self.head.height, self.axes)
             self.verdicts.append(verifier.log_odds(pyramid, window))
-            self.unverified_s = 0.0
+            self.verified, self.unverified_s = self.head, 0.0
         probability = float(expit(joint_log_odds(self.head.probability, fmean(self.verdicts))))
         self.probability += (0.3 if self.probability else 1) * (probability - self.probability)
 
@@ -102,12 +107,15 @@ class CameraTracker:
         self._finder, self._verifier = finder, verifier
         self._sweep = Sweep(camera)
         self._tracks: list[Track] = []
+        self._rejected: list[Track] = []
+        """What the verifier has lately refused is not shown to it again."""
         self._numbers = count()
 
     def update(self, pyramid: Pyramid, elapsed_s: float) -> list[Track]:
         """Returns the tracks that are seen in this image."""
-        for track in self._tracks:
+        for track in self._tracks + self._rejected:
             track.unseen_s += elapsed_s
+        self._rejected = [track for track in self._rejected if track.unseen_s < VERIFY_AGAIN_S]
         self._tracks = [
             track
             for track in self._tracks
@@ -130,6 +138,8 @@ class CameraTracker:
             gaps = (suspect.head.gap_to(track.head) for track in self._seen())
             if suspect.probability >= BELIEVED and min(gaps, default=math.inf) >= SAME_HEAD:
                 self._tracks.append(suspect)
+            elif suspect.verified and suspect.probability < ABANDONED:
+                self._rejected.append(suspect)
         return self._seen()
 
     def _seen(self) -> list[Track]:
@@ -165,7 +175,8 @@ class CameraTracker:
 
     def _suspects(self, marks: list[Detection]) -> list[Track]:
         marks = sorted(filter(self._could_be_seen, marks), key=lambda head: -head.probability)
-        heads = distinct(marks[: 8 * MAX_CANDIDATES], known=[track.head for track in self._seen()])
+        known = [track.head for track in self._seen() + self._rejected]
+        heads = distinct(marks[: 8 * MAX_CANDIDATES], known)
         suspects = []
         for head in heads:
             ray = self._camera.ray(head.centre)

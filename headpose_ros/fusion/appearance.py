@@ -6,19 +6,24 @@ from headpose_ros.arrays import Array
 from headpose_ros.observations import APPEARANCE_SHAPE
 
 UNKNOWN = np.full(APPEARANCE_SHAPE, np.nan)
-USUAL_CHANGE = np.array([0.22, 0.04, 0.06, 0.12])
+USUAL_CHANGE = np.array([0.2, 0.08, 0.07, 0.06])
 """Of one person's brightness, redness, yellowness and contrast, as they move through a room."""
-MOST_FOR, MOST_AGAINST = 1.5, -1.2
-"""Of one part, in log odds. A part may be behind a table, so none decides alone."""
-PART_WEIGHTS = np.array([0.6, 1, 1, 0.8, 0.5])
+MOST_CHANGE = 3.0
+"""In usual changes. A part may be behind a table, so none decides alone."""
+EVEN_CHANGE, PART_WEIGHTS = 1.72, np.array([0.36, 1.64, 0.61, 0.78, 0.96])
+"""A part that has changed less speaks for the same person. `benchmarks likeness` fits them."""
 MEMORY_S = 3.0
+
+
+def changes(first: Array, second: Array) -> Array:
+    """Returns how much each part differs, in usual changes, or NaN where it is out of view."""
+    return np.asarray(np.minimum((np.abs(first - second) / USUAL_CHANGE).mean(axis=-1), MOST_CHANGE))
 
 
 def likeness(first: Array, second: Array) -> Array:
     """Returns the log odds that appearances are one person's, over any leading axes."""
-    change = (np.abs(first - second) / USUAL_CHANGE).mean(axis=-1)
-    log_odds = np.maximum(MOST_FOR * (1 - change / 1.2), MOST_AGAINST)
-    return np.asarray(np.where(np.isnan(change), 0, log_odds) @ PART_WEIGHTS)
+    change = changes(first, second)
+    return np.asarray(np.where(np.isnan(change), 0, EVEN_CHANGE - change) @ PART_WEIGHTS)
 
 
 class Wardrobe:

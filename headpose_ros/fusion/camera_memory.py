@@ -13,7 +13,7 @@ from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.observations import HeadViews
 
-STIRRED_HEADS = 0.5
+STIRRED_HEADS = 0.8
 """How far a head has to get from where it was first seen, in its own heights."""
 MEASURED_ALONG_SHARE, MEASURING_S = 0.07, 1.0
 """The error of depth from size, once other cameras have shown for so long how large a head is."""

@@ -22,6 +22,7 @@ class Candidate:
     """That it is a person."""
     credit: float = 0.0
     """The best log odds that it has had. Whoever was plainly a person is given the benefit."""
+    has_stirred: bool = False
     number: int | None = None
     unseen_s: float = 0.0
     age_s: float = 0.0
@@ -34,3 +35,12 @@ class Candidate:
     @property
     def is_triangulated(self) -> bool:
         return self.is_person and len(self.rays) > 1
+
+    @property
+    def is_lifelike(self) -> bool:
+        """Whether it has done what clutter does not: moved, or shown itself to several cameras."""
+        return self.has_stirred or self.is_triangulated
+
+    @property
+    def exists(self) -> bool:
+        return self.is_person and self.log_odds > 0

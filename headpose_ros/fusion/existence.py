@@ -62,6 +62,7 @@ def evidence(
     is_lone, is_firm = is_seen.sum(axis=0) == 1, np.array([c.is_triangulated for c in candidates])
     may_be_a_hand = is_lone & is_within_reach(eyes, places, places[is_firm])
     said = np.array([[_log_odds(ray, odds) if ray else 0 for ray in row] for row in rays])
+    said = np.minimum(said - [0 if c.has_stirred else odds.still for c in candidates], odds.surest)
     sightings = (is_seen * clear * (said - odds.surest * may_be_a_hand)).sum(axis=0)
     crossings = odds.crossing * np.maximum(0, (is_seen * clear).sum(axis=0) - 1)
 
@@ -78,8 +79,7 @@ def evidence(
 
 def _log_odds(ray: Ray, odds: Odds) -> float:
     probability = min(max(ray.view.sighting.probability, 1e-3), 1 - 1e-3)
-    said = min(math.log(probability / (1 - probability)), odds.surest)
-    return said - odds.clutter * ray.clutter - (0 if ray.has_stirred else odds.still)
+    return math.log(probability / (1 - probability)) - odds.clutter * ray.clutter
 
 
 def _ranks(candidates: Sequence[Candidate], support: Array) -> Array:

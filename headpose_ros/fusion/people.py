@@ -62,15 +62,12 @@ class PeopleTracker:
         for candidate in list(self.candidates):
             self._number(candidate)
 
-        # What is nobody, or is seen by one camera and never stirs, may be clutter.
-        holders = {ray: c for c in self.candidates if _exists(c) for ray in c.rays.values()}
+        # Whatever is no lifelike person may be clutter.
+        real = {r for c in self.candidates if c.exists and c.is_lifelike for r in c.rays.values()}
         for views, of_camera in zip(instant.views, rays.values(), strict=True):
-            is_clutter = [
-                ray not in holders or not (ray.has_stirred or holders[ray].is_triangulated)
-                for ray in of_camera
-            ]
+            is_clutter = [ray not in real for ray in of_camera]
             self._cameras[views.viewpoint.camera].learn_clutter(views, is_clutter)
-        return [c for c in self.candidates if _exists(c) and (c.rays or c.unseen_s <= COAST_S)]
+        return [c for c in self.candidates if c.exists and (c.rays or c.unseen_s <= COAST_S)]
 
     def forget_everyone(self) -> None:
         self.candidates, self.numbers.absent, self._cameras = [], [], {}
@@ -102,7 +99,7 @@ class PeopleTracker:
         live = self._live()
         eyes = np.array([camera.viewpoint.position for camera in live.values()])
         places = np.reshape([c.motion.position for c in self.candidates], (-1, 3))
-        is_solid = np.array([_exists(c) for c in self.candidates], bool)
+        is_solid = np.array([c.exists for c in self.candidates], bool)
         return dict(zip(live, hidden_shares(eyes, places, is_solid), strict=True))
 
     def _correct(self, candidate: Candidate, own: list[Ray], fresh: dict[str, list[Ray]]) -> None:
@@ -110,6 +107,7 @@ class PeopleTracker:
         held = {c: ray for c, ray in candidate.rays.items() if c in live and c not in fresh}
         candidate.rays = held | {ray.camera: ray for ray in own}
         candidate.tracks |= {ray.camera: ray.view.sighting.track for ray in own}
+        candidate.has_stirred |= any(ray.has_stirred for ray in own)
         if not own:
             return
         points, covariances = stacked(own)
@@ -132,6 +130,7 @@ class PeopleTracker:
         for index, (candidate, total) in enumerate(zip(self.candidates, totals, strict=True)):
             if candidate.rays:
                 candidate.log_odds += step * (total + candidate.credit - candidate.log_odds)
+            if candidate.rays and candidate.is_lifelike:
                 earned = min(total, candidate.log_odds, odds.most_credit)
                 candidate.credit = max(candidate.credit, earned)
             for camera, ray in candidate.rays.items():
@@ -150,7 +149,3 @@ class PeopleTracker:
             candidate.age_s += NEWCOMER_S
         elif not candidate.is_person:
             candidate.number = self.numbers.new()
-
-
-def _exists(candidate: Candidate) -> bool:
-    return candidate.is_person and candidate.log_odds > 0
