@@ -11,8 +11,8 @@ from headpose_ros.evaluation.matching import Comparison, compare
 from headpose_ros.evaluation.metrics import Score, score
 from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.files.progress import progress
+from headpose_ros.fusion.candidate import Odds
 from headpose_ros.fusion.directions import Tuning
-from headpose_ros.fusion.existence import Odds
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.geometry import circular
 from headpose_ros.observations import SECOND, HeadCrops, HeadPoses, HeadViews

@@ -38,3 +38,10 @@ class Foreground:
     def cut(self, window: Window) -> Array:
         """Returns Voit's binary support map for a window."""
         return np.asarray(window.cut(self.mask, self.scale) > 127)
+
+    def share(self, centre: Array, radius: float) -> float:
+        """Returns how much of a square of the image is foreground."""
+        corners = (centre + radius * np.array([[-1], [1]])) * self.scale
+        (left, top), (right, bottom) = corners.astype(int).clip(0)
+        area = self.mask[top : bottom + 1, left : right + 1]
+        return np.count_nonzero(area) / max(1, area.size)

@@ -28,9 +28,9 @@ MAX_GAP_S = 0.6
 """A head unseen for longer is lost, and after such a gap between images all of it is searched."""
 MAX_JUMP = 1.0
 """How far a head can be from where it was expected, in head heights."""
-BELIEVED, ABANDONED = 0.25, 0.12
+BELIEVED, ABANDONED = 0.2, 0.1
 """The probability at which a track starts, and the running mean at which it ends. Both are low,
-since fusion knows better than one camera."""
+since fusion knows better than one camera. What has never stirred needs twice as much."""
 LIKELY = 0.6
 FINDER_WEIGHT, VERIFIER_WEIGHT, PRIOR_LOG_ODDS = 0.19, 0.55, -0.08
 """Join the two networks' log odds. `python -m benchmarks verifier_weights` fits them."""
@@ -38,6 +38,8 @@ VERIFY_S, VERIFY_AGAIN_S = 0.25, 2.0
 """How often the verifier is asked, and how often about what it is sure of or has not moved."""
 SURE_LOG_ODDS, MOVED_HEADS = 4.0, 0.25
 VERDICTS_KEPT = 4
+STIRRED_SHARE, STIRRED_HEADS = 0.3, 0.6
+"""A head has stirred when it is foreground, and new or this far from where it was first seen."""
 SIZE_TOLERANCE = 1.5
 """A head may be this much smaller than usual before its depth puts it under the floor."""
 BODY_LENGTH, BODY_WIDTH = 6.0, 2.2
@@ -56,12 +58,18 @@ class Track:
     """Steps in the image to the right and down in the room, of about one pixel each."""
     velocity: Array = field(default_factory=lambda: np.zeros(2))
     unseen_s: float = 0.0
+    first: Detection | None = None
+    has_stirred: bool = False
     probability: float = 0.0
     """A running mean of both networks' opinion."""
     verdicts: deque[float] = field(default_factory=lambda: deque(maxlen=VERDICTS_KEPT))
     """The verifier's latest log odds."""
     verified: Detection | None = None
     unverified_s: float = math.inf
+
+    @property
+    def promise(self) -> float:
+        return self.probability if self.has_stirred else self.probability / 2
 
     def expected(self) -> Detection:
         centre = self.head.centre + self.velocity * self.unseen_s
@@ -71,10 +79,13 @@ class Track:
         axes = self.axes * self.head.height / WINDOW_HEAD_PX
         return Window(self.expected().centre, axes, WINDOW_PX)
 
-    def follow(self, head: Detection) -> None:
+    def follow(self, head: Detection, foreground: Foreground) -> None:
         if self.unseen_s > 0:
             seen_velocity = (head.centre - self.head.centre) / self.unseen_s
             self.velocity += 0.6 * (seen_velocity - self.velocity)
+        if not self.has_stirred and (self.first is None or head.gap_to(self.first) > STIRRED_HEADS):
+            self.has_stirred = foreground.share(head.centre, head.height / 3) > STIRRED_SHARE
+        self.first = self.first or head
         self.unverified_s += self.unseen_s
         self.head, self.unseen_s = head, 0.0
 
@@ -119,7 +130,7 @@ class CameraTracker:
         self._tracks = [
             track
             for track in self._tracks
-            if track.unseen_s <= MAX_GAP_S and track.probability >= ABANDONED
+            if track.unseen_s <= MAX_GAP_S and track.promise >= ABANDONED
         ]
 
         # Look closely where heads are expected.
@@ -135,12 +146,17 @@ class CameraTracker:
         suspects = self._suspects(marks)
         self._look_closely(pyramid, suspects, others=self._seen())
         for suspect in sorted(suspects, key=lambda track: -track.probability):
-            gaps = (suspect.head.gap_to(track.head) for track in self._seen())
-            if suspect.probability >= BELIEVED and min(gaps, default=math.inf) >= SAME_HEAD:
-                self._tracks.append(suspect)
-            elif suspect.verified and suspect.probability < ABANDONED:
-                self._rejected.append(suspect)
+            self._admit(suspect)
         return self._seen()
+
+    def _admit(self, suspect: Track) -> None:
+        """Starts a track, unless one that is about as probable has the place."""
+        rivals = [track for track in self._seen() if suspect.head.gap_to(track.head) < SAME_HEAD]
+        least = max((rival.probability + BELIEVED for rival in rivals), default=0)
+        if suspect.promise >= BELIEVED and suspect.probability >= least:
+            self._tracks = [track for track in self._tracks if track not in rivals] + [suspect]
+        elif suspect.verified and suspect.promise < ABANDONED:
+            self._rejected.append(suspect)
 
     def _seen(self) -> list[Track]:
         return [track for track in self._tracks if track.unseen_s == 0]
@@ -161,7 +177,7 @@ class CameraTracker:
         costs = np.array([[_cost(aim, head) for head in heads] for aim in expected])
         costs = costs.reshape(len(tracks), len(heads))
         for row, column in assign(costs, costs < MAX_JUMP, MAX_JUMP):
-            tracks[row].follow(heads[column])
+            tracks[row].follow(heads[column], self._foreground)
             tracks[row].weigh(self._verifier, pyramid)
 
     def _end_merged(self) -> None:

@@ -17,7 +17,9 @@ MEMORY_S = 3.0
 
 def changes(first: Array, second: Array) -> Array:
     """Returns how much each part differs, in usual changes, or NaN where it is out of view."""
-    return np.asarray(np.minimum((np.abs(first - second) / USUAL_CHANGE).mean(axis=-1), MOST_CHANGE))
+    return np.asarray(
+        np.minimum((np.abs(first - second) / USUAL_CHANGE).mean(axis=-1), MOST_CHANGE)
+    )
 
 
 def likeness(first: Array, second: Array) -> Array:

@@ -1,12 +1,44 @@
 """What may be a person: a place in the room, and the rays that pass through it."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from headpose_ros.fusion.appearance import Wardrobe
-from headpose_ros.fusion.motion import Motion
-from headpose_ros.fusion.rays import Ray
+import numpy as np
 
-FIRST_LOG_ODDS = -3.0
+from headpose_ros.arrays import Array
+from headpose_ros.fusion.appearance import Wardrobe
+from headpose_ros.fusion.camera_memory import CameraMemory
+from headpose_ros.fusion.motion import Motion
+from headpose_ros.fusion.rays import Ray, intersect
+
+FIRST_LOG_ODDS, DENIED_LOG_ODDS = -3.0, -3.0
+DEPTH_MEMORY_S = 1.0
+"""Depth from a head's size errs alike for this long, so repeating it builds no confidence."""
+FIRM_SUPPORT = 1.5
+"""A place is known from two likely sightings, and not from one that crosses a doubtful one."""
+
+
+@dataclass(frozen=True)
+class Odds:
+    """Holds the tracker's constants. `python -m benchmarks tracker_tuning` fits them."""
+
+    newcomer: float = -0.5
+    """Before any camera has spoken."""
+    surest: float = 3.0
+    """The most that one sighting counts, since networks can be sure and wrong."""
+    crossing: float = 3.0
+    """For each further ray through the same place."""
+    detection: float = 0.8
+    """The probability that a camera finds a head that it can see."""
+    still: float = 1.0
+    clutter: float = 2.5
+    """Against a sighting that has never stirred, and against one on known clutter."""
+    most_credit: float = 5.0
+    spending_s: float = 1.5
+    """Credit fades in this time, divided by the doubt of the candidate's best sighting."""
+    settling_s: float = 0.15
+    """The time constant with which a candidate's odds follow the evidence."""
 
 
 @dataclass(eq=False)
@@ -18,6 +50,8 @@ class Candidate:
     """By camera, from each one's latest image."""
     tracks: dict[str, int] = field(default_factory=dict)
     """The number under which each camera has last seen it."""
+    sizes: dict[str, float] = field(default_factory=dict)
+    """Its true distance over that by size in each camera, learned while it is triangulated."""
     log_odds: float = FIRST_LOG_ODDS
     """That it is a person."""
     credit: float = 0.0
@@ -25,6 +59,7 @@ class Candidate:
     has_stirred: bool = False
     number: int | None = None
     unseen_s: float = 0.0
+    """For a person, since the last sighting that was believed."""
     age_s: float = 0.0
     wardrobe: Wardrobe = field(default_factory=Wardrobe)
 
@@ -34,7 +69,7 @@ class Candidate:
 
     @property
     def is_triangulated(self) -> bool:
-        return self.is_person and len(self.rays) > 1
+        return self.exists and self.support() >= FIRM_SUPPORT
 
     @property
     def is_lifelike(self) -> bool:
@@ -44,3 +79,49 @@ class Candidate:
     @property
     def exists(self) -> bool:
         return self.is_person and self.log_odds > 0
+
+    def is_clutter_in(self, ray: Ray) -> bool:
+        """Tells whether this sighting of it is of what never stirs, or of what is plainly denied."""
+        if self.exists and self.is_lifelike:
+            return False
+        return not ray.view.sighting.has_stirred or self.log_odds < DENIED_LOG_ODDS
+
+    def support(self, without: str = "") -> float:
+        """Returns the summed probabilities of the sightings, without one camera's."""
+        return sum(r.probability for c, r in self.rays.items() if c != without)
+
+    def owns(self, ray: Ray) -> bool:
+        return self.tracks.get(ray.camera) == ray.view.sighting.track
+
+    def follow(self, rays: list[Ray], cameras: Mapping[str, CameraMemory]) -> None:
+        """Corrects the place by this instant's rays, and learns from them."""
+        self.rays |= {ray.camera: ray for ray in rays}
+        self.tracks |= {ray.camera: ray.view.sighting.track for ray in rays}
+        self.has_stirred |= any(ray.view.sighting.has_stirred for ray in rays)
+        if self.exists or not self.is_person:
+            self.unseen_s = 0.0
+        if self.age_s > 0:
+            gaussians = [self._measurement(ray, cameras[ray.camera].period_s) for ray in rays]
+            self.motion.correct(*intersect(*map(np.array, zip(*gaussians, strict=True))))
+        for ray in rays if self.is_triangulated else ():
+            camera, eye = cameras[ray.camera], ray.viewpoint.position
+            depth = float((self.motion.position - eye) @ ray.view.sighting.ray)
+            camera.learn_miss(math.dist(self.motion.position, eye + depth * ray.view.sighting.ray))
+            size, step = self.sizes.get(ray.camera, 1.0), min(1, camera.period_s / DEPTH_MEMORY_S)
+            self.sizes[ray.camera] = size + step * (depth / math.dist(ray.point, eye) - size)
+
+    def _measurement(self, ray: Ray, period_s: float) -> tuple[Array, Array]:
+        eye, direction = ray.viewpoint.position, ray.view.sighting.ray
+        along = np.outer(direction, direction) @ ray.covariance * DEPTH_MEMORY_S / period_s
+        point = eye + (ray.point - eye) * self.sizes.get(ray.camera, 1.0)
+        return point, (ray.covariance + along) / max(ray.probability, 0.1)
+
+    def weigh(self, evidence: float, period_s: float, odds: Odds) -> None:
+        """Moves the log odds towards what the cameras say now. While unseen, they stay."""
+        if self.rays:
+            doubt = 1 - max(ray.probability for ray in self.rays.values())
+            self.credit *= math.exp(-min(period_s, odds.spending_s) * doubt / odds.spending_s)
+            step = 1 - math.exp(-period_s / odds.settling_s)
+            self.log_odds += step * (evidence + self.credit - self.log_odds)
+            if self.is_lifelike:
+                self.credit = max(self.credit, min(evidence, self.log_odds, odds.most_credit))

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Collection
 
+from headpose_ros.fusion.candidate import Odds
 from headpose_ros.fusion.directions import Directions, Tuning
-from headpose_ros.fusion.existence import Odds
 from headpose_ros.fusion.instants import Instant, Instants
 from headpose_ros.fusion.lag import Lag
 from headpose_ros.fusion.people import LOST_S, PeopleTracker

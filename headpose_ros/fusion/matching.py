@@ -1,21 +1,23 @@
 """Which rays belong to one head, and to whose."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.appearance import UNKNOWN, likeness
-from headpose_ros.fusion.candidate import Candidate
+from headpose_ros.fusion.candidate import FIRM_SUPPORT, Candidate
 from headpose_ros.fusion.rays import GATE, Ray, intersect, squared_distance, stacked
 from headpose_ros.geometry.assignment import assign
 
 PAIR_GATE = 9.0
 """Tighter than `GATE`, because two rays of different heads easily pass close by chance."""
-SAME_TRACK, HIDDEN, UNSUPPORTED = -8.0, 5.0, 4.0
+SAME_TRACK, HIDDEN, UNSUPPORTED = -8.0, 5.0, 6.0
 """Added to a squared distance: for the camera's own track, for a head that others hide, and for
-one that is no person yet or that only one more camera sees."""
+each of two further cameras that does not confirm it."""
+STRIDE_M = 0.1
 LIKENESS_RANGE = (-5.0, 2.0)
 """One image's colours can speak against someone more firmly than for them."""
 
@@ -36,20 +38,41 @@ def claims(
     firm = [candidate for candidate in candidates if candidate.is_triangulated]
     chosen: dict[Candidate, list[Ray]] = {candidate: [] for candidate in firm}
     for camera, of_camera in rays.items():
-        is_pair = np.array([len(c.rays.keys() - {camera}) < 2 for c in firm])
-        handicaps = HIDDEN * hidden[camera][is_firm] + UNSUPPORTED * is_pair
+        lack = np.array([max(0, 2 - candidate.support(without=camera)) for candidate in firm])
+        handicaps = HIDDEN * hidden[camera][is_firm] + UNSUPPORTED * lack
         for candidate, (ray,) in _matched(firm, [[ray] for ray in of_camera], handicaps).items():
             chosen[candidate].append(ray)
     chosen = {candidate: without_outliers(own) for candidate, own in chosen.items()}
+    chosen = {c: own for c, own in chosen.items() if _is_enough(c, own, rays)}
 
     # A vague place would attract rays by chance, so the rest first meet among themselves.
     taken = {ray for own in chosen.values() for ray in own}
     spare = [ray for of_camera in rays.values() for ray in of_camera if ray not in taken]
-    groups = group(spare)
+    vague = [candidate for candidate in candidates if candidate not in chosen]
+    groups = _groups(spare, [candidate for candidate in vague if candidate.exists])
     groups += [[ray] for ray in spare if not any(ray in members for members in groups)]
-    vague = [candidate for candidate in candidates if not chosen.get(candidate)]
-    chosen |= _matched(vague, groups, UNSUPPORTED * np.array([not c.is_person for c in vague]))
+    chosen |= _matched(vague, groups, UNSUPPORTED * np.array([not c.exists for c in vague]))
     return Claims(chosen, [members for members in groups if members not in chosen.values()])
+
+
+def _is_enough(candidate: Candidate, own: list[Ray], fresh: Collection[str]) -> bool:
+    held = [ray for camera, ray in candidate.rays.items() if camera not in fresh]
+    return bool(own) and sum(ray.probability for ray in own + held) >= FIRM_SUPPORT
+
+
+def _groups(rays: Sequence[Ray], people: Sequence[Candidate]) -> list[list[Ray]]:
+    """Returns the sets of rays that meet. A person's own ray can meet others only where they are."""
+    points, covariances = stacked(rays)
+    for (index, ray), person in product(enumerate(rays), people):
+        if person.owns(ray):
+            direction, motion = ray.view.sighting.ray, person.motion
+            variances = [direction @ c @ direction for c in (ray.covariance, motion.covariance)]
+            points[index] += (motion.position - points[index]) @ direction * direction
+            covariances[index] += np.outer(direction, direction) * (
+                min(variances[0], variances[1] + STRIDE_M**2) - variances[0]
+            )
+    groups = group_indices(points, covariances, np.array([ray.camera for ray in rays]))
+    return [[rays[index] for index in members] for members in groups]
 
 
 def _matched(
@@ -69,12 +92,12 @@ def _matched(
     rays = [ray for members in groups for ray in members]
     seen = [UNKNOWN if (a := ray.view.sighting.appearance) is None else a for ray in rays]
     known = [[c.wardrobe.in_camera(ray.camera) for ray in rays] for c in candidates]
-    is_same = [[c.tracks.get(r.camera) == r.view.sighting.track for r in rays] for c in candidates]
     of_rays = -2 * likeness(np.array(known), np.array(seen)).clip(*LIKENESS_RANGE)
-    of_rays += SAME_TRACK * np.array(is_same)
+    of_rays += SAME_TRACK * np.array([[c.owns(ray) for ray in rays] for c in candidates])
+    of_rays -= 2 * np.log([max(ray.probability, 0.05) for ray in rays])
     sizes = np.array([len(members) for members in groups])
     costs += np.add.reduceat(of_rays, np.cumsum(sizes) - sizes, axis=1) / sizes
-    pairs = assign(costs + handicaps[:, None], costs < GATE, GATE + HIDDEN + UNSUPPORTED)
+    pairs = assign(costs + handicaps[:, None], costs < GATE, GATE + HIDDEN + 2 * UNSUPPORTED)
     return {candidates[row]: groups[column] for row, column in pairs}
 
 
@@ -88,12 +111,6 @@ def without_outliers(rays: Sequence[Ray]) -> list[Ray]:
             break
         del rays[int(misses.argmax())]
     return rays
-
-
-def group(rays: Sequence[Ray]) -> list[list[Ray]]:
-    """Returns the sets of rays that meet, with one ray per camera in each."""
-    groups = group_indices(*stacked(rays), np.array([ray.camera for ray in rays]))
-    return [[rays[index] for index in members] for members in groups]
 
 
 def group_indices(points: Array, covariances: Array, cameras: Array) -> list[Array]:

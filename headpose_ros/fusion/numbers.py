@@ -10,8 +10,6 @@ from headpose_ros.fusion.rays import squared_distance
 
 RETURN_LOG_ODDS = -0.5
 """That a newcomer is one particular absent person, and not a stranger."""
-CERTAINTY = 0.8
-"""Below it, a new number is better than someone else's."""
 DRESSED_ALIKE = 0.3
 """The share of strangers who look like someone else in the room."""
 STRAY_M, WALK_M_PER_S, ROOM_M = 0.3, 0.8, 3.0
@@ -35,18 +33,24 @@ class Numbers:
         self.next += 1
         return self.next - 1
 
-    def earlier_self(self, newcomer: Candidate, present: Sequence[Candidate]) -> Candidate | None:
-        """Returns the one who was last seen before the newcomer came, and is probably them."""
+    def earlier_self(
+        self, newcomer: Candidate, present: Sequence[Candidate]
+    ) -> tuple[Candidate | None, float]:
+        """Returns who of those that went before is likeliest to be the newcomer, and how likely."""
         known = [p for p in [*self.absent, *present] if p.is_person and p is not newcomer]
-        gone = [i for i, p in enumerate(known) if not p.rays and p.unseen_s > newcomer.age_s]
+        gone = [
+            i
+            for i, p in enumerate(known)
+            if not (p.rays and p.exists) and p.unseen_s > newcomer.age_s
+        ]
         if not gone:
-            return None
+            return None, 0.0
         likeness = np.array([newcomer.wardrobe.likeness(person.wardrobe) for person in known])
         returns = [RETURN_LOG_ODDS + likeness[i] + _nearness(known[i], newcomer) for i in gone]
         best = int(np.argmax(returns))
         lookalikes = np.delete(likeness, gone[best])
         stranger = max(0, logsumexp(lookalikes, b=DRESSED_ALIKE)) if len(lookalikes) else 0
-        return known[gone[best]] if softmax([*returns, stranger])[best] > CERTAINTY else None
+        return known[gone[best]], float(softmax([*returns, stranger])[best])
 
 
 def _nearness(gone: Candidate, newcomer: Candidate) -> float:

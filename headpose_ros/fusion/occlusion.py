@@ -8,7 +8,7 @@ HEAD_RADIUS_M = 0.1
 BODY_RADIUS_M = 0.17
 BODY_PARTS = np.array([[0.0, HEAD_RADIUS_M], [0.35, BODY_RADIUS_M], [0.6, BODY_RADIUS_M]])
 """A person as spheres: metres below the head, and radius."""
-SAME_PLACE_M, TORSO_RADIUS_M, TORSO_LENGTH_M, ARM_M = 0.17, 0.25, 0.8, 0.75
+SAME_PLACE_M, TORSO_RADIUS_M, TORSO_LENGTH_M, ARM_M = 0.17, 0.3, 0.8, 0.75
 
 
 def hidden_shares(cameras: Array, heads: Array, is_solid: Array | bool = True) -> Array:
@@ -32,19 +32,24 @@ def hidden_shares(cameras: Array, heads: Array, is_solid: Array | bool = True) -
     return np.asarray((cover * in_front).max(axis=(-2, -1), initial=0))
 
 
-def is_in_a_body(heads: Array, ranks: Array) -> Array:
-    """Tells for N × 3 heads whether one of a higher, positive rank has its head or torso there."""
+def is_in_a_body(heads: Array, ranks: Array, is_new: Array) -> Array:
+    """Tells for N × 3 heads whether one of a higher, positive rank has the place.
+
+    Known people may come as close as heads can. A new head has to be clear of the whole torso.
+    """
     offsets = heads - heads[:, None]
     apart, drop = np.hypot(offsets[..., 0], offsets[..., 1]), offsets[..., 2]
-    is_in_torso = (apart < TORSO_RADIUS_M) & (drop > SAME_PLACE_M) & (drop < TORSO_LENGTH_M)
-    is_in_head = (np.hypot(apart, drop) < SAME_PLACE_M) & (ranks > ranks[:, None])
-    return np.asarray(((is_in_torso | is_in_head) & (ranks > 0)).any(axis=1))
+    is_under = (drop > SAME_PLACE_M) & (drop < TORSO_LENGTH_M) & (apart < TORSO_RADIUS_M)
+    nearest = np.where(is_new, TORSO_RADIUS_M, SAME_PLACE_M)[:, None]
+    is_beside = (np.hypot(apart, drop) < nearest) & (ranks > ranks[:, None])
+    return np.asarray(((is_under & is_new[:, None] | is_beside) & (ranks > 0)).any(axis=1))
 
 
 def is_within_reach(cameras: Array, heads: Array, people: Array) -> Array:
     """Returns C × N: whether a camera's line to a head passes within reach of one of `people`."""
     to_heads, to_people = heads - cameras[:, None], people - cameras[:, None]
-    depths = np.linalg.norm(to_heads, axis=-1, keepdims=True)
-    along = to_heads / depths @ to_people.transpose(0, 2, 1)
+    along = (
+        to_heads / np.linalg.norm(to_heads, axis=-1, keepdims=True) @ to_people.transpose(0, 2, 1)
+    )
     is_near = (to_people**2).sum(axis=-1)[:, None] - along**2 < ARM_M**2
-    return np.asarray((is_near & (along > 0) & (along < depths)).any(axis=-1))
+    return np.asarray((is_near & (along > 0)).any(axis=-1))

@@ -1,29 +1,28 @@
 """Follows people's heads through the room, from the cameras' rays."""
 
-import math
-
 import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion import matching
 from headpose_ros.fusion.camera_memory import CameraMemory
-from headpose_ros.fusion.candidate import Candidate
-from headpose_ros.fusion.existence import Odds, evidence
+from headpose_ros.fusion.candidate import Candidate, Odds
+from headpose_ros.fusion.existence import evidence
 from headpose_ros.fusion.instants import Instant
 from headpose_ros.fusion.motion import Motion
 from headpose_ros.fusion.numbers import Numbers
 from headpose_ros.fusion.occlusion import hidden_shares
-from headpose_ros.fusion.rays import Ray, intersect, stacked
+from headpose_ros.fusion.rays import intersect, stacked
 from headpose_ros.room.space import Space
 
 LOST_S = 1.5
 """Someone unseen for longer is no longer followed, and only their appearance can tell them."""
 COAST_S = 0.35
 """An unseen person is reported for this long at their predicted place."""
+CERTAINTY, DOUBT, HESITATION_S = 0.8, 0.15, 0.45
+"""The probability at which someone gets their number back. Below it a new number is better than
+someone else's, but while there is a doubt, the choice waits for a moment."""
 NEWCOMER_S = 3.0
 """For this long, a new number can still turn out to be an old one."""
-DEPTH_MEMORY_S = 1.0
-"""Depth from a head's size errs alike for this long, so repeating it builds no confidence."""
 SILENT_PERIODS = 2.5
 
 
@@ -52,20 +51,22 @@ class PeopleTracker:
             newcomer = Candidate(Motion(*intersect(*stacked(group))))
             self.candidates.append(newcomer)
             claims.of[newcomer] = group
+        pending = self._live().keys() - rays.keys()
         for candidate in self.candidates:
-            self._correct(candidate, claims.of.get(candidate, []), rays)
+            candidate.rays = {c: ray for c, ray in candidate.rays.items() if c in pending}
+            if own := claims.of.get(candidate):
+                candidate.follow(own, self._cameras)
         self.candidates = [c for c in self.candidates if c.rays or c.is_person]
 
         # Which candidates are people, and who are they?
         if self.candidates:
             self._weigh(instant.period_s)
         for candidate in list(self.candidates):
-            self._number(candidate)
+            self._number(candidate, instant.period_s)
 
-        # Whatever is no lifelike person may be clutter.
-        real = {r for c in self.candidates if c.exists and c.is_lifelike for r in c.rays.values()}
+        holders = {ray: c for c in self.candidates for ray in c.rays.values()}
         for views, of_camera in zip(instant.views, rays.values(), strict=True):
-            is_clutter = [ray not in real for ray in of_camera]
+            is_clutter = [ray in holders and holders[ray].is_clutter_in(ray) for ray in of_camera]
             self._cameras[views.viewpoint.camera].learn_clutter(views, is_clutter)
         return [c for c in self.candidates if c.exists and (c.rays or c.unseen_s <= COAST_S)]
 
@@ -102,50 +103,30 @@ class PeopleTracker:
         is_solid = np.array([c.exists for c in self.candidates], bool)
         return dict(zip(live, hidden_shares(eyes, places, is_solid), strict=True))
 
-    def _correct(self, candidate: Candidate, own: list[Ray], fresh: dict[str, list[Ray]]) -> None:
-        live = self._live()
-        held = {c: ray for c, ray in candidate.rays.items() if c in live and c not in fresh}
-        candidate.rays = held | {ray.camera: ray for ray in own}
-        candidate.tracks |= {ray.camera: ray.view.sighting.track for ray in own}
-        candidate.has_stirred |= any(ray.has_stirred for ray in own)
-        if not own:
-            return
-        points, covariances = stacked(own)
-        for covariance, ray in zip(covariances, own, strict=True):
-            along = np.outer(ray.view.sighting.ray, ray.view.sighting.ray)
-            covariance += DEPTH_MEMORY_S / live[ray.camera].period_s * along @ covariance
-        if candidate.age_s > 0:
-            candidate.motion.correct(*intersect(points, covariances))
-        candidate.unseen_s = 0.0
-        for ray in own if candidate.is_triangulated else ():
-            live[ray.camera].measure(ray, candidate.motion.position)
-
     def _weigh(self, period_s: float) -> None:
         live, hidden, odds = self._live(), self._hidden(), self._odds
         viewpoints = [camera.viewpoint for camera in live.values()]
         totals = evidence(
             self.candidates, viewpoints, np.array(list(hidden.values())), self._space, odds
         )
-        step = 1 - math.exp(-period_s / odds.settling_s)
         for index, (candidate, total) in enumerate(zip(self.candidates, totals, strict=True)):
-            if candidate.rays:
-                candidate.log_odds += step * (total + candidate.credit - candidate.log_odds)
-            if candidate.rays and candidate.is_lifelike:
-                earned = min(total, candidate.log_odds, odds.most_credit)
-                candidate.credit = max(candidate.credit, earned)
+            candidate.weigh(total, period_s, odds)
             for camera, ray in candidate.rays.items():
                 appearance, memory = ray.view.sighting.appearance, live[camera]
                 if appearance is not None and not memory.silent_s and hidden[camera][index] < 0.1:
                     candidate.wardrobe.learn(camera, appearance, memory.period_s)
 
-    def _number(self, candidate: Candidate) -> None:
+    def _number(self, candidate: Candidate, period_s: float) -> None:
         is_new = not candidate.is_person or candidate.age_s < NEWCOMER_S
         if not candidate.rays or candidate.log_odds <= 0 or not is_new:
             return
-        if earlier := self.numbers.earlier_self(candidate, self.candidates):
+        earlier, probability = self.numbers.earlier_self(candidate, self.candidates)
+        if earlier and probability > CERTAINTY:
             for listed in (self.numbers.absent, self.candidates):
                 listed[:] = [other for other in listed if other is not earlier]
             candidate.number, candidate.wardrobe = earlier.number, earlier.wardrobe
             candidate.age_s += NEWCOMER_S
-        elif not candidate.is_person:
+        elif not candidate.is_person and (
+            probability < DOUBT or candidate.age_s + period_s > HESITATION_S
+        ):
             candidate.number = self.numbers.new()

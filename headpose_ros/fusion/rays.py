@@ -27,20 +27,21 @@ class Ray:
     covariance: Array
     clutter: float
     """From 0 to 1, how far the camera is known to see false heads there."""
-    has_stirred: bool
 
     @property
     def camera(self) -> str:
         return self.viewpoint.camera
 
+    @property
+    def probability(self) -> float:
+        return self.view.sighting.probability
 
-def covariance_of(
-    direction: Array, depth: float, across_m: float = ACROSS_M, along_share: float = ALONG_SHARE
-) -> Array:
+
+def covariance_of(direction: Array, depth: float, across_m: float = ACROSS_M) -> Array:
     """Returns the 3 × 3 covariance of a head that is seen along a unit vector."""
     along = np.outer(direction, direction)
     across = (np.eye(3) - along) * (across_m**2 + (ACROSS_RAD * depth) ** 2)
-    return np.asarray(across + along * (along_share * depth) ** 2)
+    return np.asarray(across + along * (ALONG_SHARE * depth) ** 2)
 
 
 def stacked(rays: Sequence[Ray]) -> tuple[Array, Array]:

@@ -33,7 +33,7 @@ CAMOUFLAGE_SHARE = 0.3
 """Where hair and wall fall into one segment, the skin alone has to give the direction."""
 LABEL_OF_PART = np.array([BACKGROUND, HAIR, SKIN, BACKGROUND])
 """Clothes are background."""
-TESTED_SIGMAS_PX = (2.5, 3.0)
+TESTED_SIGMAS_PX = (3.2, 3.4)
 """Tests fall mostly on the head, across and down. In the corners they would learn the clothes."""
 MIN_FIDELITY = 0.76
 CHUNK = 500
