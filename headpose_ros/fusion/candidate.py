@@ -13,7 +13,7 @@ from headpose_ros.fusion.motion import Motion
 from headpose_ros.fusion.rays import Ray, intersect
 
 FIRST_LOG_ODDS, DENIED_LOG_ODDS = -3.0, -3.0
-DEPTH_MEMORY_S = 1.0
+DEPTH_MEMORY_S = 0.5
 """Depth from a head's size errs alike for this long, so repeating it builds no confidence."""
 FIRM_SUPPORT = 1.5
 """A place is known from two likely sightings, and not from one that crosses a doubtful one."""
@@ -37,6 +37,8 @@ class Odds:
     most_credit: float = 5.0
     spending_s: float = 1.5
     """Credit fades in this time, divided by the doubt of the candidate's best sighting."""
+    certainty: float = 0.65
+    """At which someone gets a number back. Below it, a new one is better than someone else's."""
     settling_s: float = 0.15
     """The time constant with which a candidate's odds follow the evidence."""
 
@@ -60,7 +62,11 @@ class Candidate:
     number: int | None = None
     unseen_s: float = 0.0
     """For a person, since the last sighting that was believed."""
+    lone_s: float = math.inf
+    """Since it was last triangulated."""
     age_s: float = 0.0
+    believed_s: float = 0.0
+    """Since its log odds were first positive."""
     wardrobe: Wardrobe = field(default_factory=Wardrobe)
 
     @property
@@ -123,5 +129,8 @@ class Candidate:
             self.credit *= math.exp(-min(period_s, odds.spending_s) * doubt / odds.spending_s)
             step = 1 - math.exp(-period_s / odds.settling_s)
             self.log_odds += step * (evidence + self.credit - self.log_odds)
+            self.believed_s += period_s if self.log_odds > 0 or self.is_person else 0
+            if self.is_triangulated:
+                self.lone_s = 0.0
             if self.is_lifelike:
                 self.credit = max(self.credit, min(evidence, self.log_odds, odds.most_credit))

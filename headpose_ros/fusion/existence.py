@@ -11,12 +11,14 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.candidate import Candidate, Odds
-from headpose_ros.fusion.occlusion import is_in_a_body, is_within_reach
+from headpose_ros.fusion.occlusion import is_in_a_body, passing_distances
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.room.space import Space
 
 IMPOSSIBLE = -40.0
 LONE_HEIGHTS_M = (0.0, 2.5)
+ARM_M, SHOULDER_M = 0.75, 0.35
+"""The first is around people whose place is known. With one camera, it would hide a crowd."""
 DEPTH_SIGMAS = np.array([-1.5, 0, 1.5])
 HARD_HEADS = 0.01
 """The share that nearly every camera misses, so that many misses count little more than three."""
@@ -37,9 +39,11 @@ def evidence(
     clear = space.clear_shares(eyes, places, covariances)
 
     # A lone newcomer in line with someone's arms may be a hand, or that person again.
-    is_lone, is_firm = is_seen.sum(axis=0) == 1, np.array([c.is_triangulated for c in candidates])
-    is_new = np.array([not candidate.is_person for candidate in candidates])
-    may_be_a_hand = is_lone & is_new & is_within_reach(eyes, places, places[is_firm])
+    is_lone, is_new = is_seen.sum(axis=0) == 1, np.array([not c.is_person for c in candidates])
+    in_sight = [index for index, c in enumerate(candidates) if c.exists and c.rays]
+    reaches_m = np.array([ARM_M if candidates[i].is_triangulated else SHOULDER_M for i in in_sight])
+    is_in_reach = (passing_distances(eyes, places, places[in_sight]) < reaches_m).any(axis=-1)
+    may_be_a_hand = is_lone & is_new & is_in_reach
     said = np.array([[_log_odds(c, v.camera, odds) for c in candidates] for v in viewpoints])
     sightings = (is_seen * clear * (said - odds.surest * may_be_a_hand)).sum(axis=0)
     crossings = odds.crossing * np.maximum(0, (is_seen * clear).sum(axis=0) - 1)

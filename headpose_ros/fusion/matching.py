@@ -1,7 +1,7 @@
 """Which rays belong to one head, and to whose."""
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +17,8 @@ PAIR_GATE = 9.0
 SAME_TRACK, HIDDEN, UNSUPPORTED = -8.0, 5.0, 6.0
 """Added to a squared distance: for the camera's own track, for a head that others hide, and for
 each of two further cameras that does not confirm it."""
-STRIDE_M = 0.1
-LIKENESS_RANGE = (-5.0, 2.0)
+FIRM_S, STRIDE_M = 1.0, 0.1
+LIKENESS_RANGE = (-4.0, 3.0)
 """One image's colours can speak against someone more firmly than for them."""
 
 
@@ -34,8 +34,8 @@ def claims(
 ) -> Claims:
     """Shares out each camera's rays. `hidden` has a share per camera and candidate."""
     # Those whose place is well known choose first, camera by camera.
-    is_firm = np.array([candidate.is_triangulated for candidate in candidates], bool)
-    firm = [candidate for candidate in candidates if candidate.is_triangulated]
+    is_firm = np.array([c.exists and c.lone_s < FIRM_S for c in candidates], bool)
+    firm = list(compress(candidates, is_firm))
     chosen: dict[Candidate, list[Ray]] = {candidate: [] for candidate in firm}
     for camera, of_camera in rays.items():
         lack = np.array([max(0, 2 - candidate.support(without=camera)) for candidate in firm])

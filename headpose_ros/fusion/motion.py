@@ -4,7 +4,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 
-ACCELERATION = np.diag([1.2, 1.2, 0.5])
+ACCELERATION = np.diag([1.2, 1.2, 0.15])
 """The variance that velocity gains per second, in m²/s³. Heads move less up and down."""
 FIRST_SPEED = np.diag([0.8, 0.8, 0.2]) ** 2
 VELOCITY_MEMORY_S = 0.8

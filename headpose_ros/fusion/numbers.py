@@ -13,6 +13,8 @@ RETURN_LOG_ODDS = -0.5
 DRESSED_ALIKE = 0.3
 """The share of strangers who look like someone else in the room."""
 STRAY_M, WALK_M_PER_S, ROOM_M = 0.3, 0.8, 3.0
+OVERLAP_S = 0.3
+"""Two who were believed for longer at the same time are not one."""
 MAX_ABSENT = 256
 
 
@@ -38,10 +40,9 @@ class Numbers:
     ) -> tuple[Candidate | None, float]:
         """Returns who of those that went before is likeliest to be the newcomer, and how likely."""
         known = [p for p in [*self.absent, *present] if p.is_person and p is not newcomer]
+        since_s = newcomer.believed_s - OVERLAP_S if newcomer.is_person else -np.inf
         gone = [
-            i
-            for i, p in enumerate(known)
-            if not (p.rays and p.exists) and p.unseen_s > newcomer.age_s
+            i for i, p in enumerate(known) if not (p.rays and p.exists) and p.unseen_s > since_s
         ]
         if not gone:
             return None, 0.0

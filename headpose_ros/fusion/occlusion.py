@@ -8,7 +8,7 @@ HEAD_RADIUS_M = 0.1
 BODY_RADIUS_M = 0.17
 BODY_PARTS = np.array([[0.0, HEAD_RADIUS_M], [0.35, BODY_RADIUS_M], [0.6, BODY_RADIUS_M]])
 """A person as spheres: metres below the head, and radius."""
-SAME_PLACE_M, TORSO_RADIUS_M, TORSO_LENGTH_M, ARM_M = 0.17, 0.3, 0.8, 0.75
+SAME_PLACE_M, TORSO_RADIUS_M, TORSO_LENGTH_M = 0.17, 0.3, 0.8
 
 
 def hidden_shares(cameras: Array, heads: Array, is_solid: Array | bool = True) -> Array:
@@ -45,11 +45,10 @@ def is_in_a_body(heads: Array, ranks: Array, is_new: Array) -> Array:
     return np.asarray(((is_under & is_new[:, None] | is_beside) & (ranks > 0)).any(axis=1))
 
 
-def is_within_reach(cameras: Array, heads: Array, people: Array) -> Array:
-    """Returns C × N: whether a camera's line to a head passes within reach of one of `people`."""
+def passing_distances(cameras: Array, heads: Array, people: Array) -> Array:
+    """Returns C × N × P: how far each camera's ray through each head passes from each person."""
     to_heads, to_people = heads - cameras[:, None], people - cameras[:, None]
     along = (
         to_heads / np.linalg.norm(to_heads, axis=-1, keepdims=True) @ to_people.transpose(0, 2, 1)
     )
-    is_near = (to_people**2).sum(axis=-1)[:, None] - along**2 < ARM_M**2
-    return np.asarray((is_near & (along > 0)).any(axis=-1))
+    return np.asarray(np.sqrt(np.abs((to_people**2).sum(axis=-1)[:, None] - along.clip(0) ** 2)))

@@ -10,7 +10,7 @@ from headpose_ros.fusion.existence import evidence
 from headpose_ros.fusion.instants import Instant
 from headpose_ros.fusion.motion import Motion
 from headpose_ros.fusion.numbers import Numbers
-from headpose_ros.fusion.occlusion import hidden_shares
+from headpose_ros.fusion.occlusion import hidden_shares, passing_distances
 from headpose_ros.fusion.rays import intersect, stacked
 from headpose_ros.room.space import Space
 
@@ -18,11 +18,11 @@ LOST_S = 1.5
 """Someone unseen for longer is no longer followed, and only their appearance can tell them."""
 COAST_S = 0.35
 """An unseen person is reported for this long at their predicted place."""
-CERTAINTY, DOUBT, HESITATION_S = 0.8, 0.15, 0.45
-"""The probability at which someone gets their number back. Below it a new number is better than
-someone else's, but while there is a doubt, the choice waits for a moment."""
+DOUBT, HESITATION_S = 0.15, 0.4
+"""A newcomer who is this likely to be someone from before waits for so long for a number."""
 NEWCOMER_S = 3.0
 """For this long, a new number can still turn out to be an old one."""
+CROSSING_M = 0.3
 SILENT_PERIODS = 2.5
 
 
@@ -46,6 +46,7 @@ class PeopleTracker:
         }
 
         # Whose is each ray? What is nobody's becomes a new candidate.
+        self._distrust_crossing_tracks()
         claims = matching.claims(self.candidates, rays, self._hidden())
         for group in claims.unclaimed:
             newcomer = Candidate(Motion(*intersect(*stacked(group))))
@@ -62,7 +63,7 @@ class PeopleTracker:
         if self.candidates:
             self._weigh(instant.period_s)
         for candidate in list(self.candidates):
-            self._number(candidate, instant.period_s)
+            self._number(candidate)
 
         holders = {ray: c for c in self.candidates for ray in c.rays.values()}
         for views, of_camera in zip(instant.views, rays.values(), strict=True):
@@ -86,6 +87,7 @@ class PeopleTracker:
         for candidate in self.candidates:
             candidate.unseen_s += dt
             candidate.age_s += dt
+            candidate.lone_s += dt
             candidate.motion.predict(dt)
 
     def _live(self) -> dict[str, CameraMemory]:
@@ -103,6 +105,16 @@ class PeopleTracker:
         is_solid = np.array([c.exists for c in self.candidates], bool)
         return dict(zip(live, hidden_shares(eyes, places, is_solid), strict=True))
 
+    def _distrust_crossing_tracks(self) -> None:
+        """Where two people are in line, a camera's track may pass from one to the other."""
+        people = [candidate for candidate in self.candidates if candidate.exists]
+        places = np.reshape([person.motion.position for person in people], (-1, 3))
+        eyes = np.array([camera.viewpoint.position for camera in self._cameras.values()])
+        is_in_line = passing_distances(eyes, places, places) < CROSSING_M
+        for camera, counts in zip(self._cameras, is_in_line.sum(axis=-1), strict=True):
+            for index in np.flatnonzero(counts > 1):
+                people[index].tracks.pop(camera, None)
+
     def _weigh(self, period_s: float) -> None:
         live, hidden, odds = self._live(), self._hidden(), self._odds
         viewpoints = [camera.viewpoint for camera in live.values()]
@@ -116,17 +128,18 @@ class PeopleTracker:
                 if appearance is not None and not memory.silent_s and hidden[camera][index] < 0.1:
                     candidate.wardrobe.learn(camera, appearance, memory.period_s)
 
-    def _number(self, candidate: Candidate, period_s: float) -> None:
-        is_new = not candidate.is_person or candidate.age_s < NEWCOMER_S
-        if not candidate.rays or candidate.log_odds <= 0 or not is_new:
+    def _number(self, candidate: Candidate) -> None:
+        if not candidate.rays or candidate.log_odds <= 0:
+            return
+        if candidate.is_person and candidate.believed_s > NEWCOMER_S:
             return
         earlier, probability = self.numbers.earlier_self(candidate, self.candidates)
-        if earlier and probability > CERTAINTY:
+        if earlier and probability > self._odds.certainty:
             for listed in (self.numbers.absent, self.candidates):
                 listed[:] = [other for other in listed if other is not earlier]
             candidate.number, candidate.wardrobe = earlier.number, earlier.wardrobe
-            candidate.age_s += NEWCOMER_S
+            candidate.believed_s += NEWCOMER_S
         elif not candidate.is_person and (
-            probability < DOUBT or candidate.age_s + period_s > HESITATION_S
+            probability < DOUBT or candidate.believed_s > HESITATION_S
         ):
             candidate.number = self.numbers.new()
