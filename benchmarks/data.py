@@ -3,16 +3,21 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 
-from headpose_ros.observations import Frame
+from headpose_ros.files.output import staged
+from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.recording import REFERENCE_FILE, Recording, open_recording
+from headpose_ros.recordings.writers import write_videos
 from headpose_ros.results.tables import PoseRow, read_rows
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.film import Film, Script
+from headpose_ros.simulation.sensor import NOISE_LEVELS
 from headpose_ros.training.sources import Sources
 
 SEEDS = range(3)
@@ -44,6 +49,26 @@ class Take:
         room = room.with_feeds(feed.with_size(size) for feed in room.feeds.values())
         return Take(replace(self.recording, room=room, frames=frames))
 
+    def first(self, seconds: float) -> "Take":
+        def frames() -> Iterator[Frame]:
+            return takewhile(lambda f: f.stamp_ns < seconds * SECOND, self.recording.frames())
+
+        early = [row for row in self.reference if row.time_s < seconds - 0.001]
+        return Take(replace(self.recording, frames=frames), early)
+
+    def darkened(self) -> "Take":
+        """Returns it as filmed in a sixth of the light, with the sensor's noise unchanged."""
+
+        def frames() -> Iterator[Frame]:
+            cv2.setRNGSeed(0)
+            for frame in self.recording.frames():
+                noise = np.empty(frame.image.shape, np.int16)
+                cv2.randn(noise, np.zeros(3), np.full(3, NOISE_LEVELS))
+                dark = cv2.addWeighted(frame.image, 1 / 6, noise, 1, 0, dtype=cv2.CV_8U)
+                yield replace(frame, image=dark)
+
+        return Take(replace(self.recording, frames=frames), self.reference)
+
 
 @dataclass(frozen=True)
 class Data:
@@ -69,6 +94,15 @@ class Data:
 
     def filmed(self, script: Script) -> Take:
         return Take(open_recording(script.filmed_in(self.cache)))
+
+    def blocky(self, take: Take) -> Take:
+        """Returns a film again after H.264 at CRF 44."""
+        folder = self.cache / f"blocky_{take.recording.path.name}_{len(take.reference)}"
+        if not folder.exists():
+            with staged(folder) as stage:
+                cameras = take.recording.room.calibrated_cameras
+                write_videos(stage, cameras, take.recording.frames(), crf=44)
+        return Take(open_recording(folder), take.reference)
 
     def directed(self, script: Script, direct: Callable[[Film], None]) -> Take:
         """Returns the film of `script` after `direct` has changed it."""

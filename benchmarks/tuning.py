@@ -14,8 +14,6 @@ from headpose_ros.settings import Preset, Rule, Settings
 FOR_ERROR = {"k_deg": (35, 50, 70, 100), "temper": (0.6, 1), "floor": (0.3, 0.03, 0.003)}
 """The most cautious values first. Real rooms are noisier, so a near tie goes to those."""
 TIE = 1.05
-COVERAGE_TOLERANCE = 0.025
-FOR_COVERAGE = {"sharpness": (1, 2, 3, 3.5, 4)}
 
 
 def measure(data: Data) -> None:
@@ -26,18 +24,18 @@ def measure(data: Data) -> None:
 
 
 def fit(settings: Settings, rooms: list[tuple[Take, list[HeadViews]]]) -> Tuning:
-    """Fits one constant at a time: for the least error, then for an honest 90% interval."""
+    """Fits one constant at a time, for the least error."""
 
-    def judge(tuning: Tuning) -> tuple[float, float]:
+    def judge(tuning: Tuning) -> float:
         outcomes = [Outcome.of(fuse(v, settings, tuning), take.reference) for take, v in rooms]
         error, covered = mean_of(outcomes, "yaw_error_deg"), coverage(outcomes)
         print(f"{tuning}: {error:.2f}°, {covered:.1%} in the 90% interval", flush=True)
-        return error, max(COVERAGE_TOLERANCE, abs(covered - 0.9))
+        return error
 
     best = TUNINGS[settings.rule]
-    for name, values in (FOR_ERROR | FOR_COVERAGE).items():
+    for name, values in FOR_ERROR.items():
         if settings.rule == Rule.PRODUCT or name not in ("temper", "floor"):
             tunings = [replace(best, **{name: value}) for value in values]
-            costs = np.array([judge(tuning)[name in FOR_COVERAGE] for tuning in tunings])
-            best = tunings[int(np.argmax(costs <= TIE * costs.min()))]
+            errors = np.array(list(map(judge, tunings)))
+            best = tunings[int(np.argmax(errors <= TIE * errors.min()))]
     return best

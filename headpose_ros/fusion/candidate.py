@@ -37,8 +37,6 @@ class Odds:
     most_credit: float = 5.0
     spending_s: float = 1.5
     """Credit fades in this time, divided by the doubt of the candidate's best sighting."""
-    certainty: float = 0.65
-    """At which someone gets a number back. Below it, a new one is better than someone else's."""
     settling_s: float = 0.15
     """The time constant with which a candidate's odds follow the evidence."""
 

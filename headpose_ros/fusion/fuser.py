@@ -71,7 +71,7 @@ class Fuser:
         # Which way each of them faces.
         seen_by = dict(zip((h.person for h in heads), witnesses(instant, heads), strict=True))
         directions = {
-            person: self._directions.update(person, instant.stamp_ns, list(views.values()))
+            person: self._directions.update(person, instant.stamp_ns, views)
             for person, views in seen_by.items()
         }
         self._directions.forget(instant.stamp_ns - LOST_S * SECOND)
@@ -98,8 +98,8 @@ class Fuser:
 
     def _pose(self, head: Located, scene: Scene) -> HeadPose:
         direction = scene.directions[head.person]
-        distribution = self._directions.calibrated(direction.belief)
-        yaw = circular.mode(distribution)  # Voit eq. 4
+        yaw = circular.mode(direction.belief)  # Voit eq. 4
+        distribution = circular.with_spread(direction.belief, yaw, direction.std)
         return HeadPose(
             person=head.person,
             position=head.position,

@@ -18,6 +18,8 @@ LOST_S = 1.5
 """Someone unseen for longer is no longer followed, and only their appearance can tell them."""
 COAST_S = 0.35
 """An unseen person is reported for this long at their predicted place."""
+CERTAINTY = 0.8
+"""At which someone gets a number back. Below it, a new one is better than someone else's."""
 DOUBT, HESITATION_S = 0.15, 0.4
 """A newcomer who is this likely to be someone from before waits for so long for a number."""
 NEWCOMER_S = 3.0
@@ -134,7 +136,7 @@ class PeopleTracker:
         if candidate.is_person and candidate.believed_s > NEWCOMER_S:
             return
         earlier, probability = self.numbers.earlier_self(candidate, self.candidates)
-        if earlier and probability > self._odds.certainty:
+        if earlier and probability > CERTAINTY:
             for listed in (self.numbers.absent, self.candidates):
                 listed[:] = [other for other in listed if other is not earlier]
             candidate.number, candidate.wardrobe = earlier.number, earlier.wardrobe

@@ -1,14 +1,14 @@
 """How the estimates of several views become one observation of a head's direction."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles, circular
-from headpose_ros.observations import HeadView
+from headpose_ros.observations import Estimate, HeadView
 
 REAR_WEIGHT = 0.4
 """Tilt and roll are harder to see from behind."""
@@ -20,11 +20,16 @@ class Witness(NamedTuple):
     view: HeadView
     hidden: float = 0.0
     """From 0 to 1, how far someone else stands in front of the head."""
+    records: Mapping[str, float] = {}
+    """From 0 to 1, how well each estimator has lately done in this camera."""
 
     @property
     def weight(self) -> float:
         """The view's weight: never zero, so that a head with only poor views has a direction."""
         return max(0.02, self.view.sighting.probability * (1 - self.hidden))
+
+    def weight_of(self, estimate: Estimate) -> float:
+        return self.weight * self.records.get(estimate.estimator, 1.0)
 
 
 def over_yaw(over_pan: Array, view: HeadView) -> Array:
@@ -32,12 +37,12 @@ def over_yaw(over_pan: Array, view: HeadView) -> Array:
     return circular.rotate(over_pan, angles.azimuth(-view.sighting.ray))
 
 
-def confusion_sum(views: Sequence[HeadView]) -> Array | None:
-    """Returns π(θ) = Σ P(θ | h) (Voit eq. 3), or None when every view was left out."""
+def confusion_sum(witnesses: Sequence[Witness]) -> Array | None:
+    """Returns π(θ) = Σ P(θ | h) (Voit eq. 3) with weights, or None when every view was left out."""
     posteriors = [
-        over_yaw(estimate.posterior, view)
-        for view in views
-        for estimate in view.estimates
+        witness.weight_of(estimate) * over_yaw(estimate.posterior, witness.view)
+        for witness in witnesses
+        for estimate in witness.view.estimates
         if estimate.posterior is not None
     ]
     return circular.normalise(np.sum(posteriors, axis=0)) if posteriors else None
@@ -49,7 +54,7 @@ def product(witnesses: Sequence[Witness], temper: float, floor: float) -> Array 
     Under the floor a view has no further say, so one that is sure and wrong is outvoted.
     """
     logarithms = [
-        witness.weight
+        witness.weight_of(estimate)
         * np.log(over_yaw(estimate.likelihood, witness.view) + floor / circular.CLASSES)
         for witness in witnesses
         for estimate in witness.view.estimates

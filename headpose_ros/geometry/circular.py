@@ -17,7 +17,9 @@ def centres(classes: int = CLASSES) -> Array:
 
 ANGLES = centres()
 _SQUARED_TURNS = ANGLES**2
-_TURN_SPECTRUM = np.fft.rfft(np.abs(ANGLES))
+_TURNS = np.abs(ANGLES)
+_TURN_SPECTRUM = np.fft.rfft(_TURNS)
+_POWERS = 2.0 ** np.arange(5, -9, -1)
 
 
 def class_of(angle: Array | float, classes: int = CLASSES) -> Array:
@@ -74,6 +76,20 @@ def best_guess(distribution: Array) -> float:
     """Returns the angle with the least expected error. Unlike the mode, it heeds a second peak."""
     errors = np.fft.irfft(np.fft.rfft(distribution) * _TURN_SPECTRUM, CLASSES)
     return mode(-errors)
+
+
+def turns_from(centre: float) -> Array:
+    """Returns the size of the shortest turn from `centre` to each class."""
+    return rotate(_TURNS, centre)
+
+
+def with_spread(distribution: Array, centre: float, wanted: float) -> Array:
+    """Returns the power of a distribution that has about this spread. Its peaks stay in place."""
+    logarithm = np.log(np.maximum(distribution / distribution.max(), 1e-30))
+    variances = normalise(np.exp(_POWERS[:, None] * logarithm)) @ rotate(_SQUARED_TURNS, centre)
+    log_spreads = np.maximum.accumulate(np.log(variances + 1e-12) / 2)
+    power = np.exp(np.interp(np.log(wanted), log_spreads, np.log(_POWERS)))
+    return normalise(np.exp(power * logarithm))
 
 
 def spread(distribution: Array, centre: float) -> float:

@@ -94,7 +94,7 @@ def _errands(rng: np.random.Generator, body: Body, others: list[Body], dt: float
     """Moves `body` by one time step at each yield."""
     while True:
         seat = int(rng.integers(len(SEATS)))
-        if body.may_leave and rng.random() < LEAVING_SHARE:
+        if body.may_leave and rng.random() < LEAVING_SHARE and body.place is not DOOR:
             yield from _walk(body, DOOR, others, rng.uniform(0.7, 1.2), dt)
             if np.linalg.norm(body.place - DOOR) < PERSONAL_SPACE_M:
                 yield from _stay_away(body, others, rng.uniform(*AWAY_S), dt)
