@@ -11,7 +11,7 @@ from headpose_ros.observations import SECOND, Attention, Episode, HeadAttention,
 from headpose_ros.room.targets import ELSEWHERE, Target, person_target, spots_at
 
 MEMORY_NS = 2 * SECOND
-"""Outlasts the time for which fusion keeps an unseen person's number."""
+"""Outlasts the time for which fusion follows an unseen person."""
 
 
 class AttentionTracker:

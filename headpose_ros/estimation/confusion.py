@@ -34,6 +34,7 @@ class ConfusionMatrix:
     """Turns one estimator's readings into distributions of the true pan."""
 
     def __init__(self, counts: Array, camera_counts: Array | None = None) -> None:
+        self.is_own = camera_counts is not None
         if camera_counts is not None:
             counts = camera_counts + counts * PRIOR_VIEWS / counts.sum()
         usable = gaussian_filter(counts[:, :UNUSABLE], SMOOTHING_CLASSES, mode="wrap")

@@ -78,8 +78,10 @@ class PoseEstimator:
     def _estimate(self, name: str, reading: Reading) -> Estimate:
         confusion = self._confusion(name)
         likelihood, posterior = reading.likelihood, confusion.posterior(reading)
-        if likelihood is not None:  # a best angle alone would lose a second peak, and the doubt
-            posterior = (posterior + likelihood) / 2
+        if likelihood is not None:
+            # A best angle alone would lose a second peak. Only a matrix of this very camera
+            # knows better than the estimator; the general one holds the avatars' biases.
+            posterior = (posterior + likelihood) / 2 if confusion.is_own else likelihood
         return Estimate(
             estimator=name,
             pan=reading.pan,

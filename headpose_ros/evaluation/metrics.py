@@ -107,15 +107,20 @@ def shown(value: float | None, unit: str, margin: float | None = None) -> str:
 
 
 def score(comparison: Comparison, partial_reference: bool = False) -> Score:
-    figures = score_table(head_table(comparison), comparison.known_false_heads(partial_reference))
+    false_heads = comparison.known_false_heads(partial_reference)
+    figures = score_table(head_table(comparison), false_heads)
+    return with_idf1(figures, rightly_numbered(comparison.overlaps))
+
+
+def with_idf1(figures: Score, rightly_numbered: int) -> Score:
     if figures.output_heads is None or not figures.reference_heads:
         return figures
     everyone = figures.reference_heads + figures.output_heads
-    return replace(figures, idf1=2 * rightly_numbered(comparison.overlaps) / everyone)
+    return replace(figures, idf1=2 * rightly_numbered / everyone)
 
 
 def rightly_numbered(overlaps: Mapping[tuple[str, str], int]) -> int:
-    """Returns the most heads that are right when each person gets one number, and each their own."""
+    """Returns the most heads that are right if people and numbers are paired one to one."""
     people, numbers = (sorted({pair[side] for pair in overlaps}) for side in (0, 1))
     counts = [[overlaps.get((person, number), 0) for number in numbers] for person in people]
     table = np.reshape(counts, (len(people), len(numbers)))

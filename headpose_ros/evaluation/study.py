@@ -13,7 +13,7 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.evaluation.head_table import head_table
 from headpose_ros.evaluation.matching import Comparison
-from headpose_ros.evaluation.metrics import Score, score_table, shown
+from headpose_ros.evaluation.metrics import Score, rightly_numbered, score_table, shown, with_idf1
 from headpose_ros.files.names import Names
 from headpose_ros.files.records import write_table
 from headpose_ros.geometry.camera import Camera
@@ -32,6 +32,7 @@ class Study:
     heads: Array
     false_heads: int | None
     """None where the reference does not list everyone."""
+    rightly_numbered: int
 
     @classmethod
     def of(
@@ -54,7 +55,8 @@ class Study:
             if label:
                 named.setdefault(person, label)
         heads["label"] = [named.get(person, "") for person in heads["person"]]
-        return cls(name, heads, comparison.known_false_heads(partial_reference))
+        false_heads = comparison.known_false_heads(partial_reference)
+        return cls(name, heads, false_heads, rightly_numbered(comparison.overlaps))
 
     @classmethod
     def pool(cls, studies: Sequence["Study"]) -> "Study":
@@ -68,11 +70,12 @@ class Study:
             part["time_s"] += end_s - part["time_s"][0]
             first, end_s = first + len(part), np.nextafter(part["time_s"][-1], np.inf)
         counts = [study.false_heads for study in studies if study.false_heads is not None]
-        return cls("pooled", heads, sum(counts) if len(counts) == len(studies) else None)
+        false_heads = sum(counts) if len(counts) == len(studies) else None
+        return cls("pooled", heads, false_heads, sum(study.rightly_numbered for study in studies))
 
     @cached_property
     def score(self) -> Score:
-        return score_table(self.heads, self.false_heads)
+        return with_idf1(score_table(self.heads, self.false_heads), self.rightly_numbered)
 
     @cached_property
     def groups(self) -> dict[str, dict[str, Score]]:

@@ -34,7 +34,7 @@ class PeopleTracker:
     def __init__(self, remember_s: float, space: Space, odds: Odds) -> None:
         self.candidates: list[Candidate] = []
         self.numbers = Numbers(remember_s)
-        self._space, self._odds = space, odds
+        self._space, self._odds, self._keeps_appearance = space, odds, remember_s > 0
         self._cameras: dict[str, CameraMemory] = {}
 
     def update(self, instant: Instant, dt: float) -> list[Candidate]:
@@ -125,7 +125,7 @@ class PeopleTracker:
         )
         for index, (candidate, total) in enumerate(zip(self.candidates, totals, strict=True)):
             candidate.weigh(total, period_s, odds)
-            for camera, ray in candidate.rays.items():
+            for camera, ray in candidate.rays.items() if self._keeps_appearance else ():
                 appearance, memory = ray.view.sighting.appearance, live[camera]
                 if appearance is not None and not memory.silent_s and hidden[camera][index] < 0.1:
                     candidate.wardrobe.learn(camera, appearance, memory.period_s)

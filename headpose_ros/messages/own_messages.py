@@ -20,6 +20,7 @@ from headpose_ros.geometry.head import CROP_PX
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import image_of, nanoseconds, stamp_of
 from headpose_ros.observations import (
+    APPEARANCE_SHAPE,
     MAX_HEADS,
     Attention,
     Ellipse,
@@ -66,6 +67,7 @@ def poses_of(message: Any) -> HeadPoses:
             distribution=_distribution_of(head.distribution),
             cameras=tuple(head.cameras),
             roll=_roll_of(head),
+            velocity=_velocity_of(head),
         )
         for head in message.heads
     )
@@ -120,6 +122,7 @@ def poses_message(poses: HeadPoses, frame: str) -> Any:
             person=head.person,
             pose=RCLPY.pose(head.position, _orientation(head)),
             position_covariance=head.position_covariance.ravel(),
+            velocity=RCLPY.vector(head.velocity),
             yaw=head.yaw,
             yaw_std=head.yaw_std,
             tilt=head.tilt,
@@ -195,9 +198,13 @@ def _sighting_of(message: Any) -> Sighting:
     size, probability = _finite([message.angular_size, message.probability]).tolist()
     if size <= 0 or not math.isclose(ray @ ray, 1, abs_tol=1e-3):
         raise InputError("a head has no size, or its ray is no unit vector")
-    return Sighting(
-        message.track, ray, size, probability, next(map(_position_of, message.given), None)
-    )
+    given = next(map(_position_of, message.given), None)
+    # Bags of format 1 have neither.
+    has_stirred, colours = getattr(message, "has_stirred", True), getattr(message, "appearance", [])
+    if len(colours) not in (0, math.prod(APPEARANCE_SHAPE)) or np.isinf(colours).any():
+        raise InputError(f"an appearance is not {math.prod(APPEARANCE_SHAPE)} numbers")
+    appearance = np.reshape(colours, APPEARANCE_SHAPE).astype(float) if len(colours) else None
+    return Sighting(message.track, ray, size, probability, given, has_stirred, appearance)
 
 
 def _estimate_of(message: Any) -> Estimate:
@@ -216,6 +223,12 @@ def _estimate_of(message: Any) -> Estimate:
 def _roll_of(message: Any) -> float:
     roll = getattr(message, "roll", math.nan)  # bags of format 1 have none
     return roll if math.isfinite(roll) else math.nan
+
+
+def _velocity_of(message: Any) -> Array:
+    if not hasattr(message, "velocity"):  # bags of format 1 have none
+        return np.full(3, math.nan)
+    return np.array([message.velocity.x, message.velocity.y, message.velocity.z])
 
 
 def _distribution_of(values: Any) -> Array:
@@ -257,6 +270,8 @@ def _sighting_message(sighting: Sighting) -> Any:
         angular_size=sighting.angular_size,
         probability=sighting.probability,
         given=[_position_message(sighting.given)] if sighting.given else [],
+        has_stirred=sighting.has_stirred,
+        appearance=[] if sighting.appearance is None else _floats(sighting.appearance),
     )
 
 

@@ -22,6 +22,7 @@ from headpose_ros.nodes.drops import Drops
 from headpose_ros.nodes.graph import SETTINGS_OF
 from headpose_ros.nodes.room_frame import RoomFrame
 from headpose_ros.observations import SECOND
+from headpose_ros.room.space import Bounds, bounds_of
 from headpose_ros.room.target_entries import targets_of
 from headpose_ros.room.targets import Target
 from headpose_ros.settings import Settings
@@ -95,6 +96,11 @@ class StageNode(Node):
         text = self.parameter("targets", "", "The room file's targets, as YAML or JSON text.")
         source = f"parameter targets of {self.get_name()}"
         return targets_of(yaml_of(text, source), source)
+
+    def declare_bounds(self) -> Bounds:
+        text = self.parameter("bounds", "", "The room file's bounds, as YAML or JSON text.")
+        source = f"parameter bounds of {self.get_name()}"
+        return bounds_of(yaml_of(text, source), source)
 
     def lockstep_qos(self, usual: QoSProfile) -> QoSProfile:
         """Returns `usual`, or in lockstep a profile that also delivers to late subscribers."""

@@ -18,6 +18,7 @@ from headpose_ros.nodes.base import DEEP_QUEUE, LATCHED, NEXT_NUMBER_TOPIC, SILE
 from headpose_ros.observations import SECOND, HeadPoses
 from headpose_ros.room.plausibility import shared_pose_fault
 from headpose_ros.room.room import MAX_CAMERAS
+from headpose_ros.room.space import Space
 
 ALL_CAMERAS = QoSProfile(depth=4 * MAX_CAMERAS)
 CAMERA_FIGURES = ("heads_per_image", "met_share", "miss_m", "time_offset_s")
@@ -30,7 +31,9 @@ class FusionNode(StageNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("fusion", **options)
-        self._fuser = Fuser(self.declare_settings())
+        space = Space(self.declare_bounds(), self.declare_targets())
+        settings = self.declare_settings()
+        self._fuser = Fuser(settings, space)
         self._fuser.instants.expected = self.parameter(
             "cameras", 0, "How many cameras the first instant waits for, until the timeout."
         )
@@ -56,6 +59,9 @@ class FusionNode(StageNode):
         else:
             self._start()
         self.create_timer(timeout_s / 4, self._flush_overdue)
+        self._remember_ns = round(max(settings.remember_s, SILENCE_S) * SECOND)
+        if not self.is_lockstep:
+            self.create_timer(1.0, self._forget_if_silent)
 
     def waiting_for(self) -> str:
         return super().waiting_for() or "the recorder"
@@ -97,8 +103,8 @@ class FusionNode(StageNode):
             self.listen(msg.HeadViews, "head_views", self._on_views, ALL_CAMERAS, drain=True)
 
     def _on_next_number(self, message: UInt64) -> None:
-        tracker = self._fuser.tracker
-        tracker.next_number = max(tracker.next_number, message.data)
+        numbers = self._fuser.tracker.numbers
+        numbers.next = max(numbers.next, message.data)
         self._start()
 
     def _on_views(self, message: msg.HeadViews) -> None:
@@ -122,6 +128,11 @@ class FusionNode(StageNode):
         while self._arrivals and abs(now_ns - self._arrivals[0][0]) > self._timeout_ns:
             _, camera, stamp_ns = self._arrivals.popleft()
             self._publish(self._fuser.expire(camera, stamp_ns, active))
+
+    def _forget_if_silent(self) -> None:
+        """The stage keeps time by the images, so without any it would remember for ever."""
+        if self.now_ns() - self.arrival_ns > self._remember_ns:
+            self._fuser.tracker.forget_everyone()
 
     def _publish(self, instants: list[HeadPoses]) -> None:
         for poses in instants:

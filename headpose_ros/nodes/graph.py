@@ -19,9 +19,9 @@ from headpose_ros.room.target_entries import entries_of
 from headpose_ros.settings import Settings
 
 SETTINGS_OF = {
-    "head_extractor": ("alignment", "device", "models"),
+    "head_extractor": ("alignment", "remember_s", "device", "models"),
     "pose_estimator": ("estimator", "localise", "device", "models"),
-    "fusion": ("rule", "smoothing"),
+    "fusion": ("rule", "smoothing", "remember_s"),
     "recorder": tuple(Settings().model_dump()),
 }
 STAY_ON_THIS_MACHINE = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
@@ -110,6 +110,7 @@ def room_nodes(
     for name, feed in room.feeds.items():
         cameras |= parameters_of(feed, prefix=ros_name(name))
     targets = {"targets": json.dumps(entries_of(room.targets), ensure_ascii=False)}
+    space = targets | {"bounds": json.dumps(room.bounds.entries())}
     nodes = []
     if camera_nodes:
         # Only here, since every node loads this module and most need no ONNX Runtime.
@@ -123,7 +124,7 @@ def room_nodes(
         if lockstep:
             fusing |= {"timeout_s": LOCKSTEP_TIMEOUT_S, "cameras": len(room.feeds)}
         nodes += [
-            NodeSpec("fusion", "fusion", fusing),
+            NodeSpec("fusion", "fusion", fusing | space),
             NodeSpec("attention", "attention", targets | shared),
             NodeSpec("visualizer", "visualizer", cameras),
         ]
@@ -135,7 +136,7 @@ def room_nodes(
             "head_positions": room.head_positions or "",
             **_settings(room.settings, "recorder"),
         }
-        nodes.append(NodeSpec("recorder", "recorder", kept | cameras | targets | shared))
+        nodes.append(NodeSpec("recorder", "recorder", kept | cameras | space | shared))
     return nodes
 
 

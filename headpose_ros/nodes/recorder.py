@@ -47,7 +47,7 @@ class RecorderNode(StageNode):
         frame = self._frame.name or ROOM_FRAME
         settings, targets = self.declare_settings(), self.declare_targets()
         self._cameras = declare_cameras(self, frame, lambda _: self._attempt(self._describe))
-        self._room = Room({}, settings, frame, tracker or None, targets)
+        self._room = Room({}, settings, frame, tracker or None, targets, self.declare_bounds())
         self._wanted = {self.resolve_topic_name(topic) for topic in topics if topic}
         if not folder:
             raise InputError("the recorder has nowhere to write; give it -p folder:=DIR")
@@ -137,7 +137,7 @@ class RecorderNode(StageNode):
         self._bag.add_topic(recorded, kind, is_latched)
 
         def receive(data: bytes, info: dict[str, Any]) -> None:
-            self._write(recorded, self.arrival_of(info), data)
+            self._write(recorded, self.arrival_of(info), _without_appearance(data, kind))
 
         self.subscribe(kind, topic, receive, qos, raw=True, drain=drain)
 
@@ -203,6 +203,15 @@ class RecorderNode(StageNode):
                 f"{self._folder}: {error.strerror}; the recording has stopped, "
                 "so free some space and record into a new folder"
             )
+
+
+def _without_appearance(data: bytes, kind: Any) -> bytes:
+    if kind not in (msg.HeadCrops, msg.HeadViews):
+        return data
+    message = deserialize_message(data, kind)
+    for head in message.heads:
+        head.sighting.appearance = []
+    return bytes(serialize_message(message))
 
 
 def _as_in_room_file(topic: str) -> str:

@@ -89,5 +89,6 @@ def describe(folder: Path, room: Room, provenance: dict[str, object], **facts: o
     """Writes `run.json`."""
     content = {"format_version": FORMAT_VERSION, "version": __version__, **facts}
     content["frame"], content["targets"] = room.frame, entries_of(room.targets)
+    content["bounds"] = room.bounds.entries()
     content["calibration"] = [camera_table(camera) for camera in room.calibrated_cameras]
     write_json(folder / RUN_FILE, content | provenance)

@@ -30,7 +30,7 @@ from headpose_ros.room.feeds import (
     usual_topic,
 )
 from headpose_ros.room.room import ROOM_FRAME, Room
-from headpose_ros.room.space import Bounds
+from headpose_ros.room.space import bounds_of
 from headpose_ros.room.target_entries import entries_of, targets_of
 from headpose_ros.settings import Settings
 
@@ -65,7 +65,7 @@ class RoomFile(Settings):
     frame: str = ROOM_FRAME
     head_positions: str | None = Field(default=None, pattern=TOPIC_PATTERN)
     targets: dict[Any, Any] | list[Any] | None = None
-    bounds: Bounds | None = None
+    bounds: Any = None
 
 
 def read_room(path: Path | str) -> Room:
@@ -93,7 +93,8 @@ def read_room(path: Path | str) -> Room:
     if file.models:
         settings["models"] = str(_beside(path, file.models).resolve())
     chosen, targets = Settings().changed(settings, str(path)), targets_of(file.targets, path)
-    return Room(feeds, chosen, file.frame, file.head_positions, targets, file.bounds or Bounds())
+    bounds = bounds_of(file.bounds, f"{path}, bounds")
+    return Room(feeds, chosen, file.frame, file.head_positions, targets, bounds)
 
 
 def write_room(folder: Path, room: Room) -> None:

@@ -1,13 +1,15 @@
 """Where people cannot be: beyond a room's bounds, and on or behind its screens and posters."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, FiniteFloat
 from scipy.special import log_ndtr, ndtr
 
 from headpose_ros.arrays import Array
+from headpose_ros.errors import InputError
+from headpose_ros.files.validation import validated
 from headpose_ros.room.targets import Target
 
 MIN_SPAN_M = 0.5
@@ -37,6 +39,12 @@ class Bounds(BaseModel):
 
     def entries(self) -> dict[str, list[float]]:
         return self.model_dump(mode="json", exclude_none=True)
+
+
+def bounds_of(entries: Any, source: object) -> Bounds:
+    if entries and not isinstance(entries, dict):
+        raise InputError(f"{source}: give the two ends of each axis, as {{x: [-3, 3], y: [0, 5]}}")
+    return validated(Bounds, entries or {}, source)
 
 
 class Space:
