@@ -49,6 +49,10 @@ class Take:
         room = room.with_feeds(feed.with_size(size) for feed in room.feeds.values())
         return Take(replace(self.recording, room=room, frames=frames))
 
+    def filtered(self, keeps: Callable[[Frame], bool]) -> "Take":
+        frames = self.recording.frames
+        return Take(replace(self.recording, frames=lambda: filter(keeps, frames())), self.reference)
+
     def first(self, seconds: float) -> "Take":
         def frames() -> Iterator[Frame]:
             return takewhile(lambda f: f.stamp_ns < seconds * SECOND, self.recording.frames())

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.data import Data
 from benchmarks.stages import estimate, extract, fuse
-from headpose_ros.arrays import Array
+from benchmarks.tracking import without_depth
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import score
 from headpose_ros.fusion.candidate import Odds
@@ -24,7 +24,6 @@ CHOICES = {
 }
 """Rendered rooms have too little clutter to say anything about the other constants."""
 LEAST_GAIN = 0.01
-LONE_DISTANCE_M = 5.0
 
 
 def measure(data: Data) -> None:
@@ -52,16 +51,7 @@ def _mean_idf1(views: list[HeadViews], reference: list[PoseRow], odds: Odds) -> 
         rows = [row for poses in run for row in pose_rows(poses)]
         if len(used) == 1:
             truth = [row for row in truth if used[0].sees(row.position)]
-            rows, truth = (_without_depth(table, used[0].position) for table in (rows, truth))
+            rows, truth = (without_depth(table, used[0].position) for table in (rows, truth))
         scores.append(score(compare(rows, truth)).idf1 or 0)
     print(odds, np.round(scores, 3), flush=True)
     return float(np.mean(scores))
-
-
-def _without_depth(rows: list[PoseRow], eye: Array) -> list[PoseRow]:
-    """One camera knows distance only roughly, which is not the tracker's fault."""
-    offsets = (row.position - eye for row in rows)
-    return [
-        replace(row, position=LONE_DISTANCE_M * offset / np.linalg.norm(offset))
-        for row, offset in zip(rows, offsets, strict=True)
-    ]

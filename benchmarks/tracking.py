@@ -10,7 +10,7 @@ from benchmarks.data import Data, Take
 from benchmarks.report import percent, publish
 from benchmarks.stages import Outcome, estimate, extract, fuse, mean_of
 from headpose_ros.arrays import Array
-from headpose_ros.cli.demo import DEMO
+from headpose_ros.cli.demo import DEMO_RECORDING
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.fusion.occlusion import hidden_shares
 from headpose_ros.geometry.camera import Viewpoint
@@ -69,7 +69,7 @@ def _row(name: str, outcomes: Sequence[Outcome]) -> list[str]:
 
 
 def _first_poses(visits: list[tuple[list[HeadViews], list[PoseRow]]]) -> None:
-    meeting = Take(open_recording(DEMO))
+    meeting = Take(open_recording(DEMO_RECORDING))
 
     def switched_on() -> Iterator[Frame]:
         for frame in meeting.recording.frames():
@@ -79,8 +79,9 @@ def _first_poses(visits: list[tuple[list[HeadViews], list[PoseRow]]]) -> None:
     lit = Take(replace(meeting.recording, frames=switched_on))
     seated = [(_views(lit), [row for row in meeting.reference if row.time_s >= DARK_S])]
     rows = []
+    rigs: dict[str, Sequence[Sequence[str]]] = {"Four": [ALL], "One": [[name] for name in ALL]}
     for name, films in {"Walk in": visits, "Sit as the light comes on": seated}.items():
-        for rig, choices in {"Four": [ALL], "One": [[camera] for camera in ALL]}.items():
+        for rig, choices in rigs.items():
             delays = [d for v, truth in films for c in choices for d in _delays(_only(v, c), truth)]
             spans = (f"{np.quantile(delays, q, method='higher'):.1f} s" for q in (0.5, 0.95))
             rows.append([name, rig, len(delays), *spans])
@@ -145,5 +146,5 @@ def _at_rate(take: Take, camera: str, fps: int) -> Take:
 
 
 def _lossy(take: Take) -> Take:
-    rng = np.random.default_rng(ALL.index(*take.recording.room.feeds))
+    rng = np.random.default_rng([ALL.index(name) for name in take.recording.room.feeds])
     return take.filtered(lambda _: rng.random() >= LOST_SHARE)

@@ -47,14 +47,14 @@ def _halves(take: Take) -> None:
         [],
     )
     for half in list(combinations(names, 2))[:3]:
-        runs = (
-            fuse([v for v in views if (v.viewpoint.camera in half) == side], DEFAULT)
-            for side in (True, False)
-        )
-        pairs = compare(*([row for poses in run for row in pose_rows(poses)] for run in runs)).pairs  # type: ignore[arg-type]
+        sides = ([v for v in views if (v.viewpoint.camera in half) == b] for b in (True, False))
+        one, other = ([row for p in fuse(side, DEFAULT) for row in pose_rows(p)] for side in sides)
+        pairs = compare(one, other).pairs
         within = [
             angles.distance(a.yaw, b.yaw) <= ndtri(0.95) * np.hypot(a.yaw_std, b.yaw_std)
             for a, b in pairs
         ]
-        rows.append([" and ".join(f"`{c}`" for c in half), len(pairs), percent(np.mean(within))])
+        rows.append(
+            [" and ".join(f"`{c}`" for c in half), len(pairs), percent(float(np.mean(within)))]
+        )
     publish("halves", ["Against the other two", "Heads", "Within the joint 90% bounds"], rows)

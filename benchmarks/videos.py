@@ -1,8 +1,8 @@
 """Scores whole runs on single videos against their tables of heads, in pixels."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
@@ -21,13 +21,15 @@ FOLLOWED_S = 1.0
 class Tally:
     """The heads of a video's table, and what a run made of them."""
 
-    heads: int = 0
-    found: int = 0
-    reported: int = 0
+    heads: int
+    found: int
+    reported: int
     """At the table's instants."""
-    numbers: int = 0
+    people: int
+    numbers: int
     """In the whole run."""
-    strayed: int = 0
+    matched_numbers: int
+    strayed: int
     """The times that a number follows a further person for a second."""
 
     def shares(self) -> tuple[float, float]:
@@ -35,30 +37,31 @@ class Tally:
 
 
 def tally(video: Path, camera: Camera, run: Sequence[HeadPoses]) -> Tally:
-    total = Tally(numbers=len({head.person for poses in run for head in poses.heads}))
-    times_s = np.array([poses.stamp_ns for poses in run]) / SECOND
+    times_s, table = np.array([poses.stamp_ns for poses in run]) / SECOND, _table(video)
     followed: dict[int, list[tuple[str, float]]] = defaultdict(list)
-    for time_s, truth in _table(video).items():
+    reported = 0
+    for time_s, truth in table.items():
         heads = run[np.abs(times_s - time_s).argmin()].heads
-        pairs = matches(list(truth.values()), [camera.project(h.position)[0] for h in heads])
-        for person, head in pairs:
+        pixels = [camera.project(head.position)[0] for head in heads]
+        for person, head in matches(list(truth.values()), pixels):
             followed[heads[head].person].append((list(truth)[person], time_s))
-        total = replace(
-            total,
-            heads=total.heads + len(truth),
-            found=total.found + len(pairs),
-            reported=total.reported + len(heads),
-        )
-    further = (len(set(_followed_long(sightings))) - 1 for sightings in followed.values())
-    return replace(total, strayed=sum(max(0, count) for count in further))
+        reported += len(heads)
+    return Tally(
+        heads=sum(map(len, table.values())),
+        found=sum(map(len, followed.values())),
+        reported=reported,
+        people=len({person for truth in table.values() for person in truth}),
+        numbers=len({head.person for poses in run for head in poses.heads}),
+        matched_numbers=len(followed),
+        strayed=sum(max(0, _people_followed(seen) - 1) for seen in followed.values()),
+    )
 
 
-def _followed_long(sightings: list[tuple[str, float]]) -> Iterator[str]:
-    seconds = Counter[str]()
+def _people_followed(sightings: list[tuple[str, float]]) -> int:
+    seconds: dict[str, float] = defaultdict(float)
     for person, stretch in groupby(sightings, key=lambda sighting: sighting[0]):
-        times_s = [time_s for _, time_s in stretch]
-        seconds[person] += times_s[-1] - times_s[0]  # type: ignore[assignment]
-    return (person for person in seconds if seconds[person] >= FOLLOWED_S)
+        seconds[person] += float(np.ptp([time_s for _, time_s in stretch]))
+    return sum(total >= FOLLOWED_S for total in seconds.values())
 
 
 def _table(video: Path) -> dict[float, dict[str, MarkedHead]]:

@@ -12,7 +12,7 @@ from benchmarks.data import Data, Take
 from benchmarks.report import found_false_error, mean_error, percent, publish
 from benchmarks.stages import Outcome, end_to_end, estimate, extract, fuse
 from headpose_ros.estimation.estimator import PoseEstimator
-from headpose_ros.fusion.rules import confusion_sum
+from headpose_ros.fusion.rules import Witness, confusion_sum
 from headpose_ros.geometry import angles, circular
 from headpose_ros.models import SHIPPED
 from headpose_ros.observations import HeadView
@@ -98,7 +98,7 @@ def _figures(heads: Sequence[Head]) -> list[str]:
 
     def error(fewest: int, most: int) -> str:
         chosen = [head for head in heads if fewest <= head.facial_views <= most]
-        sums = [confusion_sum(head.views) for head in chosen]
+        sums = [confusion_sum(list(map(Witness, head.views))) for head in chosen]
         yaws = [circular.mode(total) for total in sums if total is not None]
         return mean_error(yaws, [head.truth.yaw for head in chosen])
 

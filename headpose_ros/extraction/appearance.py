@@ -56,7 +56,7 @@ def _of_one(pyramid: Pyramid, window: Window, spine: Array, is_in_view: Array) -
     colours = cv2.remap(
         pyramid.level(level),
         places.astype(np.float32),
-        None,  # type: ignore[call-overload]
+        None,
         cv2.INTER_LINEAR,
         borderMode=cv2.BORDER_REPLICATE,
     )

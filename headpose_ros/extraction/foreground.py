@@ -24,6 +24,7 @@ class Foreground:
         self.scale = 0.5**self._level
         self.mask: Array = np.zeros((0, 0), np.uint8)
         """255 where the latest image is foreground."""
+        self.has_started_anew = False
 
     def update(self, pyramid: Pyramid, elapsed_s: float) -> None:
         starts_anew = self.mask.size == 0
@@ -32,6 +33,7 @@ class Foreground:
         if cv2.countNonZero(self.mask) > LIGHTS_SWITCHED * self.mask.size:
             starts_anew = True
             self._model.apply(pyramid.level(self._level), learningRate=1.0)
+        self.has_started_anew = starts_anew
         if starts_anew:
             self.mask[:] = 0
 

@@ -16,7 +16,7 @@ OVERLAP_PX = 32
 SWEEP_S = 4.0
 """The budget: as many tiles as cover the image at every scale once in this time."""
 CHANGE_SWEEP_S, MAX_HASTE = 0.4, 2.0
-"""On top of it, tiles with unexplained change come round in this time, for up to so many budgets."""
+"""On top of it, tiles with unexplained change come round in this time, for this many budgets."""
 CHANGE_URGENCY = 15.0
 """How many times as often a tile with unexplained change is visited."""
 CHANGE_PX = 120

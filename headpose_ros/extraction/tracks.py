@@ -26,6 +26,8 @@ MIN_HEAD_PX = 8
 """Below this, any speck looks like a head when it is enlarged."""
 MAX_GAP_S = 0.6
 """A head unseen for longer is lost, and after such a gap between images all of it is searched."""
+RELIT_S = 1.5
+"""When the light changes, all of the image is searched too, but at most this often."""
 MAX_JUMP = 1.0
 """How far a head can be from where it was expected, in head heights."""
 BELIEVED, ABANDONED = 0.2, 0.1
@@ -120,7 +122,7 @@ class CameraTracker:
         self._tracks: list[Track] = []
         self._rejected: list[Track] = []
         """What the verifier has lately refused is not shown to it again."""
-        self._numbers = count()
+        self._numbers, self._swept_s = count(), 0.0
 
     def update(self, pyramid: Pyramid, elapsed_s: float) -> list[Track]:
         """Returns the tracks that are seen in this image."""
@@ -138,7 +140,10 @@ class CameraTracker:
         self._end_merged()
 
         # Search a little of the rest, and look closely at what turns up there.
-        if elapsed_s > MAX_GAP_S:
+        self._swept_s += elapsed_s
+        is_relit = self._foreground.has_started_anew and self._swept_s > RELIT_S
+        if elapsed_s > MAX_GAP_S or is_relit:
+            self._swept_s = 0.0
             tiles = self._sweep.everything()
         else:
             tiles = self._sweep.most_urgent(elapsed_s, self._unexplained(), self._foreground.scale)

@@ -35,6 +35,9 @@ class Wardrobe:
         self._means: dict[str, Array] = {}
         self._seconds: dict[str, float] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._means)
+
     def in_camera(self, camera: str) -> Array:
         return self._means.get(camera, UNKNOWN)
 

@@ -25,11 +25,12 @@ class Odds:
 
     newcomer: float = -0.5
     """Before any camera has spoken."""
-    surest: float = 3.0
-    """The most that one sighting counts, since networks can be sure and wrong."""
+    surest: float = 2.0
+    """The most that one sighting counts, since networks can be sure and wrong. One camera that
+    plainly sees nobody there outweighs it."""
     crossing: float = 3.0
     """For each further ray through the same place."""
-    detection: float = 0.8
+    detection: float = 0.85
     """The probability that a camera finds a head that it can see."""
     still: float = 1.0
     clutter: float = 2.5
@@ -68,6 +69,14 @@ class Candidate:
     wardrobe: Wardrobe = field(default_factory=Wardrobe)
 
     @property
+    def covariance(self) -> Array:
+        """Of its place. A head of unknown size stays uncertain in depth for good."""
+        if len(self.rays) != 1 or self.sizes:
+            return self.motion.covariance
+        (ray,) = self.rays.values()
+        return np.asarray(self.motion.covariance + ray.depth_covariance)
+
+    @property
     def is_person(self) -> bool:
         return self.number is not None
 
@@ -85,7 +94,7 @@ class Candidate:
         return self.is_person and self.log_odds > 0
 
     def is_clutter_in(self, ray: Ray) -> bool:
-        """Tells whether this sighting of it is of what never stirs, or of what is plainly denied."""
+        """Tells whether this sighting is of what never stirs, or of what is plainly denied."""
         if self.exists and self.is_lifelike:
             return False
         return not ray.view.sighting.has_stirred or self.log_odds < DENIED_LOG_ODDS
@@ -115,8 +124,7 @@ class Candidate:
             self.sizes[ray.camera] = size + step * (depth / math.dist(ray.point, eye) - size)
 
     def _measurement(self, ray: Ray, period_s: float) -> tuple[Array, Array]:
-        eye, direction = ray.viewpoint.position, ray.view.sighting.ray
-        along = np.outer(direction, direction) @ ray.covariance * DEPTH_MEMORY_S / period_s
+        eye, along = ray.viewpoint.position, ray.depth_covariance * DEPTH_MEMORY_S / period_s
         point = eye + (ray.point - eye) * self.sizes.get(ray.camera, 1.0)
         return point, (ray.covariance + along) / max(ray.probability, 0.1)
 

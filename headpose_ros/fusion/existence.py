@@ -33,7 +33,7 @@ def evidence(
 ) -> Array:
     """Returns each candidate's log odds by the latest images. `hidden` is cameras × candidates."""
     places = np.array([candidate.motion.position for candidate in candidates])
-    covariances = np.array([candidate.motion.covariance for candidate in candidates])
+    covariances = np.array([candidate.covariance for candidate in candidates])
     is_seen = np.array([[v.camera in c.rays for c in candidates] for v in viewpoints])
     eyes = np.array([viewpoint.position for viewpoint in viewpoints])
     clear = space.clear_shares(eyes, places, covariances)
@@ -55,7 +55,8 @@ def evidence(
     missed = np.where(is_seen, 1, 1 - odds.detection * visible).prod(axis=0)
     misses = np.log(HARD_HEADS + (1 - HARD_HEADS) * missed)
 
-    support = odds.newcomer + sightings + crossings + misses
+    as_picture = is_new * np.log(np.maximum((is_seen * clear).max(axis=0), 1e-9))
+    support = odds.newcomer + sightings + crossings + misses + as_picture
     is_impossible = is_in_a_body(places, _ranks(candidates, support), is_new)
     if viewpoints[0].knows_floor:
         is_impossible |= is_lone & (places[:, 2].clip(*LONE_HEIGHTS_M) != places[:, 2])
@@ -72,7 +73,7 @@ def _log_odds(candidate: Candidate, camera: str, odds: Odds) -> float:
 
 
 def _ranks(candidates: Sequence[Candidate], support: Array) -> Array:
-    """Returns who keeps a contested place: the oldest person, then the best of those with two rays."""
+    """Returns who keeps a place: the oldest person, then the best of those with two rays."""
     ranks = [
         (1e3 + c.age_s if c.is_triangulated else own) if len(c.rays) > 1 else 0
         for c, own in zip(candidates, support, strict=True)

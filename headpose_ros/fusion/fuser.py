@@ -85,7 +85,7 @@ class Fuser:
             Located(
                 person.number,
                 person.motion.position,
-                person.motion.covariance,
+                person.covariance,
                 person.motion.velocity,
                 {camera: ray.view for camera, ray in person.rays.items() if ray.view in now},
             )

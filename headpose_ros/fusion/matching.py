@@ -61,7 +61,7 @@ def _is_enough(candidate: Candidate, own: list[Ray], fresh: Collection[str]) -> 
 
 
 def _groups(rays: Sequence[Ray], people: Sequence[Candidate]) -> list[list[Ray]]:
-    """Returns the sets of rays that meet. A person's own ray can meet others only where they are."""
+    """Returns the sets of rays that meet. A person's own ray meets others only where they are."""
     points, covariances = stacked(rays)
     for (index, ray), person in product(enumerate(rays), people):
         if person.owns(ray):

@@ -96,7 +96,7 @@ class PeopleTracker:
         return {
             name: camera
             for name, camera in self._cameras.items()
-            if camera.silent_s <= max(COAST_S, SILENT_PERIODS * camera.period_s)
+            if camera.silent_s <= max(COAST_S, SILENT_PERIODS * min(camera.period_s, LOST_S))
         }
 
     def _hidden(self) -> dict[str, Array]:
@@ -141,7 +141,7 @@ class PeopleTracker:
                 listed[:] = [other for other in listed if other is not earlier]
             candidate.number, candidate.wardrobe = earlier.number, earlier.wardrobe
             candidate.believed_s += NEWCOMER_S
-        elif not candidate.is_person and (
-            probability < DOUBT or candidate.believed_s > HESITATION_S
-        ):
-            candidate.number = self.numbers.new()
+        elif not candidate.is_person:
+            may_become_sure = candidate.wardrobe and probability > DOUBT
+            if not may_become_sure or candidate.believed_s > HESITATION_S:
+                candidate.number = self.numbers.new()

@@ -33,6 +33,12 @@ class Ray:
         return self.viewpoint.camera
 
     @property
+    def depth_covariance(self) -> Array:
+        return np.asarray(
+            np.outer(self.view.sighting.ray, self.view.sighting.ray) @ self.covariance
+        )
+
+    @property
     def probability(self) -> float:
         return self.view.sighting.probability
 

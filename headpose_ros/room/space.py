@@ -13,7 +13,7 @@ from headpose_ros.files.validation import validated
 from headpose_ros.room.targets import Target
 
 MIN_SPAN_M = 0.5
-CLEARANCE_M, CLEARANCE_SIGMAS = 0.06, 1.5
+CLEARANCE_M, CLEARANCE_SIGMAS = 0.06, 2.0
 """A head has to be this plainly in front of a rectangle, or it may be a picture on it."""
 MAX_NORMAL_Z = 0.8
 """A rectangle that lies flatter is a table, and shows no faces."""

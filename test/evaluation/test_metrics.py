@@ -1,8 +1,10 @@
 from dataclasses import replace
 
+import motmetrics
 import numpy as np
 import pytest
 from scipy.signal import lfilter
+from scipy.spatial.distance import cdist
 
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import margin, score
@@ -26,6 +28,25 @@ def test_a_case_worked_out_by_hand():
     assert (result.found, result.false) == pytest.approx((3 / 5, 2 / 5))
     assert (result.yaw_error_deg, result.position_error_m) == pytest.approx((20, 0.1))
     assert result.identity_switches == 1
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_idf1_is_that_of_motmetrics(seed):
+    rng, judge = np.random.default_rng(seed), motmetrics.MOTAccumulator(auto_id=True)
+    reference, poses, numbers = [], [], np.arange(6)
+    for time_s in range(60):
+        places = np.linspace(0, 1, 5) + rng.normal(0, 0.15, 5)
+        if rng.random() < 0.1:
+            numbers = np.append(rng.permutation(numbers)[1:], numbers.max() + 1)
+        found = rng.permutation(6)[: rng.integers(3, 7)]
+        reported = (np.append(places, rng.random()) + rng.normal(0, 0.1, 6))[found]
+        reference += [row(time_s, str(person), x) for person, x in enumerate(places)]
+        poses += [row(time_s, str(n), x) for n, x in zip(numbers[found], reported, strict=True)]
+        gaps = cdist(places[:, None], reported[:, None])
+        judge.update(range(5), numbers[found], np.where(gaps <= 0.25, gaps, np.nan))
+    expected = motmetrics.metrics.create().compute(judge, metrics=["idf1"])["idf1"].item()
+    assert 0.2 < expected < 0.9
+    assert score(compare(poses, reference, frame_rate=1)).idf1 == pytest.approx(expected)
 
 
 def test_a_fast_reference_is_interpolated_but_not_across_its_gap():

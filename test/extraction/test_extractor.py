@@ -109,11 +109,16 @@ def test_an_image_of_another_shape_is_refused_with_both_sizes(scene):
         extracted(camera, image[:360])
 
 
+def likely_tracks(crops):
+    """Doubtful candidates come and go, for fusion to weigh."""
+    return {crop.sighting.track for crop in crops.heads if crop.sighting.probability > 0.5}
+
+
 def test_switching_the_lights_loses_nobody_and_adds_nobody(scene):
     camera, image, _ = scene
     extractor = HeadExtractor(Feed.of(camera), Settings())
     frames = (Frame(camera.name, n * 3 * FRAME_NS, image // (1 + n // 20)) for n in range(40))
-    tracks = [{crop.sighting.track for crop in extractor.extract(f).heads} for f in frames]
+    tracks = [likely_tracks(extractor.extract(frame)) for frame in frames]
     assert len(tracks[19]) >= 3
     assert tracks[-1] == tracks[19]
 
@@ -122,7 +127,7 @@ def test_ten_minutes_of_sitting_still_change_nothing(scene):
     camera, image, _ = scene
     extractor = HeadExtractor(Feed.of(camera), Settings())
     frames = (Frame(camera.name, n * SECOND // 2, image) for n in range(1200))
-    tracks = [{crop.sighting.track for crop in extractor.extract(f).heads} for f in frames]
+    tracks = [likely_tracks(extractor.extract(frame)) for frame in frames]
     assert len(tracks[20]) >= 3
     assert tracks[-1] == tracks[20]
 

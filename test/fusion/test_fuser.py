@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from support import corner_cameras, fuse, perfect_view, perfect_views
 
 from headpose_ros.fusion.fuser import Fuser
-from headpose_ros.fusion.rules import confusion_sum
+from headpose_ros.fusion.rules import Witness, confusion_sum
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.observations import HeadPosition
@@ -21,10 +21,10 @@ VOIT = Settings(rule="confusion_sum")
 
 def test_eq_3_adds_posteriors_and_leaves_rear_views_out():
     front, side, rear = (perfect_view(CAMERAS[0], HERE, y, faces_only=True) for y in (-2, -1, 1))
-    total = confusion_sum([front, front, side, rear])
+    total = confusion_sum(list(map(Witness, [front, front, side, rear])))
     expected = (2 * circular.bump(-2.0, 0.3) + circular.bump(-1.0, 0.3)) / 3
     assert total == pytest.approx(expected, abs=5e-4)
-    assert confusion_sum([rear]) is None
+    assert confusion_sum([Witness(rear)]) is None
 
 
 @given(floats(-np.pi, np.pi), floats(-np.pi, np.pi))
@@ -37,7 +37,7 @@ def test_turn_the_room_and_the_pose_turns_with_it(yaw, turn):
     assert angles.distance(head.yaw, yaw + turn) < np.radians(1)
 
 
-@pytest.mark.parametrize(("seen_by", "wait"), [("abc", 0), ("ab", 2), ("a", None)])
+@pytest.mark.parametrize(("seen_by", "wait"), [("abc", 0), ("ab", 1), ("a", None)])
 def test_birth_waits_for_evidence(seen_by, wait):
     results = fuse(lambda _, camera: [(HERE, 0)] if camera in seen_by else [], 20)
     assert next((frame for frame, heads in enumerate(results) if heads), None) == wait

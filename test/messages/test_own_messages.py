@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from rclpy.serialization import deserialize_message, serialize_message
 from scipy.spatial.transform import Rotation
-from support import corner_cameras, perfect_views
+from support import corner_cameras, head_at, perfect_views
 
 from headpose_ros.errors import InputError
 from headpose_ros.geometry import angles, circular
@@ -26,6 +28,20 @@ def test_views_survive_the_wire():
     assert views.viewpoint.rotation == pytest.approx(CAMERA.rotation)
     assert front.posterior == pytest.approx(VIEWS.heads[0].estimates[0].posterior, abs=1e-8)
     assert rear.posterior is None
+
+
+def test_appearance_and_velocity_survive_the_wire():
+    appearance = np.arange(20.0).reshape(5, 4)
+    appearance[4] = np.nan
+    view = VIEWS.heads[0]
+    view = replace(view, sighting=replace(view.sighting, appearance=appearance, has_stirred=False))
+    message = sent(own_messages.views_message(replace(VIEWS, heads=(view,)), "room"))
+    sighting = own_messages.views_of(message).heads[0].sighting
+    assert sighting.appearance == pytest.approx(appearance, nan_ok=True)
+    assert not sighting.has_stirred
+    head = replace(head_at(0, [0, 0, 1], 0), velocity=np.array([0.5, -1, 0]))
+    message = sent(own_messages.poses_message(HeadPoses(0, (head,)), "room"))
+    assert own_messages.poses_of(message).heads[0].velocity.tolist() == [0.5, -1, 0]
 
 
 def test_nan_is_refused():

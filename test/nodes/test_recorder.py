@@ -41,7 +41,7 @@ def test_a_live_session_scores_as_its_own_replay_does(clip, probe, tmp_path):
     room = open_recording(clip).room.with_settings({"rule": "confusion_sum"})
     markers = probe.node.create_publisher(PoseStamped, "/mocap/cap", LATCHED)
     markers.publish(PoseStamped(pose=Pose(position=Point(x=4.0))))
-    record = RecordOptions.of(session, images=True, topics="mocap/cap")
+    record = RecordOptions.of(session, images=True, topics="mocap/cap,head_views")
     specs = [s for s in room_nodes(room, lockstep=True, record=record) if s.kind != "visualizer"]
     with running(*map(command_of, specs)) as (*_, recorder):
         probe.until(lambda: markers.get_subscription_count() and all(status[s.name] for s in specs))
@@ -52,6 +52,10 @@ def test_a_live_session_scores_as_its_own_replay_does(clip, probe, tmp_path):
             time.sleep(0.005)
     headpose("run", session, "--out", tmp_path / "again")
     assert "holds a recorded" in headpose("run", session, "--out", session, succeeds=False).stderr
+
+    kept = [h.sighting for m in Bag(session).messages(["/head_views"]) for h in m.content.heads]
+    assert len(kept) > 100
+    assert not any(len(sighting.appearance) for sighting in kept)
 
     live, again = scored(session, clip), scored(tmp_path / "again", clip)
     assert min(live.found, again.found) > 0.98
