@@ -26,7 +26,8 @@ VISIT_S, EMPTY_S = 2, 4
 def measure(_: Data) -> None:
     os.environ.update(STAY_ON_THIS_MACHINE)
     rclpy.init(args=[])
-    listener, people, memory = rclpy.create_node("benchmark"), set[int](), []
+    listener, visits, memory = rclpy.create_node("benchmark"), list[int](), []
+    present = set[int]()
     small = Take(open_recording(WALKERS, cameras=CAMERAS)).scaled((320, 240)).recording
     with tempfile.TemporaryDirectory() as folder:
         write_videos(Path(folder), small.room.calibrated_cameras, _visit(small))
@@ -36,7 +37,10 @@ def measure(_: Data) -> None:
         with started("up", room) as nodes, replaying as replay:
 
             def on_poses(poses: msg.HeadPoses) -> None:
-                people.update(head.person for head in poses.heads)
+                people = {head.person for head in poses.heads}
+                visits.extend(people - present)
+                present.clear()
+                present.update(people)
                 memory.append(memory_mb(nodes.pid, "RssAnon"))
 
             listener.create_subscription(msg.HeadPoses, "head_poses", on_poses, 100)
@@ -45,7 +49,7 @@ def measure(_: Data) -> None:
                 if len(memory) >= INSTANTS:
                     break
     warm, end = memory[WARM_UP], memory[-1]
-    row = [len(memory), len(people), f"{warm:.1f} MB", f"{end:.1f} MB", f"{end / warm - 1:+.1%}"]
+    row = [len(memory), len(visits), f"{warm:.1f} MB", f"{end:.1f} MB", f"{end / warm - 1:+.1%}"]
     publish(
         "soak", ["Frames a camera", "Visits", f"After {WARM_UP}", "At the end", "Growth"], [row]
     )

@@ -29,6 +29,9 @@ targets:
   # lamp: {point: [2.0, 0.0, 1.5]}
   # robot: {frame: robot_head}                          # a TF frame, which may move
 
+# Heads beyond these walls are behind glass or in a mirror, and are left out.
+# bounds: {x: [-2.5, 2.5], y: [-3.5, 3.5]}
+
 # If you track heads yourself, name your headpose_ros/HeadPositions topic. It replaces the finder.
 # head_positions: /my_tracker/heads
 
@@ -38,6 +41,7 @@ targets:
 # alignment: finder         # finder | ellipse
 # smoothing: filter         # filter | none | lag (offline only)
 # localise: false           # true lets the ferns correct each head's position
+# remember_s: 60            # how long hair and clothes keep a number; 0 keeps no appearance
 # device: cpu               # cpu | cuda | tensorrt | openvino | coreml
 
 # Not set by default:

@@ -67,6 +67,7 @@ class PeopleTracker:
         for candidate in list(self.candidates):
             self._number(candidate)
 
+        # The cameras learn which of their sightings were clutter.
         holders = {ray: c for c in self.candidates for ray in c.rays.values()}
         for views, of_camera in zip(instant.views, rays.values(), strict=True):
             is_clutter = [ray in holders and holders[ray].is_clutter_in(ray) for ray in of_camera]

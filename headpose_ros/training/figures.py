@@ -10,7 +10,7 @@ from headpose_ros.estimation.estimator import ESTIMATORS
 from headpose_ros.estimation.interface import loose_crop
 from headpose_ros.extraction.finder import SAME_HEAD, Finder
 from headpose_ros.extraction.pyramid import Pyramid, Window
-from headpose_ros.extraction.tracks import BELIEVED, WINDOW_HEAD_PX, WINDOW_PX
+from headpose_ros.extraction.tracks import WINDOW_HEAD_PX, WINDOW_PX
 from headpose_ros.extraction.verifier import Verifier, body_window
 from headpose_ros.geometry import angles
 from headpose_ros.models import Models
@@ -34,6 +34,8 @@ SITTERS = (
 PHOTOGRAPHS = "The first stage on COCO's test photographs, with the shipped finder."
 Labelled = tuple[HeadCrop, float, str]
 """A crop with its pan and its group."""
+MARKED = 0.4
+"""The finder's probability at which its card counts a head as marked."""
 
 
 def estimator_figures(name: str, sources: Sources, settings: Settings) -> list[dict[str, object]]:
@@ -67,7 +69,7 @@ def extraction_figures(name: str, sources: Sources, settings: Settings) -> list[
             return verifier.log_odds(pyramid, body_window(centre, height, np.eye(2))) > 0
         window = Window(centre, np.eye(2) * height / WINDOW_HEAD_PX, WINDOW_PX)
         return any(
-            head.probability >= BELIEVED and np.hypot(*head.centre - centre) < SAME_HEAD * height
+            head.probability >= MARKED and np.hypot(*head.centre - centre) < SAME_HEAD * height
             for head in finder.find(pyramid, [window])[0]
         )
 
