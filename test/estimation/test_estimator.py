@@ -8,6 +8,7 @@ import pytest
 
 from headpose_ros.errors import InputError
 from headpose_ros.estimation.estimator import PoseEstimator
+from headpose_ros.estimation.interface import loose_crop
 from headpose_ros.geometry import angles
 from headpose_ros.geometry.camera import ray_axes
 from headpose_ros.observations import SECOND
@@ -47,6 +48,14 @@ def test_heads_are_read_from_all_sides(labelled, estimator, limit_deg):
         assert estimate.posterior is not None
         errors[abs(pan) < np.pi / 2].append(angles.distance(estimate.pan, pan))
     assert max(np.degrees(np.mean(of_side)) for of_side in errors.values()) < limit_deg
+
+
+def test_a_lone_picture_and_its_mirror_image_get_mirrored_answers(labelled):
+    crop = labelled[0].crops.heads[0]
+    both = [loose_crop(crop.image, 0), loose_crop(crop.image[:, ::-1].copy(), 1)]
+    (plain,), (mirrored,) = (view.estimates for view in PoseEstimator(Settings()).views(both))
+    assert angles.distance(plain.pan, -mirrored.pan) < np.radians(1)
+    assert (plain.tilt, plain.roll) == pytest.approx((mirrored.tilt, -mirrored.roll), abs=0.02)
 
 
 def test_tilt_is_corrected_for_the_cameras_elevation(labelled):

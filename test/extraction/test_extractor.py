@@ -6,14 +6,16 @@ import pytest
 from support import FRAME_NS, WALKERS
 
 from headpose_ros.errors import InputError
+from headpose_ros.extraction.appearance import appearances
 from headpose_ros.extraction.extractor import HeadExtractor
-from headpose_ros.extraction.pyramid import Pyramid
+from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.sweep import Sweep
 from headpose_ros.extraction.verifier import Verifier, body_window
 from headpose_ros.geometry.camera import Camera, Placement
+from headpose_ros.geometry.head import CROP_HEAD_PX
 from headpose_ros.geometry.lens import Lens
 from headpose_ros.models import Models
-from headpose_ros.observations import SECOND, Frame, HeadPosition
+from headpose_ros.observations import SECOND, Frame, HeadPosition, Sighting
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.results.tables import read_rows
 from headpose_ros.room.feeds import Feed
@@ -107,6 +109,31 @@ def test_an_image_of_another_shape_is_refused_with_both_sizes(scene):
     camera, image, _ = scene
     with pytest.raises(InputError, match=r"640×360.*640×480"):
         extracted(camera, image[:360])
+
+
+def test_appearance_comes_from_the_clothes_and_never_from_the_face(scene):
+    camera, image, head = scene
+    ray = (head - camera.position) / np.linalg.norm(head - camera.position)
+    size = 0.23 / np.linalg.norm(head - camera.position)
+    window = Window(camera.project(head)[0], camera.upright_axes(ray) * size / CROP_HEAD_PX, 64)
+
+    def painted(drop_m, radius_m):
+        centre = camera.project(head - [0, 0, drop_m])[0].round().astype(int).tolist()
+        radius = int(radius_m / 0.23 * window.step * CROP_HEAD_PX)
+        pyramid = Pyramid(cv2.circle(image.copy(), centre, radius, (0, 255, 0), -1))
+        return appearances(pyramid, camera, [(Sighting(0, ray, size, 1), window)])[0]
+
+    plain = painted(9, 0)
+    assert painted(0.045, 0.075) == pytest.approx(plain, nan_ok=True)
+    assert np.nanmax(np.abs(painted(0.4, 0.1) - plain)) > 0.5
+
+
+def test_without_remember_s_there_is_no_appearance(scene):
+    camera, image, _ = scene
+    for remember_s in (0, 60):
+        extractor = HeadExtractor(Feed.of(camera), Settings(remember_s=remember_s))
+        crops = extractor.extract(Frame(camera.name, 0, image)).heads
+        assert {crop.sighting.appearance is None for crop in crops} == {remember_s == 0}
 
 
 def likely_tracks(crops):

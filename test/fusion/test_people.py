@@ -8,7 +8,7 @@ from support import FRAME_NS, corner_cameras, perfect_view
 
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.geometry import angles
-from headpose_ros.observations import APPEARANCE_SHAPE, SECOND, HeadViews
+from headpose_ros.observations import APPEARANCE_SHAPE, SECOND, HeadPosition, HeadViews
 from headpose_ros.room.space import Bounds, Space
 from headpose_ros.room.targets import Target
 from headpose_ros.settings import Settings
@@ -165,6 +165,14 @@ def test_a_face_on_a_declared_screen_is_nobody(cameras, times_life_size):
 def test_someone_just_before_a_screen_is_a_person():
     presenter = [head(0, [0.2, 2.2, 1.6])]
     assert numbers(play(lambda *_: presenter, 1, CAMERAS[:2], space=Space(targets=[SCREEN]))) == {0}
+
+
+def test_given_positions_get_a_velocity_too():
+    def script(time_s, _):
+        place = np.array([time_s, 0, 1.6])
+        return [head(0, place, given=HeadPosition(7, place))]
+
+    assert play(script, 1)[-1][1][0].velocity == pytest.approx([1, 0, 0], abs=0.15)
 
 
 def test_whoever_is_beyond_the_bounds_is_nobody():

@@ -185,7 +185,8 @@ def rigid_bodies(step):
 
 def own_heads(step, with_poses=True):
     """As the nodes publish persons 0 and 1. The recorder misses the first poses."""
-    fields = (pose(step, 0.5), np.zeros(9), 0.0, 0.0, 0.0, np.zeros(360, np.float32), [])
+    at_rest, angles = new("geometry_msgs/Vector3", 0.0, 0.0, 0.0), [0.0] * 4
+    fields = (pose(step, 0.5), np.zeros(9), at_rest, *angles, np.zeros(360, np.float32), [])
     heads = [new("headpose_ros/HeadPose", person, *fields) for person in (0, 1)]
     if with_poses and step > 2:
         yield "/head_poses", new("headpose_ros/HeadPoses", header(step, "room"), heads)

@@ -5,6 +5,7 @@ import pytest
 from support import ROOT
 
 from headpose_ros.errors import InputError
+from headpose_ros.files.text import yaml_of
 from headpose_ros.geometry.lens import Lens
 from headpose_ros.nodes.feed_parameters import PARAMETERS, feed_of, parameters_of
 from headpose_ros.nodes.graph import room_nodes
@@ -13,6 +14,7 @@ from headpose_ros.room.camera_info import read_lens, write_lens
 from headpose_ros.room.feeds import Feed, ros_name
 from headpose_ros.room.room import Room
 from headpose_ros.room.room_file import read_room, write_room
+from headpose_ros.room.space import bounds_of
 from headpose_ros.settings import Settings
 
 
@@ -35,10 +37,27 @@ def test_the_example_room_has_four_cameras_and_eleven_nodes():
 
 def test_the_examples_commented_settings_are_the_defaults(room_of):
     text = (ROOT / "config" / "room.yaml").read_text()
-    for name in ("estimator", "rule", "alignment", "smoothing", "localise", "device"):
+    for name in ("estimator", "rule", "alignment", "smoothing", "localise", "remember_s", "device"):
         assert f"# {name}:" in text
         text = text.replace(f"# {name}:", f"{name}:")
     assert room_of(text).settings.model_dump() == Settings().model_dump()
+
+
+def test_bounds_reach_fusion_and_survive_a_session(room_of, tmp_path):
+    room = room_of("cameras: [southwest]\nBounds: {X: [3, -3], z: [0, 2.5]}")
+    assert room.bounds.entries() == {"x": [-3, 3], "z": [0, 2.5]}
+    (fusion,) = (node for node in room_nodes(room) if node.kind == "fusion")
+    assert bounds_of(yaml_of(fusion.parameters["bounds"], ""), "") == room.bounds
+    write_room(tmp_path, room)
+    assert read_room(tmp_path / "room.yaml").bounds == room.bounds
+
+
+@pytest.mark.parametrize(
+    ("bounds", "cause"), [("[0, 1]", "two ends of each axis"), ("{x: [1, 1.1]}", "nobody fits")]
+)
+def test_bounds_that_cannot_be_meant_are_refused(room_of, bounds, cause):
+    with pytest.raises(InputError, match=cause):
+        room_of(f"cameras: [southwest]\nbounds: {bounds}")
 
 
 def test_options_win_over_the_file(room_of):
