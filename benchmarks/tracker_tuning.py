@@ -18,8 +18,8 @@ from headpose_ros.settings import Settings
 CHOICES = {
     "newcomer": (-1.5, 0.5),
     "crossing": (2.0, 4.0),
-    "detection": (0.7, 0.9),
-    "spending_s": (0.7, 3.0),
+    "detection": (0.75, 0.92),
+    "spending_s": (1.5, 10.0),
     "settling_s": (0.08, 0.3),
 }
 """Rendered rooms have too little clutter to say anything about the other constants."""

@@ -46,4 +46,4 @@ class Foreground:
         corners = (centre + radius * np.array([[-1], [1]])) * self.scale
         (left, top), (right, bottom) = corners.astype(int).clip(0)
         area = self.mask[top : bottom + 1, left : right + 1]
-        return np.count_nonzero(area) / max(1, area.size)
+        return int(np.count_nonzero(area)) / max(1, area.size)

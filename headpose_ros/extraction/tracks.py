@@ -38,7 +38,7 @@ FINDER_WEIGHT, VERIFIER_WEIGHT, PRIOR_LOG_ODDS = 0.19, 0.55, -0.08
 """Join the two networks' log odds. `python -m benchmarks verifier_weights` fits them."""
 VERIFY_S, VERIFY_AGAIN_S = 0.25, 2.0
 """How often the verifier is asked, and how often about what it is sure of or has not moved."""
-SURE_LOG_ODDS, MOVED_HEADS = 4.0, 0.25
+SURE_LOG_ODDS, MOVED_HEADS, SURPRISE_LOG_ODDS = 4.0, 0.25, 2.0
 VERDICTS_KEPT = 4
 STIRRED_SHARE, STIRRED_HEADS = 0.3, 0.6
 """A head has stirred when it is foreground, and new or this far from where it was first seen."""
@@ -97,6 +97,8 @@ class Track:
             self.verdicts[-1] > SURE_LOG_ODDS
             or (len(self.verdicts) > 1 and self.head.gap_to(self.verified) < MOVED_HEADS)
         )
+        if is_settled and abs(self.verdicts[-1] - fmean(self.verdicts)) > SURPRISE_LOG_ODDS:
+            is_settled = False
         if self.unverified_s >= (VERIFY_AGAIN_S if is_settled else VERIFY_S):
             window = body_window(self.head.centre, self.head.height, self.axes)
             self.verdicts.append(verifier.log_odds(pyramid, window))

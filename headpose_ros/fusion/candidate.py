@@ -15,6 +15,7 @@ from headpose_ros.fusion.rays import Ray, intersect
 FIRST_LOG_ODDS, DENIED_LOG_ODDS = -3.0, -3.0
 DEPTH_MEMORY_S = 0.5
 """Depth from a head's size errs alike for this long, so repeating it builds no confidence."""
+BEYOND_CLUTTER = 0.99
 FIRM_SUPPORT = 1.5
 """A place is known from two likely sightings, and not from one that crosses a doubtful one."""
 
@@ -36,7 +37,7 @@ class Odds:
     clutter: float = 2.5
     """Against a sighting that has never stirred, and against one on known clutter."""
     most_credit: float = 5.0
-    spending_s: float = 1.5
+    spending_s: float = 5.0
     """Credit fades in this time, divided by the doubt of the candidate's best sighting."""
     settling_s: float = 0.15
     """The time constant with which a candidate's odds follow the evidence."""
@@ -57,7 +58,8 @@ class Candidate:
     """That it is a person."""
     credit: float = 0.0
     """The best log odds that it has had. Whoever was plainly a person is given the benefit."""
-    has_stirred: bool = False
+    is_alive: bool = False
+    """It has stirred, or looked more like a head than clutter does."""
     number: int | None = None
     unseen_s: float = 0.0
     """For a person, since the last sighting that was believed."""
@@ -86,8 +88,8 @@ class Candidate:
 
     @property
     def is_lifelike(self) -> bool:
-        """Whether it has done what clutter does not: moved, or shown itself to several cameras."""
-        return self.has_stirred or self.is_triangulated
+        """Whether it is alive, or else has shown itself to several cameras."""
+        return self.is_alive or self.is_triangulated
 
     @property
     def exists(self) -> bool:
@@ -110,7 +112,9 @@ class Candidate:
         """Corrects the place by this instant's rays, and learns from them."""
         self.rays |= {ray.camera: ray for ray in rays}
         self.tracks |= {ray.camera: ray.view.sighting.track for ray in rays}
-        self.has_stirred |= any(ray.view.sighting.has_stirred for ray in rays)
+        self.is_alive |= any(
+            r.view.sighting.has_stirred or r.probability > BEYOND_CLUTTER for r in rays
+        )
         if self.exists or not self.is_person:
             self.unseen_s = 0.0
         if self.age_s > 0:

@@ -98,6 +98,14 @@ def test_what_never_stirs_becomes_clutter_but_someone_who_sits_still_does_not():
     assert results[-1][1][0].position == pytest.approx(HERE, abs=0.01)
 
 
+def test_someone_who_was_there_from_the_start_may_cover_their_face():
+    def script(time_s, _):
+        return [head(0, HERE, probability=0.5 if 5 < time_s < 9 else 0.995, has_stirred=False)]
+
+    results = play(script, 12, CAMERAS[:1], rates=[5])
+    assert all(len(heads) == 1 for time_s, heads in results if time_s > 1)
+
+
 def visits(first, second, back_s):
     def script(time_s, _):
         if time_s < 1:
