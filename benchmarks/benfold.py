@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 import cv2
 import numpy as np
@@ -107,12 +106,9 @@ def exchange_colours(film: Film) -> None:
 def _tracks(take: Take, cameras: Sequence[str] | None) -> list[Track]:
     """Returns each person in each camera, while nobody hides them."""
     whole = open_recording(take.recording.path, cameras=cameras)
-    start = replace(
-        whole, frames=lambda: takewhile(lambda f: f.stamp_ns < SECONDS * SECOND, whole.frames())
-    )
     yaws = {(round(row.time_s, 2), int(row.person)): row.yaw for row in take.reference}
     tracks = defaultdict(list)
-    for frame in extract(Take(start), FERNS, GivenHeads(take.reference)):
+    for frame in extract(Take(whole).first(SECONDS), FERNS, GivenHeads(take.reference)):
         given = [crop.sighting.given for crop in frame.heads]
         places = np.array([head.position for head in given if head]).reshape(-1, 3)
         hidden = hidden_shares(frame.viewpoint.position, places)

@@ -55,14 +55,15 @@ def compare(
     for time_s, truth in _reference_instants(reference, times, period):
         nearest = _nearest(times, time_s, period / 2)
         found = [] if nearest is None else output[nearest]
-        matches = dict(_match(truth, found, MATCH_RADIUS_M))
+        gaps = _gaps(truth, found)
+        matches = {truth[r]: found[c] for r, c in _match(gaps, MATCH_RADIUS_M)}
         spare = [row for row in found if row not in matches.values()]
         pairs += matches.items()
-        near = np.argwhere(_gaps(truth, found) <= MATCH_RADIUS_M)
+        near = np.argwhere(gaps <= MATCH_RADIUS_M)
         overlaps.update((truth[r].person, found[c].person) for r, c in near)
         missed += [row for row in truth if row not in matches]
         dropouts = bridged.at(time_s, without={row.person for row in truth}) if spare else []
-        false_heads += len(spare) - len(_match(dropouts, spare, DROPOUT_RADIUS_M))
+        false_heads += len(spare) - len(_match(_gaps(dropouts, spare), DROPOUT_RADIUS_M))
     fits = {row.person: row.fit for row in reference if row.fit}
     return Comparison(pairs, missed, false_heads if reference else len(poses), fits, overlaps)
 
@@ -114,11 +115,8 @@ def _nearest(times: Array, time_s: float, tolerance: float) -> float | None:
     return best if best is not None and abs(best - time_s) <= tolerance else None
 
 
-def _match(
-    truth: list[PoseRow], found: list[PoseRow], radius_m: float
-) -> list[tuple[PoseRow, PoseRow]]:
-    gaps = _gaps(truth, found)
-    return [(truth[r], found[c]) for r, c in assign(gaps, gaps <= radius_m, penalty=1e3)]
+def _match(gaps: Array, radius_m: float) -> list[tuple[int, int]]:
+    return assign(gaps, gaps <= radius_m, penalty=1e3)
 
 
 def _gaps(truth: list[PoseRow], found: list[PoseRow]) -> Array:

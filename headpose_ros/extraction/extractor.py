@@ -76,8 +76,10 @@ class HeadExtractor:
         axes = self.camera.upright_axes(ray)
         angular_size = track.head.height / math.hypot(*axes[:, 1])
         window = Window(track.head.centre, axes * (angular_size / CROP_HEAD_PX), CROP_PX)
-        sighting = Sighting(track.number, ray, angular_size, track.probability)
-        return replace(sighting, has_stirred=track.has_stirred), window
+        sighting = Sighting(
+            track.number, ray, angular_size, track.probability, has_stirred=track.has_stirred
+        )
+        return sighting, window
 
     def _look_at_position(self, head: HeadPosition) -> tuple[Sighting, Window]:
         distance = math.dist(head.position, self.camera.position)

@@ -91,15 +91,19 @@ class Track:
         self.unverified_s += self.unseen_s
         self.head, self.unseen_s = head, 0.0
 
+    def _is_settled(self) -> bool:
+        """Tells whether the verifier would only repeat itself."""
+        if self.verified is None:
+            return False
+        latest = self.verdicts[-1]
+        if abs(latest - fmean(self.verdicts)) > SURPRISE_LOG_ODDS:
+            return False
+        is_in_place = len(self.verdicts) > 1 and self.head.gap_to(self.verified) < MOVED_HEADS
+        return latest > SURE_LOG_ODDS or is_in_place
+
     def weigh(self, verifier: Verifier, pyramid: Pyramid) -> None:
         """Updates the probability after a sighting, and asks the verifier if that is due."""
-        is_settled = self.verified is not None and (
-            self.verdicts[-1] > SURE_LOG_ODDS
-            or (len(self.verdicts) > 1 and self.head.gap_to(self.verified) < MOVED_HEADS)
-        )
-        if is_settled and abs(self.verdicts[-1] - fmean(self.verdicts)) > SURPRISE_LOG_ODDS:
-            is_settled = False
-        if self.unverified_s >= (VERIFY_AGAIN_S if is_settled else VERIFY_S):
+        if self.unverified_s >= (VERIFY_AGAIN_S if self._is_settled() else VERIFY_S):
             window = body_window(self.head.centre, self.head.height, self.axes)
             self.verdicts.append(verifier.log_odds(pyramid, window))
             self.verified, self.unverified_s = self.head, 0.0
@@ -193,8 +197,9 @@ class CameraTracker:
             into = [s for s in self._seen() if _cost(lost.expected(), s.head) < 1.5 * SAME_HEAD]
             if into:
                 self._tracks.remove(lost)
-            for seen in into if lost.probability > LIKELY else ():
-                seen.number = next(self._numbers)
+            if lost.probability > LIKELY:
+                for seen in into:
+                    seen.number = next(self._numbers)
 
     def _suspects(self, marks: list[Detection]) -> list[Track]:
         marks = sorted(filter(self._could_be_seen, marks), key=lambda head: -head.probability)

@@ -22,7 +22,7 @@ FIRM_SUPPORT = 1.5
 
 @dataclass(frozen=True)
 class Odds:
-    """Holds the tracker's constants. `python -m benchmarks tracker_tuning` fits them."""
+    """Holds the tracker's constants. `python -m benchmarks tracker_tuning` checks five."""
 
     newcomer: float = -0.5
     """Before any camera has spoken."""
@@ -120,7 +120,9 @@ class Candidate:
         if self.age_s > 0:
             gaussians = [self._measurement(ray, cameras[ray.camera].period_s) for ray in rays]
             self.motion.correct(*intersect(*map(np.array, zip(*gaussians, strict=True))))
-        for ray in rays if self.is_triangulated else ():
+        if not self.is_triangulated:
+            return
+        for ray in rays:
             camera, eye = cameras[ray.camera], ray.viewpoint.position
             depth = float((self.motion.position - eye) @ ray.view.sighting.ray)
             camera.learn_miss(math.dist(self.motion.position, eye + depth * ray.view.sighting.ray))
@@ -139,7 +141,8 @@ class Candidate:
             self.credit *= math.exp(-min(period_s, odds.spending_s) * doubt / odds.spending_s)
             step = 1 - math.exp(-period_s / odds.settling_s)
             self.log_odds += step * (evidence + self.credit - self.log_odds)
-            self.believed_s += period_s if self.log_odds > 0 or self.is_person else 0
+            if self.log_odds > 0 or self.is_person:
+                self.believed_s += period_s
             if self.is_triangulated:
                 self.lone_s = 0.0
             if self.is_lifelike:

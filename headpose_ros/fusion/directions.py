@@ -1,6 +1,7 @@
 """Follows which way each person faces."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -56,12 +57,11 @@ class Directions:
         self._tuning = tuning or TUNINGS[settings.rule]
         self.hmm = Hmm(np.radians(self._tuning.k_deg))
         self._latest: dict[int, Direction] = {}
-        self._doubts: dict[int, Doubt] = {}
+        self._doubts: dict[int, Doubt] = defaultdict(Doubt)
         self._records = Records()
 
     def update(self, person: int, stamp_ns: int, seen_by: Mapping[str, rules.Witness]) -> Direction:
         last = self._latest.get(person) or Direction(stamp_ns, circular.uniform())
-        doubt = self._doubts.setdefault(person, Doubt())
         dt, witnesses = (stamp_ns - last.stamp_ns) / SECOND, self._records.weighted(seen_by)
         self._records.learn(seen_by)
         observation = self._observe(witnesses)
@@ -72,7 +72,7 @@ class Directions:
         if observation is None:
             std = math.hypot(last.std, self.hmm.k * math.sqrt(dt))
         else:
-            std = doubt.update(witnesses, circular.mode(belief), dt)
+            std = self._doubts[person].update(witnesses, circular.mode(belief), dt)
         tilt = self._smoothed(rules.mean_angle(witnesses, "tilt"), last.tilt, dt)
         roll = self._smoothed(rules.mean_angle(witnesses, "roll"), last.roll, dt)
         self._latest[person] = Direction(stamp_ns, belief, observation, tilt, roll, std)
@@ -80,7 +80,8 @@ class Directions:
 
     def forget(self, before_ns: float) -> None:
         self._latest = {p: d for p, d in self._latest.items() if d.stamp_ns >= before_ns}
-        self._doubts = {person: self._doubts[person] for person in self._latest}
+        for person in self._doubts.keys() - self._latest.keys():
+            del self._doubts[person]
 
     def _smoothed(self, seen: float, last: float, dt: float) -> float:
         if math.isnan(seen):

@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import softmax
 
 from headpose_ros.fusion.rules import Witness, over_yaw
 from headpose_ros.geometry import circular
@@ -35,9 +36,9 @@ class Doubt:
         likelihoods = np.array([over_yaw(e.likelihood, w.view) for w, e in opinions])
         weights, peaks = np.array([w.weight for w, _ in opinions]), likelihoods.argmax(axis=1)
         turns = circular.turns_from(yaw)
-        together = weights @ np.log(likelihoods + FLOOR)
-        expected = circular.normalise(np.exp(together - together.max())) @ turns
-        claims = [row @ circular.turns_from(circular.ANGLES[row.argmax()]) for row in likelihoods]
+        expected = softmax(weights @ np.log(likelihoods + FLOOR)) @ turns
+        own_turns = map(circular.turns_from, circular.ANGLES[peaks])
+        claims = [row @ own for row, own in zip(likelihoods, own_turns, strict=True)]
         shares = weights / weights.sum()
 
         dt = min(dt or MEMORY_S / 10, MEMORY_S)

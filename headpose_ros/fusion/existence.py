@@ -67,7 +67,7 @@ def _log_odds(candidate: Candidate, camera: str, odds: Odds) -> float:
     if (ray := candidate.rays.get(camera)) is None:
         return 0.0
     has_stirred = ray.view.sighting.has_stirred or (candidate.is_person and candidate.is_alive)
-    probability = min(max(ray.view.sighting.probability, 1e-3), 1 - 1e-3)
+    probability = min(max(ray.probability, 1e-3), 1 - 1e-3)
     against = odds.clutter * ray.clutter + (0 if has_stirred else odds.still)
     return min(math.log(probability / (1 - probability)) - against, odds.surest)
 

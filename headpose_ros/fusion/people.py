@@ -40,12 +40,11 @@ class PeopleTracker:
     def update(self, instant: Instant, dt: float) -> list[Candidate]:
         """Returns the people who are there at this instant."""
         self._predict(dt)
+        rays = {}
         for views in instant.views:
-            memory = CameraMemory(views.viewpoint, instant.period_s)
-            self._cameras.setdefault(views.viewpoint.camera, memory)
-        rays = {
-            v.viewpoint.camera: self._cameras[v.viewpoint.camera].rays(v) for v in instant.views
-        }
+            if (camera := views.viewpoint.camera) not in self._cameras:
+                self._cameras[camera] = CameraMemory(views.viewpoint, instant.period_s)
+            rays[camera] = self._cameras[camera].rays(views)
 
         # Whose is each ray? What is nobody's becomes a new candidate.
         self._distrust_crossing_tracks()
@@ -126,7 +125,9 @@ class PeopleTracker:
         )
         for index, (candidate, total) in enumerate(zip(self.candidates, totals, strict=True)):
             candidate.weigh(total, period_s, odds)
-            for camera, ray in candidate.rays.items() if self._keeps_appearance else ():
+            if not self._keeps_appearance:
+                continue
+            for camera, ray in candidate.rays.items():
                 appearance, memory = ray.view.sighting.appearance, live[camera]
                 if appearance is not None and not memory.silent_s and hidden[camera][index] < 0.1:
                     candidate.wardrobe.learn(camera, appearance, memory.period_s)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.special import softmax
 
 from headpose_ros.fusion.rules import Witness, over_yaw
 from headpose_ros.geometry import circular
@@ -40,8 +41,7 @@ class Records:
             return
         likelihoods = np.array([over_yaw(e.likelihood, w.view) for _, w, e in opinions]) + FLOOR
         others = (cameras[:, None] != cameras) * [witness.weight for _, witness, _ in opinions]
-        verdicts = others @ np.log(likelihoods)
-        verdicts = circular.normalise(np.exp(verdicts - verdicts.max(axis=1, keepdims=True)))
+        verdicts = softmax(others @ np.log(likelihoods), axis=1)
         scores = np.log(circular.CLASSES * (likelihoods * verdicts).sum(axis=1))
         for (camera, witness, estimate), score in zip(opinions, scores.tolist(), strict=True):
             key = camera, estimate.estimator

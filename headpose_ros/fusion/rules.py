@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles, circular
@@ -61,8 +62,7 @@ def product(witnesses: Sequence[Witness], temper: float, floor: float) -> Array 
     ]
     if not logarithms:
         return None
-    total = temper * np.sum(logarithms, axis=0)
-    return circular.normalise(np.exp(total - total.max()))
+    return np.asarray(softmax(temper * np.sum(logarithms, axis=0)))
 
 
 def mean_angle(witnesses: Sequence[Witness], name: Literal["tilt", "roll"]) -> float:
