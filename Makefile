@@ -9,7 +9,7 @@ PYTEST := .ci/on-loopback $(BIN)/python -m pytest
 PARALLEL := OMP_NUM_THREADS=1 $(MAKE) --output-sync --assume-old=.venv/.tools
 # Folders whose tests take seconds. `make check` has to stay under 90 s on two cores.
 QUICK_TESTS := $(addprefix test/,geometry room models extraction estimation fusion attention \
-	messages recordings evaluation test_api.py) --ignore=test/fusion/health \
+	messages recordings evaluation test_api.py) --ignore=test/fusion/health --ignore=test/fusion/fitting \
 	--deselect=test/extraction/test_extractor.py::test_ten_minutes_of_sitting_still_change_nothing
 
 .PHONY: demo check test lint colcon quick-tests core-tests training-tests node-tests
@@ -42,7 +42,7 @@ core-tests: .venv/.tools
 training-tests: .venv/.tools
 	$(PYTEST) test/training
 
-node-tests: .venv/.tools
+node-tests: .venv/.tools .venv/.servers
 	$(PYTEST) test/nodes
 
 .venv/pyvenv.cfg:
@@ -56,3 +56,8 @@ node-tests: .venv/.tools
 .venv/.tools: .venv/.package requirements-dev.txt
 	$(INSTALL) --no-compile -r requirements-dev.txt
 	touch $@
+
+# A real RTSP server, from conda-forge. Without micromamba, the test of streams is skipped.
+.venv/.servers: .venv/pyvenv.cfg
+	if command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix $(CURDIR)/.venv/servers --channel conda-forge mediamtx && touch $@; fi

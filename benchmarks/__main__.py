@@ -11,6 +11,8 @@ Name = Literal[
     "clutter",
     "postures",
     "attention",
+    "calibration",
+    "healing",
     "health",
     "mocap",
     "own_room",

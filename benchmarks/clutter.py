@@ -1,16 +1,20 @@
 """Heads found and false heads in real clutter, with one uncalibrated camera."""
 
 import math
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 
 from benchmarks.data import Data
 from benchmarks.report import percent, publish
 from benchmarks.videos import tally
-from headpose_ros.files.progress import progress
+from headpose_ros.cli.offline import run_recording
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.recording import open_recording
+from headpose_ros.results.folder import ResultFolder
+from headpose_ros.results.stored import read_results
 from headpose_ros.settings import Settings
 from headpose_ros.training.marks import marks_in_photographs
 from headpose_ros.training.scenes import coco
@@ -35,9 +39,9 @@ def measure(data: Data) -> None:
 
 def _video_row(data: Data, video: str) -> list[object]:
     recording = open_recording(data.folder / "videos" / video)
-    run = list(Pipeline(recording.room).run(progress(recording.frames(), video)))
-    (camera,) = recording.room.cameras.values()
-    counts = tally(recording.path, camera, run)
+    with tempfile.TemporaryDirectory() as folder:
+        _, out, _ = run_recording(recording, ResultFolder(Path(folder)))
+        counts = tally(recording.path, read_results(out))
     (found, false), numbers = counts.shares(), counts.numbers
     if video == ONLY_WALKERS:
         false, numbers = math.nan, counts.matched_numbers

@@ -1,7 +1,6 @@
 """Scores whole runs on single videos against their tables of heads, in pixels."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -9,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from headpose_ros.files.records import read_records
-from headpose_ros.geometry.camera import Camera
-from headpose_ros.observations import SECOND, HeadPoses
+from headpose_ros.results.stored import Results
 from headpose_ros.training.marks import matches
 from headpose_ros.training.scenes import MarkedHead
 
@@ -36,12 +34,14 @@ class Tally:
         return self.found / self.heads, 1 - self.found / max(1, self.reported)
 
 
-def tally(video: Path, camera: Camera, run: Sequence[HeadPoses]) -> Tally:
-    times_s, table = np.array([poses.stamp_ns for poses in run]) / SECOND, _table(video)
-    followed: dict[int, list[tuple[str, float]]] = defaultdict(list)
+def tally(video: Path, results: Results) -> Tally:
+    (camera,), table = results.cameras, _table(video)
+    times_s = np.array([row.time_s for row in results.rows])
+    followed: dict[str, list[tuple[str, float]]] = defaultdict(list)
     reported = 0
     for time_s, truth in table.items():
-        heads = run[np.abs(times_s - time_s).argmin()].heads
+        is_now = np.abs(times_s - time_s) < results.frame_s / 2
+        heads = [results.rows[index] for index in np.flatnonzero(is_now)]
         pixels = [camera.project(head.position)[0] for head in heads]
         for person, head in matches(list(truth.values()), pixels):
             followed[heads[head].person].append((list(truth)[person], time_s))
@@ -51,7 +51,7 @@ def tally(video: Path, camera: Camera, run: Sequence[HeadPoses]) -> Tally:
         found=sum(map(len, followed.values())),
         reported=reported,
         people=len({person for truth in table.values() for person in truth}),
-        numbers=len({head.person for poses in run for head in poses.heads}),
+        numbers=len(results.people),
         matched_numbers=len(followed),
         strayed=sum(max(0, _people_followed(seen) - 1) for seen in followed.values()),
     )

@@ -15,18 +15,20 @@ cameras:
   northwest:
   northeast:
     topic: northeast/image_raw
+    # source: /dev/video0     # or an RTSP address, for a camera without a ROS driver
     # In place of the calibration file, or of what its topics say:
     # lens: northeast.yaml    # a ROS camera YAML; or guess with fov_deg: 70
     # position: [2.4, 3.4, 2.7]
     # look_at: [0, 0, 0.9]
-    # For a clock that is off, as `headpose check` reports:
-    # time_offset_s: -0.3     # or stamp: arrival
+    # For a clock that is seconds off, as `headpose check` reports:
+    # time_offset_s: -3.2     # or stamp: arrival
 
 # What people may look at, besides each other.
 targets:
   screen:
     rectangle: [[-0.4, -3.48, 1.3], [1.0, -3.48, 2.2]]  # two opposite corners, or all four
   # lamp: {point: [2.0, 0.0, 1.5]}
+  # lens: {camera: northeast}
   # robot: {frame: robot_head}                          # a TF frame, which may move
 
 # Heads beyond these walls are behind glass or in a mirror, and are left out.

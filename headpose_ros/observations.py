@@ -6,7 +6,7 @@ nanoseconds. NaN means "not estimated".
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from math import nan
+from math import isnan, nan
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -155,6 +155,31 @@ class HeadPoses:
 
     stamp_ns: int
     heads: tuple[HeadPose, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """Holds what fusion has found out about one camera, and applies to its views."""
+
+    time_offset_s: float = 0.0
+    viewpoint: Viewpoint | None = None
+    """Where it really is, if that is not where its views say."""
+    turn: float = 0.0
+    """Between the two."""
+    height_m: float = nan
+    """Of a lone camera above the floor."""
+
+    @property
+    def is_bumped(self) -> bool:
+        return self.viewpoint is not None and isnan(self.height_m)
+
+
+@dataclass(frozen=True, eq=False)
+class Corrections:
+    """Holds the corrections that are in force from an instant on, by camera."""
+
+    stamp_ns: int = 0
+    cameras: dict[str, Correction] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,8 +32,10 @@ class Pipeline:
         require_plausible(room.calibrated_cameras)
         self._extractors = {name: HeadExtractor(cameras[name], settings) for name in cameras}
         self._estimators = {name: PoseEstimator(settings) for name in cameras}
-        self.fuser = Fuser(settings, Space(room.bounds, room.targets))
-        self._monitor = HealthMonitor(
+        self.fuser = Fuser(
+            settings, Space(room.bounds, room.targets), is_alone=room.is_one_assumed_camera
+        )
+        self.monitor = HealthMonitor(
             time_offsets_s={n: f.time_offset_s for n, f in cameras.items()}
         )
         self.first_stamp_ns = first_stamp_ns
@@ -48,7 +50,7 @@ class Pipeline:
 
     def health(self) -> Health:
         """Judges by what the cameras say about each other whether the poses can be trusted."""
-        health = self._monitor.overall(self.first_stamp_ns or 0)
+        health = self.monitor.overall(self.first_stamp_ns or 0)
         lost = [
             f'camera "{camera}": {count} frames were out of step with the others, and left out'
             for camera, count in (+self.fuser.instants.dropped).items()
@@ -74,9 +76,10 @@ class Pipeline:
         if self.first_stamp_ns is None:
             self.first_stamp_ns = views.stamp_ns
         instants = self.fuser.add(views)
-        self._monitor.add_views(views)
+        self.monitor.correct(self.fuser.healer.corrections)
+        self.monitor.add_views(views)
         for poses in instants:
-            self._monitor.add_poses(poses)
+            self.monitor.add_poses(poses)
         return instants
 
     def _checked(self, frame: Frame) -> Frame:

@@ -12,7 +12,7 @@ from headpose_ros.evaluation.metrics import score
 from headpose_ros.evaluation.references import compare_with
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.geometry import angles, circular
-from headpose_ros.geometry.camera import Camera
+from headpose_ros.geometry.camera import Camera, ray_axes
 from headpose_ros.observations import Estimate, HeadPose, HeadView, HeadViews, Sighting
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.results.run import describe, provenance_of
@@ -59,6 +59,22 @@ def perfect_views(camera, stamp_ns, heads, **options):
     """`heads` are pairs of position and yaw."""
     views = [perfect_view(camera, *head, track, **options) for track, head in enumerate(heads)]
     return HeadViews(stamp_ns, camera.viewpoint, tuple(views))
+
+
+def noisy_views(rng, camera, believed, stamp_ns, heads):
+    """Returns what `camera` sees of the heads, as read by the calibration `believed`."""
+    views = []
+    for track, (position, yaw) in enumerate(heads):
+        if camera.viewpoint.sees(np.array(position)):
+            middle = position + rng.normal(0, 0.01, 3)
+            sight = (middle - camera.position) / np.linalg.norm(middle - camera.position)
+            half_m = 0.115 * np.exp(rng.normal(0.05, 0.04))
+            ends = middle + np.outer([0, -half_m, half_m], ray_axes(sight)[1])
+            ray, top, bottom = map(believed.ray, camera.project(ends))
+            view = perfect_view(camera, position, yaw + rng.normal(0, 0.07), track)
+            size = float(np.linalg.norm(top - bottom))
+            views.append(replace(view, sighting=replace(view.sighting, ray=ray, angular_size=size)))
+    return HeadViews(stamp_ns, believed.viewpoint, tuple(views))
 
 
 def fuse(script, frames, settings=None, cameras=None, **options):

@@ -6,7 +6,6 @@ import typer
 from headpose_ros.cli.options import Cameras, Fps, RoomOption, recording_or_live
 
 LIVE_S, RECORDED_S = 15, 60
-COVERAGE_FILE = "coverage.png"
 
 
 def check(
@@ -24,10 +23,9 @@ def check(
     from headpose_ros.cli.printing import aligned, plain
     from headpose_ros.drawing.saving import save_pictures
     from headpose_ros.files.output import require_writable
-    from headpose_ros.room.feeds import ros_name
     from headpose_ros.room_setup import checkup, pictures
 
-    require_writable([out / COVERAGE_FILE])
+    require_writable([out / pictures.COVERAGE_FILE])
     is_live = target.suffix.lower() in (".yaml", ".yml")
     recording, room = (None, target) if is_live else (target, room)
     seconds = seconds or (LIVE_S if is_live else RECORDED_S)
@@ -38,12 +36,7 @@ def check(
     for line in [*(f"Note: {n}" for n in health.notes), *(f"Fault: {f}" for f in health.faults)]:
         typer.echo(plain(line))
     if calibrated := source.room.calibrated_cameras:
-        grids = {
-            f"{ros_name(camera.name)}_floor.jpg": pictures.floor_grid(images[camera.name], camera)
-            for camera in calibrated
-            if camera.name in images
-        }
-        save_pictures(out, {COVERAGE_FILE: pictures.coverage_map(calibrated), **grids})
+        save_pictures(out, pictures.check_pictures(calibrated, images))
         typer.echo("Look at each view: its grid has to lie on the floor.")
     if health.faults:
         raise typer.Exit(1)

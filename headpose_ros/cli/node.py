@@ -8,7 +8,8 @@ def node(
     kind: Annotated[
         str,
         typer.Argument(
-            help="head_extractor, pose_estimator, fusion, attention, visualizer or recorder."
+            help="camera, head_extractor, pose_estimator, fusion, attention, visualizer, "
+            "or recorder."
         ),
     ],
 ) -> None:

@@ -1,15 +1,20 @@
 """Runs every frame of a recording through the pipeline and writes the results."""
 
+import logging
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from headpose_ros.attention.tracker import AttentionTracker
+from headpose_ros.cli.hindsight import Hindsight, corrected_recording
+from headpose_ros.cli.printing import aligned
 from headpose_ros.drawing.video import write_annotated_video
 from headpose_ros.errors import InputError
 from headpose_ros.files.output import sign, staged
 from headpose_ros.files.progress import progress
+from headpose_ros.fusion.corrections import remarks_on
 from headpose_ros.fusion.health.verdict import Health
-from headpose_ros.observations import HeadTracker
+from headpose_ros.observations import Correction, Corrections, HeadTracker
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.footage import POSES_VIDEO
 from headpose_ros.recordings.recorded_tf import RecordedTf
@@ -19,19 +24,73 @@ from headpose_ros.results.recorded_heads import recorded_heads
 from headpose_ros.results.run import Run
 from headpose_ros.results.stored import Results
 from headpose_ros.results.tables import PoseRow
+from headpose_ros.room.calibration import CALIBRATION_FILE
+
+MAX_RESTARTS = 3
+log = logging.getLogger(__name__)
+
+
+class _StartAgain(Exception):  # noqa: N818
+    """The run has found a fault of its cameras that was there from its start."""
+
+    def __init__(self, found: Corrections) -> None:
+        self.found = found
 
 
 def run_recording(
     recording: Recording, out: ResultFolder, tracker: HeadTracker | None = None
-) -> tuple[Path, Health]:
-    """Returns the folder that the result went into, and the verdict on it."""
-    pipeline, run = Pipeline(recording.room, recording.origin_ns()), Run(recording.room)
+) -> tuple[Recording, Path, Health]:
+    """Returns the recording as it was corrected, the folder of the result, and the verdict."""
+    if is_unplaced := not recording.room.calibrated_cameras:
+        out.require_writable([CALIBRATION_FILE])
+        recording = _calibrated(recording)
     tracker = tracker or recorded_heads(recording)
+    for _ in range(0 if tracker else MAX_RESTARTS):
+        try:
+            return recording, *_run_once(recording, out, None, is_unplaced, may_restart=True)
+        except _StartAgain as signal:
+            log.info("Starting again: %s", "; ".join(remarks_on(signal.found)))
+            recording = corrected_recording(recording, signal.found.cameras)
+    return recording, *_run_once(recording, out, tracker, is_unplaced, may_restart=False)
+
+
+def _calibrated(recording: Recording) -> Recording:
+    from headpose_ros.room_setup.from_people import summary
+    from headpose_ros.room_setup.from_people.recorded import calibrate_recording
+
+    log.info("There is no calibration, so the cameras are first calibrated from the people.")
+    found = calibrate_recording(recording)
+    summary.require_cameras(found, f"{recording.path} has no calibration, and its people give none")
+    for line in [*aligned(summary.table(found)), *summary.remarks(found)]:
+        log.info("%s", line)
+    feeds = [
+        replace(
+            recording.room.feeds[name], lens=camera.lens, placement=camera.placement, fov_deg=None
+        )
+        for name, camera in found.cameras.items()
+    ]
+    notes = [*recording.notes, *(f'left out "{c}": {why}' for c, why in found.missing.items())]
+    placed = replace(recording, room=recording.room.with_feeds(feeds), notes=notes)
+    return corrected_recording(placed, {c: Correction(s) for c, s in found.clocks_s.items()})
+
+
+def _run_once(
+    recording: Recording,
+    out: ResultFolder,
+    tracker: HeadTracker | None,
+    is_self_calibrated: bool,
+    may_restart: bool,
+) -> tuple[Path, Health]:
+    pipeline, run = Pipeline(recording.room, recording.origin_ns()), Run(recording.room)
+    run.corrections, run.is_self_calibrated = pipeline.monitor.history, is_self_calibrated
     frames = progress(recording.frames(), "Estimating", recording.length)
-    attention, tf = AttentionTracker(recording.room.targets), RecordedTf(recording)
+    attention, tf = AttentionTracker(recording.room.placed_targets), RecordedTf(recording)
+    hindsight = Hindsight(pipeline)
 
     def rows() -> Iterator[PoseRow]:
         for poses in pipeline.run(frames, tracker):
+            if may_restart and (found := hindsight.so_far()):
+                raise _StartAgain(found)
             run.note(attention.add(poses, tf.at(poses.stamp_ns)).events)
             yield from run.rows(poses, pipeline.first_stamp_ns or 0)
         if not run.instants:
@@ -39,6 +98,8 @@ def run_recording(
             raise InputError("; ".join([f"{recording.path}: no usable image", *causes]))
         if run.instants == 1 and pipeline.fuser.instants.dropped.total():
             raise InputError('the stamps do not advance; for a bag, try "stamp: arrival"')
+        if may_restart and (found := hindsight.at_the_end()):
+            raise _StartAgain(found)
 
     def health() -> Health:
         remarks = recording.remarks() + tf.remarks()

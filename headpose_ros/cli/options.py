@@ -71,14 +71,15 @@ def open_with_options(
     fps: float | None,
     settings: Changes,
     fov_deg: float | None = None,
+    or_unplaced: bool = False,
 ) -> "Recording":
     from headpose_ros.recordings.recording import open_recording
     from headpose_ros.room.room import split_names
     from headpose_ros.room.room_file import read_room
 
     room_of_file = read_room(room) if room else None
-    recording = open_recording(path, room_of_file, split_names(cameras), fps, fov_deg)
-    for feed in recording.room.feeds.values():
+    recording = open_recording(path, room_of_file, split_names(cameras), fps, fov_deg, or_unplaced)
+    for feed in (feed for feed in recording.room.feeds.values() if feed.placement):
         for assumption in feed.assumptions():
             typer.echo(assumption, err=True)
     return replace(recording, room=recording.room.with_settings(settings))
@@ -105,6 +106,5 @@ def recording_or_live(
     else:
         from headpose_ros.nodes.sampling import live_sample
 
-        topics = [feed.topic for feed in room_of_file.feeds.values()] if room_of_file else None
-        with live_sample(topics, names, seconds, ros_arguments) as bag:
+        with live_sample(room_of_file, names, seconds, ros_arguments) as bag:
             yield open_unchecked(bag, room_of_file, names)

@@ -34,7 +34,10 @@ def run(
     *,
     settings: Changes,
 ) -> None:
-    """Estimate head poses in every frame of a recording, without ROS."""
+    """Estimate head poses in every frame of a recording, without ROS.
+
+    Cameras without a calibration are first calibrated from the people who walk about.
+    """
     from headpose_ros.cli.offline import run_recording, save_video
     from headpose_ros.cli.printing import report_health
     from headpose_ros.models import require_models_in_use
@@ -42,12 +45,18 @@ def run(
     from headpose_ros.results.folder import ResultFolder
     from headpose_ros.results.given_heads import read_given_heads
     from headpose_ros.results.stored import read_results
+    from headpose_ros.room.calibration import CALIBRATION_FILE
 
-    inputs = [path for path in (recording, room, heads) if path]
+    inputs = [path for path in (recording, recording / CALIBRATION_FILE, room, heads) if path]
     place = ResultFolder(out, inputs, [POSES_VIDEO] if video else [])
-    source = open_with_options(recording, room, cameras, fps, settings, fov_deg).between(start, end)
+    source = open_with_options(
+        recording, room, cameras, fps, settings, fov_deg, or_unplaced=not heads
+    )
+    source = source.between(start, end)
     require_models_in_use(source.room.settings)
-    folder, health = run_recording(source, place, read_given_heads(heads).at if heads else None)
+    source, folder, health = run_recording(
+        source, place, read_given_heads(heads).at if heads else None
+    )
     if video:
         save_video(read_results(folder), source, inputs)
     report_health(folder, health)

@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 from headpose_ros.cli.options import Cameras, Changes, Fov, with_settings
-from headpose_ros.errors import InputError
 
 
 @with_settings
@@ -13,6 +12,10 @@ def up(
     room: Annotated[Path | None, typer.Argument(help="The room file.")] = None,
     topic: Annotated[
         str | None, typer.Option(help="In place of a room file: one uncalibrated camera's images.")
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(help="Or one such camera without a driver: a device, a stream or a video."),
     ] = None,
     fov_deg: Fov = None,
     cameras: Cameras = None,
@@ -39,13 +42,9 @@ def up(
     from headpose_ros.nodes.graph import RecordOptions, namespace_arguments, room_nodes
     from headpose_ros.nodes.running import run_room
     from headpose_ros.room.room import split_names
-    from headpose_ros.room.room_file import read_room, room_of_topic
+    from headpose_ros.room.room_file import live_room
 
-    if bool(room) == bool(topic):
-        raise InputError("give either a room file or --topic")
-    if room and fov_deg:
-        raise InputError("--fov-deg is for --topic; in a room file, give the camera a fov_deg")
-    whole = read_room(room) if room else room_of_topic(topic or "", fov_deg)
+    whole = live_room(room, topic, source, fov_deg)
     chosen = whole.with_cameras(split_names(cameras)).with_settings(settings)
     kept = RecordOptions.of(record, record_images, record_topics)
     arguments = [*namespace_arguments(namespace), *context.obj]

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from headpose_ros.errors import InputError
+from headpose_ros.errors import InputError, without_secrets
 from headpose_ros.files.names import require_distinct
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -28,7 +28,7 @@ def require_no_misspelling(model: type[BaseModel], data: dict[Any, Any], source:
 
 def validated(model: type[Model], data: Any, source: object) -> Model:
     if not isinstance(data, dict):
-        found = "nothing" if data is None else f"{data!r:.60}"
+        found = "nothing" if data is None else f"{without_secrets(repr(data)):.60}"
         raise InputError(f'{source}: expected keys with values, found {found}; write "key: value"')
     require_distinct(map(str, data), "keys", source)
     data = {key: value for key, value in lower_case_keys(data).items() if value is not None}
@@ -46,4 +46,5 @@ def validated(model: type[Model], data: Any, source: object) -> Model:
         if problem["type"] == "missing":
             raise InputError(f"{source}: {place} is missing; add it") from error
         reason = problem["msg"].removeprefix("Value error, ")
-        raise InputError(f"{source}: {place} is {problem['input']!r:.60}: {reason}") from error
+        found = without_secrets(repr(problem["input"]))
+        raise InputError(f"{source}: {place} is {found:.60}: {reason}") from None

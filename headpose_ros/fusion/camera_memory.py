@@ -6,7 +6,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.clutter import Clutter
-from headpose_ros.fusion.rays import ACROSS_M, Ray, covariance_of
+from headpose_ros.fusion.rays import ACROSS_M, Ray, covariance_of, depths_over_floor
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.observations import HeadViews
@@ -25,11 +25,16 @@ class CameraMemory:
         self.period_s = self.silent_s = min(period_s, FIRST_PERIOD_S)
         self._clutter, self._miss_m = Clutter(), ACROSS_M
 
-    def rays(self, views: HeadViews) -> list[Ray]:
+    def rays(self, views: HeadViews, is_alone: bool) -> list[Ray]:
+        """Where a camera `is_alone`, no other ray tells the depth, so the floor has to help."""
         self.viewpoint, self.period_s, self.silent_s = views.viewpoint, self.silent_s, 0.0
         rays, across_m = [], min(max(self._miss_m, ACROSS_M), MAX_ACROSS_M)
-        for view, clutter in zip(views.heads, self._clutter.at(_marks(views)), strict=True):
-            direction, depth = view.sighting.ray, HEAD_HEIGHT_M / view.sighting.angular_size
+        marks = _marks(views)
+        depths = HEAD_HEIGHT_M / marks[:, 3]
+        if is_alone and self.viewpoint.knows_floor:
+            depths = depths_over_floor(self.viewpoint, marks[:, :3], depths)
+        for view, depth, clutter in zip(views.heads, depths, self._clutter.at(marks), strict=True):
+            direction = view.sighting.ray
             point = self.viewpoint.position + depth * direction
             covariance = covariance_of(direction, depth, across_m)
             rays.append(Ray(self.viewpoint, view, point, covariance, clutter))

@@ -59,7 +59,7 @@ def evidence(
     support = odds.newcomer + sightings + crossings + misses + as_picture
     is_impossible = is_in_a_body(places, _ranks(candidates, support), is_new)
     if viewpoints[0].knows_floor:
-        is_impossible |= is_lone & (places[:, 2].clip(*LONE_HEIGHTS_M) != places[:, 2])
+        is_impossible |= is_lone & is_new & (places[:, 2].clip(*LONE_HEIGHTS_M) != places[:, 2])
     return np.asarray(support + space.log_inside(places, covariances) + IMPOSSIBLE * is_impossible)
 
 

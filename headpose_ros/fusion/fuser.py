@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from headpose_ros.fusion.candidate import Odds
 from headpose_ros.fusion.directions import Directions, Tuning
+from headpose_ros.fusion.healer import Healer
 from headpose_ros.fusion.instants import Instant, Instants
 from headpose_ros.fusion.lag import Lag
 from headpose_ros.fusion.people import LOST_S, PeopleTracker
@@ -25,8 +26,10 @@ class Fuser:
         space: Space | None = None,
         tuning: Tuning | None = None,
         odds: Odds | None = None,
+        is_alone: bool = False,
     ) -> None:
-        self.instants = Instants()
+        """`is_alone` tells that the room is one camera, which is only assumed to be level."""
+        self.instants, self.healer = Instants(), Healer(is_alone)
         self.tracker = PeopleTracker(settings.remember_s, space or Space(), odds or Odds())
         self._given, self._trust = GivenPeople(), Trust()
         self._directions = Directions(settings, tuning)
@@ -34,7 +37,13 @@ class Fuser:
         self._looks_ahead = settings.smoothing == Smoothing.LAG
         self._stamp_ns = 0
 
-    def add(self, views: HeadViews) -> list[HeadPoses]:
+    def add(self, views: HeadViews, arrival_ns: int | None = None) -> list[HeadPoses]:
+        before = self.healer.corrections.cameras
+        views = self.healer.add(views, arrival_ns)
+        for camera, correction in self.healer.corrections.cameras.items():
+            if correction is not before.get(camera):
+                self.instants.retime(camera)
+                self._trust.forgive(camera)
         return self._poses(self._scenes(self.instants.add(views)))
 
     def expire(self, camera: str, stamp_ns: int, active: Collection[str]) -> list[HeadPoses]:

@@ -82,6 +82,12 @@ class Instants:
             instants.append(self._close())
         return instants
 
+    def retime(self, camera: str) -> None:
+        """Waits for a camera whose stamps are corrected from now on, however late it then is."""
+        if stream := self._streams.get(camera):
+            stream.waiting.clear()
+            stream.last_ns, stream.adrift = self._now_ns, None
+
     def flush(self) -> list[Instant]:
         """Closes instants without waiting, until no view is left."""
         instants = []

@@ -40,11 +40,15 @@ class PeopleTracker:
     def update(self, instant: Instant, dt: float) -> list[Candidate]:
         """Returns the people who are there at this instant."""
         self._predict(dt)
-        rays = {}
         for views in instant.views:
             if (camera := views.viewpoint.camera) not in self._cameras:
                 self._cameras[camera] = CameraMemory(views.viewpoint, instant.period_s)
-            rays[camera] = self._cameras[camera].rays(views)
+        rays = {
+            views.viewpoint.camera: self._cameras[views.viewpoint.camera].rays(
+                views, len(self._cameras) == 1
+            )
+            for views in instant.views
+        }
 
         # Whose is each ray? What is nobody's becomes a new candidate.
         self._distrust_crossing_tracks()

@@ -7,12 +7,18 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry.camera import Viewpoint
+from headpose_ros.geometry.head import USUAL_EAR_HEIGHT_M
 from headpose_ros.observations import HeadView
 
 ACROSS_M, ACROSS_RAD = 0.03, 0.004
 """The error of a head's centre, and that of a calibration."""
 ALONG_SHARE = 0.16
 """Depth comes from a head's size, which varies between people and is hard to measure."""
+SIZE_SIGMA, SIZE_ERRORS = 0.12, np.linspace(-3, 3, 61)
+HEIGHTS_M, HEIGHT_SIGMAS_M, HEIGHT_SHARES = np.array(
+    [[USUAL_EAR_HEIGHT_M, 1.2, 1.0], [0.12, 0.12, 0.6], [0.5, 0.3, 0.2]]
+)
+"""Of heads that stand, that sit, and that do anything else."""
 GATE = 14.0
 """The squared Mahalanobis distance that 99.7% of true matches stay within."""
 
@@ -48,6 +54,16 @@ def covariance_of(direction: Array, depth: float, across_m: float = ACROSS_M) ->
     along = np.outer(direction, direction)
     across = (np.eye(3) - along) * (across_m**2 + (ACROSS_RAD * depth) ** 2)
     return np.asarray(across + along * (ALONG_SHARE * depth) ** 2)
+
+
+def depths_over_floor(viewpoint: Viewpoint, rays: Array, depths: Array) -> Array:
+    """Returns the likeliest depths on N × 3 rays, by size and by how high heads usually are."""
+    options = depths[:, None] * np.exp(SIZE_SIGMA * SIZE_ERRORS)
+    heights = viewpoint.position[2] + options * rays[:, 2:]
+    gaps = (heights[..., None] - HEIGHTS_M) / HEIGHT_SIGMAS_M
+    usual = np.exp(-0.5 * gaps**2) @ (HEIGHT_SHARES / HEIGHT_SIGMAS_M) + 1e-3
+    weights = usual * np.exp(-0.5 * SIZE_ERRORS**2)
+    return np.asarray(options[np.arange(len(depths)), weights.argmax(axis=1)])
 
 
 def stacked(rays: Sequence[Ray]) -> tuple[Array, Array]:

@@ -66,6 +66,10 @@ class Placement:
     translation: Array
 
     @classmethod
+    def at(cls, position: Array, rotation: Array) -> "Placement":
+        return cls(rotation, -rotation @ position)
+
+    @classmethod
     def looking_at(cls, position: Array, target: Array, roll: float = 0.0) -> "Placement":
         """Places a camera at `position`, facing `target`.
 
@@ -74,7 +78,7 @@ class Placement:
         cos, sin = math.cos(roll), math.sin(roll)
         upright = ray_axes((target - position) / np.linalg.norm(target - position))
         rotation = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) @ upright
-        return cls(rotation, -rotation @ position)
+        return cls.at(position, rotation)
 
     @cached_property
     def position(self) -> Array:

@@ -23,6 +23,8 @@ from headpose_ros.observations import (
     APPEARANCE_SHAPE,
     MAX_HEADS,
     Attention,
+    Correction,
+    Corrections,
     Ellipse,
     Episode,
     Estimate,
@@ -44,7 +46,7 @@ def crops_of(message: Any) -> HeadCrops:
     )
     if any(crop.image.shape != (CROP_PX, CROP_PX, 3) or min(crop.ellipse) <= 0 for crop in heads):
         raise InputError(f"a crop is not {CROP_PX} pixels square, or its ellipse is empty")
-    return HeadCrops(stamp_of(message), _viewpoint_of(message.viewpoint), heads)
+    return HeadCrops(stamp_of(message), viewpoint_of(message.viewpoint), heads)
 
 
 def views_of(message: Any) -> HeadViews:
@@ -52,7 +54,7 @@ def views_of(message: Any) -> HeadViews:
         HeadView(_sighting_of(view.sighting), tuple(map(_estimate_of, view.estimates)))
         for view in _heads_of(message)
     )
-    return HeadViews(stamp_of(message), _viewpoint_of(message.viewpoint), heads)
+    return HeadViews(stamp_of(message), viewpoint_of(message.viewpoint), heads)
 
 
 def poses_of(message: Any) -> HeadPoses:
@@ -82,6 +84,34 @@ def event_of(message: Any) -> Episode:
     people, end_ns = tuple(map(int, message.people)), nanoseconds(message.end)
     started = Episode(message.kind, people, message.target, nanoseconds(message.start))
     return replace(started, end_ns=end_ns) if message.has_ended else started
+
+
+def corrections_of(message: Any) -> Corrections:
+    cameras = {
+        one.camera: Correction(
+            float(_finite(one.time_offset_s)),
+            next(map(viewpoint_of, one.viewpoint), None),
+            one.turn,
+            one.height_m,
+        )
+        for one in message.cameras
+    }
+    return Corrections(stamp_of(message), cameras)
+
+
+def corrections_message(corrections: Corrections, frame: str) -> Any:
+    cameras = [
+        _new(
+            "Correction",
+            camera=camera,
+            time_offset_s=float(one.time_offset_s),
+            viewpoint=[_viewpoint_message(one.viewpoint)] if one.viewpoint else [],
+            turn=one.turn,
+            height_m=one.height_m,
+        )
+        for camera, one in corrections.cameras.items()
+    ]
+    return _new("Corrections", header=RCLPY.header(corrections.stamp_ns, frame), cameras=cameras)
 
 
 def crops_message(crops: HeadCrops, frame: str) -> Any:
@@ -182,7 +212,7 @@ def _position_of(message: Any) -> HeadPosition:
     return HeadPosition(message.person, _vector_of(message.position))
 
 
-def _viewpoint_of(message: Any) -> Viewpoint:
+def viewpoint_of(message: Any) -> Viewpoint:
     turn = message.pose.orientation
     quaternion = _finite([turn.x, turn.y, turn.z, turn.w])
     if not quaternion.any():

@@ -6,14 +6,16 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from headpose_ros import msg
+from headpose_ros.arrays import Array
 from headpose_ros.attention.tracker import MEMORY_NS, AttentionTracker
-from headpose_ros.messages.own_messages import attention_message, poses_of
+from headpose_ros.messages.own_messages import attention_message, poses_of, viewpoint_of
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC, TfTree
 from headpose_ros.nodes.base import DEEP_QUEUE, RELIABLE, StageNode
 from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
 from headpose_ros.nodes.markers import attention_markers
 from headpose_ros.observations import Attention
 from headpose_ros.room.room import ROOM_FRAME
+from headpose_ros.room.targets import camera_key
 
 
 class AttentionNode(StageNode):
@@ -34,6 +36,14 @@ class AttentionNode(StageNode):
                 self.subscribe(
                     TFMessage, topic, lambda transforms, _: self._tree.add(transforms), qos
                 )
+        self._cameras: dict[str, Array] = {}
+        if any(target.camera for target in self._targets):
+            self.subscribe(
+                msg.HeadViews,
+                "head_views",
+                lambda views, _: self.guarded(self._on_views, views),
+                RELIABLE,
+            )
         if not self.is_lockstep:
             self.create_timer(1.0, self._end_if_silent)
 
@@ -42,10 +52,15 @@ class AttentionNode(StageNode):
         missing = ", ".join(f'"{frame}"' for frame in self._tf_frames if frame not in known)
         return f'TF to place {missing} in "{self._frame.name or ROOM_FRAME}"' if missing else ""
 
+    def _on_views(self, message: msg.HeadViews) -> None:
+        self._frame.require(message)
+        viewpoint = viewpoint_of(message.viewpoint)
+        self._cameras[camera_key(viewpoint.camera)] = viewpoint.position
+
     def _on_poses(self, message: msg.HeadPoses) -> None:
         poses = poses_of(message)
         self._stamp_ns, self.heads = poses.stamp_ns, len(poses.heads)
-        tf_positions = self._tree.positions(self._tf_frames, self._frame.name)
+        tf_positions = self._tree.positions(self._tf_frames, self._frame.name) | self._cameras
         attention = self._tracker.add(poses, tf_positions)
         self._publish(attention)
         if self._markers.get_subscription_count():

@@ -14,14 +14,16 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 
+from headpose_ros import msg
 from headpose_ros.errors import InputError
 from headpose_ros.files.text import yaml_of
 from headpose_ros.messages.builder import RCLPY
+from headpose_ros.messages.own_messages import corrections_of
 from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.nodes.drops import Drops
 from headpose_ros.nodes.graph import SETTINGS_OF
 from headpose_ros.nodes.room_frame import RoomFrame
-from headpose_ros.observations import SECOND
+from headpose_ros.observations import SECOND, Corrections
 from headpose_ros.room.space import Bounds, bounds_of
 from headpose_ros.room.target_entries import targets_of
 from headpose_ros.room.targets import Target
@@ -34,6 +36,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 TRACKER_REPORTS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 NEXT_NUMBER_TOPIC = "next_person_number"
 """On it the recorder tells fusion the lowest number above all that the session has used."""
+CORRECTIONS_TOPIC = "corrections"
 Receiver = Callable[[Any, dict[str, Any]], None]
 SILENCE_S = 3
 """After this long without input, a node says what it waits for."""
@@ -122,7 +125,7 @@ class StageNode(Node):
             message = deserialize_message(received, kind) if record else received
             if self.room_frame:
                 self.room_frame.require(message)
-            self._received += 1
+            self.count_input()
             self.arrival_ns = self.arrival_of(info)
             self._drops.note(info["publication_sequence_number"], stamp_of(message))
             if record:
@@ -166,6 +169,21 @@ class StageNode(Node):
         subscription = self.create_subscription(kind, topic, callback, qos, raw=raw)
         return subscription
 
+    def follow_corrections(self, handle: Callable[[Corrections], None]) -> None:
+        """Subscribes to what fusion has found out about the room's cameras."""
+
+        def accept(message: msg.Corrections) -> None:
+            if self.room_frame:
+                self.room_frame.require(message)
+            handle(corrections_of(message))
+
+        self.create_subscription(
+            msg.Corrections,
+            CORRECTIONS_TOPIC,
+            lambda message: self.guarded(accept, message),
+            LATCHED,
+        )
+
     def guarded(self, handle: Callable[[Any], None], message: Any) -> None:
         """Handles a message, but skips and counts a bad one so that it never ends the node."""
         try:
@@ -173,6 +191,9 @@ class StageNode(Node):
         except InputError as error:
             self._skipped += 1
             self.report_error(error)
+
+    def count_input(self) -> None:
+        self._received += 1
 
     def report_error(self, error: InputError) -> None:
         self._problem = str(error)
@@ -195,6 +216,10 @@ class StageNode(Node):
 
     def warning(self) -> str:
         """Says what is wrong. It is asked once a second."""
+        return ""
+
+    def news(self) -> str:
+        """Says what is worth knowing although nothing is wrong."""
         return ""
 
     def fault(self) -> str:
@@ -248,7 +273,7 @@ class StageNode(Node):
         status = DiagnosticStatus(
             level=DiagnosticStatus.ERROR if self._problem else level,
             name=self.get_fully_qualified_name(),
-            message="; ".join(filter(None, [self._problem, warning])) or "running",
+            message="; ".join(filter(None, [self._problem, warning, self.news()])) or "running",
             values=[KeyValue(key=key, value=str(value)) for key, value in self.figures().items()],
         )
         report = DiagnosticArray(header=RCLPY.header(self.now_ns(), ""), status=[status])

@@ -21,9 +21,10 @@ PARAMETERS: dict[str, tuple[Any, str]] = {
     "time_offset_s": (0.0, "Added to every stamp."),
     "stamp": ("header", "header, or arrival for a camera whose clock cannot be trusted."),
     "frozen_s": (FROZEN_S, "How long one image may repeat. 0 is for ever."),
+    "may_stand_alone": (False, "If TF does not place it soon, it is the origin of the room."),
 }
 """Each with its default and description."""
-PLAIN = ("name", "topic", "rectified", "time_offset_s", "stamp", "frozen_s")
+PLAIN = ("name", "topic", "rectified", "time_offset_s", "stamp", "frozen_s", "may_stand_alone")
 
 
 def parameters_of(feed: Feed, prefix: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """head_views of all cameras → head_poses, once per room."""
 
+import math
 from collections import Counter, deque
 from typing import Any
 
@@ -10,11 +11,19 @@ from std_msgs.msg import UInt64
 
 from headpose_ros import msg
 from headpose_ros.errors import InputError
+from headpose_ros.fusion.corrections import corrected, remarks_on
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.fusion.health.monitor import LIVE_SPAN_S, HealthMonitor
 from headpose_ros.geometry.camera import Viewpoint
-from headpose_ros.messages.own_messages import poses_message, views_of
-from headpose_ros.nodes.base import DEEP_QUEUE, LATCHED, NEXT_NUMBER_TOPIC, SILENCE_S, StageNode
+from headpose_ros.messages.own_messages import corrections_message, poses_message, views_of
+from headpose_ros.nodes.base import (
+    CORRECTIONS_TOPIC,
+    DEEP_QUEUE,
+    LATCHED,
+    NEXT_NUMBER_TOPIC,
+    SILENCE_S,
+    StageNode,
+)
 from headpose_ros.observations import SECOND, HeadPoses
 from headpose_ros.room.plausibility import shared_pose_fault
 from headpose_ros.room.room import MAX_CAMERAS
@@ -33,7 +42,8 @@ class FusionNode(StageNode):
         super().__init__("fusion", **options)
         space = Space(self.declare_bounds(), self.declare_targets())
         settings = self.declare_settings()
-        self._fuser = Fuser(settings, space)
+        is_alone = self.parameter("level", False, "Find the pitch of a lone camera at the origin.")
+        self._fuser = Fuser(settings, space, is_alone=is_alone)
         self._fuser.instants.expected = self.parameter(
             "cameras", 0, "How many cameras the first instant waits for, until the timeout."
         )
@@ -53,6 +63,7 @@ class FusionNode(StageNode):
         self._dropped_before: Counter[str] = Counter()
         self._frame = self.declare_room_frame()
         self._poses: Publisher | None = None
+        self._corrections = self.create_publisher(msg.Corrections, CORRECTIONS_TOPIC, LATCHED)
         self.create_subscription(UInt64, NEXT_NUMBER_TOPIC, self._on_next_number, LATCHED)
         if self.parameter("recorded", False, "First ask the recorder which numbers are used."):
             self.every(RECORDER_PATIENCE_S, self._start)
@@ -79,18 +90,35 @@ class FusionNode(StageNode):
         remarks += [f'camera "{camera}": its stamps are out of step' for camera in sorted(settled)]
         return "; ".join(remarks + self._monitor.latest().warnings + self._fuser.remarks())
 
+    def news(self) -> str:
+        return "; ".join(remarks_on(self._fuser.healer.corrections))
+
     def fault(self) -> str:
         shared_pose = shared_pose_fault(list(self._viewpoints.values()))
         cause = shared_pose or "; ".join(self._monitor.latest().faults)
         return cause and f"the poses cannot be trusted: {cause}"
 
     def figures(self) -> dict[str, object]:
-        return super().figures() | {
-            f"{camera}.{name}": value
-            for camera, health in self._monitor.latest().cameras.items()
-            for name in CAMERA_FIGURES
-            if (value := getattr(health, name)) is not None
+        mended = {
+            f"{camera}.{name}": round(value, 3)
+            for camera, correction in self._fuser.healer.corrections.cameras.items()
+            for name, value in {
+                "corrected_s": correction.time_offset_s,
+                "turned_deg": math.degrees(correction.turn),
+                "height_m": correction.height_m,
+            }.items()
+            if abs(value) > 0
         }
+        return (
+            super().figures()
+            | mended
+            | {
+                f"{camera}.{name}": value
+                for camera, health in self._monitor.latest().cameras.items()
+                for name in CAMERA_FIGURES
+                if (value := getattr(health, name)) is not None
+            }
+        )
 
     def dropped(self) -> int:
         return self._fuser.instants.dropped.total()
@@ -118,14 +146,23 @@ class FusionNode(StageNode):
         self._heard_ns[camera] = self.now_ns()
         self._joined_ns.setdefault(camera, self.now_ns())
         self._viewpoints[camera] = views.viewpoint
-        self._publish(self._fuser.add(views))
+        before = self._fuser.healer.corrections
+        instants = self._fuser.add(views, None if self.is_lockstep else self.arrival_ns)
+        if (corrections := self._fuser.healer.corrections) is not before:
+            self._monitor.correct(corrections)
+            self._corrections.publish(corrections_message(corrections, self._frame.name))
+            self.get_logger().info(self.news() or "nothing is corrected any more")
+        self._publish(instants)
         self._monitor.add_views(views)
-        self._arrivals.append((self.now_ns(), camera, views.stamp_ns))
+        self._arrivals.append((self.now_ns(), camera, corrected(views, corrections).stamp_ns))
 
     def _flush_overdue(self) -> None:
         now_ns = self.now_ns()
         active = {c for c, ns in self._heard_ns.items() if abs(now_ns - ns) < self._timeout_ns / 2}
-        while self._arrivals and abs(now_ns - self._arrivals[0][0]) > self._timeout_ns:
+        # A camera whose stamps were late may really deliver that late.
+        offsets_s = [c.time_offset_s for c in self._fuser.healer.corrections.cameras.values()]
+        patience_ns = self._timeout_ns + SECOND * (max([0, *offsets_s]) - min([0, *offsets_s]))
+        while self._arrivals and abs(now_ns - self._arrivals[0][0]) > patience_ns:
             _, camera, stamp_ns = self._arrivals.popleft()
             self._publish(self._fuser.expire(camera, stamp_ns, active))
 

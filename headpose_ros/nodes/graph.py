@@ -15,6 +15,7 @@ from headpose_ros.room.feeds import Feed, ros_name
 from headpose_ros.room.plausibility import require_plausible
 from headpose_ros.room.room import Room, split_names
 from headpose_ros.room.room_file import TOPIC_PATTERN
+from headpose_ros.room.sources import source_variable
 from headpose_ros.room.target_entries import entries_of
 from headpose_ros.settings import Settings
 
@@ -55,6 +56,8 @@ class NodeSpec:
     name: str
     parameters: dict[str, Any]
     remappings: dict[str, str] = field(default_factory=dict)
+    secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    """Variables of its environment, for what must not be a parameter."""
 
     def ros_arguments(self) -> list[str]:
         arguments = ["--ros-args", "-r", f"__node:={self.name}"]
@@ -103,13 +106,14 @@ def room_nodes(
             "without fusion and without the cameras' nodes, nothing is left to run; "
             "turn one of them on, or record"
         )
+    room = room.with_feeds(map(_ready_to_run, room.feeds.values()))
     require_plausible(room.calibrated_cameras)
     room.settings.require_live()
     shared = {"frame": room.frame, "lockstep": lockstep}
     cameras: dict[str, Any] = {"frame": room.frame, "cameras": list(map(ros_name, room.feeds))}
     for name, feed in room.feeds.items():
         cameras |= parameters_of(feed, prefix=ros_name(name))
-    targets = {"targets": json.dumps(entries_of(room.targets), ensure_ascii=False)}
+    targets = {"targets": json.dumps(entries_of(room.placed_targets), ensure_ascii=False)}
     space = targets | {"bounds": json.dumps(room.bounds.entries())}
     nodes = []
     if camera_nodes:
@@ -117,10 +121,12 @@ def room_nodes(
         from headpose_ros.models import require_models_in_use
 
         require_models_in_use(room.settings)
+        nodes += source_nodes(room)
         for feed in room.feeds.values():
             nodes += _camera_nodes(room, feed, shared)
     if fusion:
         fusing = _settings(room.settings, "fusion") | shared | {"recorded": record is not None}
+        fusing["level"] = room.is_one_assumed_camera
         if lockstep:
             fusing |= {"timeout_s": LOCKSTEP_TIMEOUT_S, "cameras": len(room.feeds)}
         nodes += [
@@ -138,6 +144,29 @@ def room_nodes(
         }
         nodes.append(NodeSpec("recorder", "recorder", kept | cameras | space | shared))
     return nodes
+
+
+def source_nodes(room: Room) -> list[NodeSpec]:
+    """Lists a node for each camera that has no ROS driver."""
+    return [
+        NodeSpec(
+            "camera",
+            f"{ros_name(name)}_camera",
+            {"name": name, "topic": feed.topic},
+            secrets={source_variable(name): feed.source},
+        )
+        for name, feed in room.feeds.items()
+        if feed.source
+    ]
+
+
+def _ready_to_run(feed: Feed) -> Feed:
+    """A source sends no calibration, so there is none to wait for."""
+    if feed.source and feed.is_assumed_level:
+        return feed.uncalibrated()
+    if feed.source and (feed.needs_info or not feed.placement):
+        raise InputError(feed.calibration_fault())
+    return feed
 
 
 def _camera_nodes(room: Room, feed: Feed, shared: dict[str, Any]) -> list[NodeSpec]:

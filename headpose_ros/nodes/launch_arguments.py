@@ -46,6 +46,7 @@ COMMON = {
 ROOM_ARGUMENTS = {
     "room": Argument("", "The room file."),
     "topic": Argument("", "In place of a room file: the images of one uncalibrated camera."),
+    "source": Argument("", "Or one such camera without a driver: a device, a stream or a video."),
     "fov_deg": Argument("", f"The view across that camera. Default: {ASSUMED_FOV_DEG:g}."),
     "camera_nodes": _switch(True, "Start the two nodes of each camera."),
     "fusion": _switch(True, "Start fusion, attention and the visualizer."),

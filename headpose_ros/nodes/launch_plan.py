@@ -1,6 +1,7 @@
 """The processes that the launch files start, as a plain list that needs no `launch`."""
 
-from dataclasses import dataclass, replace
+import os
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,11 @@ from headpose_ros.nodes.graph import (
 )
 from headpose_ros.nodes.launch_arguments import LaunchValues
 from headpose_ros.nodes.requirements import require_confinable_middleware, require_message_info
-from headpose_ros.nodes.transport import local_environment
+from headpose_ros.nodes.transport import image_transport, local_environment
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.room.feeds import ros_name
 from headpose_ros.room.room import Room, split_names
-from headpose_ros.room.room_file import read_room, room_of_topic
+from headpose_ros.room.room_file import live_room, read_room
 
 PACKAGE, EXECUTABLE = "headpose_ros", "headpose"
 RVIZ_TOPICS = ("camera_markers", "head_markers", "attention_markers", "head_pose_array")
@@ -36,19 +37,15 @@ class Process:
     package: str = PACKAGE
     executable: str = EXECUTABLE
     namespace: str | None = None
-    environment: dict[str, str] | None = None
+    environment: dict[str, str] | None = field(default=None, repr=False)
     """All of its variables, if they are not those of launch."""
     respawns: bool = False
     ends_launch: bool = False
 
 
 def room_processes(values: LaunchValues) -> list[Process]:
-    file, fov_deg = values.path("room"), values.positive_number("fov_deg")
-    if bool(file) == bool(values["topic"]):
-        raise InputError("give either room:=FILE or topic:=IMAGES")
-    if file and fov_deg:
-        raise InputError("fov_deg:= is for topic:=; in a room file, give the camera a fov_deg")
-    room = read_room(file) if file else room_of_topic(values["topic"], fov_deg)
+    fov_deg = values.positive_number("fov_deg")
+    room = live_room(values.path("room"), values["topic"], values["source"], fov_deg)
     room = room.with_cameras(split_names(values["cameras"])).with_settings(values.settings())
     record = RecordOptions.of(
         values.path("record"), values.flag("record_images"), values["record_topics"]
@@ -68,7 +65,7 @@ def replay_processes(values: LaunchValues) -> list[Process]:
         split_names(values["cameras"]),
         values.positive_number("fps"),
     )
-    room = recording.room.with_settings(values.settings())
+    room = recording.room.with_settings(values.settings()).without_sources()
     # Where a camera goes by arrival, the replay has put the recorded arrival into the header.
     room = room.with_feeds(replace(feed, stamp="header") for feed in room.feeds.values())
     nodes = room_nodes(room, lockstep=values.flag("lockstep"))
@@ -107,6 +104,7 @@ def _processes(
             spec.name,
             ["node", spec.kind, *spec.ros_arguments(), *clock],
             namespace=namespace,
+            environment=_environment_of(spec),
             respawns=spec.kind != "recorder",  # which would find its folder taken
         )
         for spec in nodes
@@ -115,6 +113,10 @@ def _processes(
         arguments = [*_rviz_arguments(room), *clock]
         processes.append(Process("rviz2", arguments, "rviz2", "rviz2", namespace))
     return processes
+
+
+def _environment_of(spec: NodeSpec) -> dict[str, str] | None:
+    return os.environ | image_transport() | spec.secrets if spec.secrets else None
 
 
 def _rviz_arguments(room: Room) -> list[str]:

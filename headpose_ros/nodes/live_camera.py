@@ -1,5 +1,7 @@
 """Completes a camera's calibration from `camera_info`, `/tf_static` and its first image."""
 
+import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -19,6 +21,8 @@ from headpose_ros.room.feeds import Feed
 from headpose_ros.room.plausibility import placement_fault
 
 ALL_STATIC_FRAMES = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+TF_PATIENCE_S = 6.0
+"""Two of the periods at which DDS announces itself."""
 
 
 def image_type(topic: str) -> Any:
@@ -43,6 +47,9 @@ class LiveCamera(CameraCompletion):
         self._node, self._room_frame, self._on_ready = node, room_frame, on_ready
         self._subscriptions: dict[str, Any] = {}
         self._awaits_info, self._is_ready = not feed.fov_deg, False
+        self._alone_from_s = time.monotonic() + (
+            TF_PATIENCE_S if feed.may_stand_alone else math.inf
+        )
         self._size: tuple[int, int] | None = None
         if self._awaits_info:
             self._subscribe(CameraInfo, self.info_topic, self._on_info)
@@ -98,6 +105,8 @@ class LiveCamera(CameraCompletion):
             return
         with suppress(InputError):  # `waiting_for` says what is missing
             self.place_in(self._room_frame)
+        if self.feed.is_assumed_level and time.monotonic() > self._alone_from_s:
+            self._stand_alone()
         if self.feed.is_calibrated:
             if fault := placement_fault([self.feed.camera]):
                 self._node.report_error(InputError(fault))  # until a better one is published
@@ -105,6 +114,10 @@ class LiveCamera(CameraCompletion):
             self._is_ready = True
             self._stop_listening()
             self._on_ready(self.feed)
+
+    def _stand_alone(self) -> None:
+        self.feed, self.is_placed_by_tf = self.feed.uncalibrated(), False
+        self._subscribe(image_type(self.feed.topic), self.feed.topic, self._on_image)
 
     def _stop_listening(self) -> None:
         self._timer.cancel()

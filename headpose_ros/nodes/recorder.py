@@ -19,8 +19,15 @@ from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.messages.builder import RCLPY, message_class
 from headpose_ros.messages.own_messages import poses_of, views_of
 from headpose_ros.messages.ros_fields import COMPRESSED_SUFFIX, image_of
-from headpose_ros.nodes.base import DEEP_QUEUE, LATCHED, NEXT_NUMBER_TOPIC, StageNode
+from headpose_ros.nodes.base import (
+    CORRECTIONS_TOPIC,
+    DEEP_QUEUE,
+    LATCHED,
+    NEXT_NUMBER_TOPIC,
+    StageNode,
+)
 from headpose_ros.nodes.live_camera import declare_cameras, image_type
+from headpose_ros.observations import Corrections
 from headpose_ros.recordings.bag_writer import BagWriter
 from headpose_ros.results.run import describe, provenance_of
 from headpose_ros.room.feeds import Feed
@@ -58,6 +65,8 @@ class RecorderNode(StageNode):
             self._folder.rmdir()  # rosbags insists on making it
         self._bag = BagWriter(self._folder)
         self._provenance = provenance_of(settings)
+        offsets_s = {camera.feed.name: camera.feed.time_offset_s for camera in self._cameras}
+        self._monitor, self._first_ns = HealthMonitor(LIVE_SPAN_S, offsets_s), 0
         self._describe()
 
         self._bag.add_topic(poses := self.resolve_topic_name("head_poses"), msg.HeadPoses)
@@ -69,13 +78,19 @@ class RecorderNode(StageNode):
             drain=True,
             record=lambda data: self._write(poses, self.arrival_ns, data),
         )
-        offsets_s = {camera.feed.name: camera.feed.time_offset_s for camera in self._cameras}
-        self._monitor, self._first_ns = HealthMonitor(LIVE_SPAN_S, offsets_s), 0
         self.subscribe(
             msg.HeadViews,
             "head_views",
             lambda message, _: self.guarded(self._on_views, message),
             DEEP_QUEUE,
+        )
+        self.follow_corrections(self._on_corrections)
+        self._keep(
+            CORRECTIONS_TOPIC,
+            self.resolve_topic_name(CORRECTIONS_TOPIC),
+            msg.Corrections,
+            LATCHED,
+            True,
         )
         for topic, kind in OWN_TOPICS.items():
             self._keep_results(self.resolve_topic_name(topic), kind)
@@ -104,11 +119,15 @@ class RecorderNode(StageNode):
     def _describe(self, **facts: object) -> None:
         room = self._room.with_feeds(camera.feed for camera in self._cameras)
         with scratch(self._folder) as stage:  # a full disk must not empty the earlier files
-            describe(stage, room, self._provenance, **facts)
+            describe(stage, room, self._provenance, self._monitor.history, **facts)
             if room.calibrated_cameras:
                 write_room(stage, room)
             for file in list(stage.iterdir()):
                 file.replace(self._folder / file.name)
+
+    def _on_corrections(self, corrections: Corrections) -> None:
+        self._monitor.correct(corrections)
+        self._attempt(self._describe)
 
     def _on_views(self, message: msg.HeadViews) -> None:
         self._frame.require(message)

@@ -16,9 +16,9 @@ from headpose_ros.errors import InputError
 from headpose_ros.fusion.health.monitor import HealthMonitor
 from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.messages.builder import RCLPY
-from headpose_ros.messages.own_messages import event_of, poses_of, views_of
+from headpose_ros.messages.own_messages import corrections_of, event_of, poses_of, views_of
 from headpose_ros.messages.ros_fields import info_topic, stamp_of
-from headpose_ros.nodes.base import DEEP_QUEUE
+from headpose_ros.nodes.base import CORRECTIONS_TOPIC, DEEP_QUEUE
 from headpose_ros.nodes.live_camera import image_type
 from headpose_ros.nodes.lockstep import PATIENCE_S, Lockstep, pause
 from headpose_ros.nodes.recorded_tracker import RecordedTracker
@@ -78,10 +78,12 @@ class ReplayNode(Node):
             self._listen(msg.HeadPoses, "head_poses", self._on_poses)
             self._listen(msg.Attention, "attention", self._on_attention)
             self._listen(msg.HeadViews, "head_views", self._on_views)
+            self._listen(msg.Corrections, CORRECTIONS_TOPIC, self._on_corrections)
         self._lockstep = Lockstep(len(self._images))
         self._run = Run(self._room, with_settings=playback.has_own_nodes)
         offsets_s = {name: feed.time_offset_s for name, feed in self._room.feeds.items()}
         self._monitor = HealthMonitor(time_offsets_s=offsets_s)
+        self._run.corrections = self._monitor.history
         self._rows: deque[PoseRow] = deque()
         self._is_finished = False
         self._first_ns, self._is_bag = 0, is_bag(recording.path)
@@ -187,6 +189,9 @@ class ReplayNode(Node):
         if self._infos[camera].get_subscription_count():
             lens = self._room.feeds[camera].camera.lens
             self._infos[camera].publish(RCLPY.camera_info(lens, stamped))
+
+    def _on_corrections(self, message: msg.Corrections) -> None:
+        self._monitor.correct(corrections_of(message))
 
     def _on_views(self, message: msg.HeadViews) -> None:
         self._lockstep.note_views(message.viewpoint.camera)

@@ -1,5 +1,6 @@
 """Runs nodes in this process until they finish or are interrupted."""
 
+import os
 import signal
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 HANDLED_BY_RCLPY = (signal.SIGINT, signal.SIGTERM)
 NODE_CLASSES = {
+    "camera": "CameraNode",
     "head_extractor": "HeadExtractorNode",
     "pose_estimator": "PoseEstimatorNode",
     "fusion": "FusionNode",
@@ -78,6 +80,12 @@ def ros(arguments: Sequence[str] = (), quiet: bool = True) -> Iterator[SingleThr
             signal.signal(number, signal.SIG_IGN if was_interrupted else handler)
 
 
+def add_nodes(executor: SingleThreadedExecutor, specs: Sequence[NodeSpec]) -> None:
+    for spec in specs:
+        os.environ.update(spec.secrets)
+        executor.add_node(make_node(spec.kind, cli_args=spec.ros_arguments()))
+
+
 def run_node(kind: str, arguments: Sequence[str]) -> None:
     with ros(arguments) as executor:
         executor.add_node(make_node(kind))
@@ -86,8 +94,7 @@ def run_node(kind: str, arguments: Sequence[str]) -> None:
 
 def run_room(room: Room, specs: Sequence[NodeSpec], arguments: Sequence[str]) -> None:
     with shared_memory_for_images(room.feeds.values()), ros(arguments) as executor:
-        for spec in specs:
-            executor.add_node(make_node(spec.kind, cli_args=spec.ros_arguments()))
+        add_nodes(executor, specs)
         executor.spin()
 
 
@@ -108,9 +115,8 @@ def run_replay(
         shared_memory_for_images(room.feeds.values(), is_local),
         ros(arguments, quiet=not out) as executor,
     ):
-        for spec in room_nodes(room, lockstep=playback.lockstep) if with_nodes else ():
-            if spec.kind != "visualizer":
-                executor.add_node(make_node(spec.kind, cli_args=spec.ros_arguments()))
+        specs = room_nodes(room.without_sources(), lockstep=playback.lockstep) if with_nodes else []
+        add_nodes(executor, [spec for spec in specs if spec.kind != "visualizer"])
         executor.add_node(replay := ReplayNode(recording, playback))
         if out:
             return replay.save(out)

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo
@@ -17,12 +18,14 @@ from tf2_msgs.msg import TFMessage
 from headpose_ros.errors import InputError
 from headpose_ros.messages.ros_fields import info_topic
 from headpose_ros.messages.tf_tree import STATIC_TOPIC
+from headpose_ros.nodes.graph import source_nodes
 from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES, image_type
-from headpose_ros.nodes.running import ros
+from headpose_ros.nodes.running import add_nodes, ros
+from headpose_ros.nodes.transport import shared_memory_for_images
 from headpose_ros.recordings.bag import IMAGE_TYPES
 from headpose_ros.recordings.bag_cameras import feeds_of_topics
 from headpose_ros.recordings.bag_writer import BagWriter
-from headpose_ros.room.room import select
+from headpose_ros.room.room import Room, select
 
 DISCOVERY_S, CONNECTING_S = 3.0, 8.0
 MAX_BYTES = 10**9
@@ -75,13 +78,26 @@ class SamplerNode(Node):
 
 
 @contextmanager
+def live_cameras(room: Room | None, arguments: Sequence[str]) -> Iterator[SingleThreadedExecutor]:
+    """Runs ROS with a node for each of the room's sources, unless the room is running already."""
+    feeds = list(room.feeds.values()) if room else []
+    with shared_memory_for_images(feeds), ros(arguments, quiet=False) as executor:
+        executor.add_node(scout := Node("headpose_scout"))
+        time.sleep(DISCOVERY_S)
+        if room:
+            silent = [feed for feed in feeds if not scout.count_publishers(feed.topic)]
+            add_nodes(executor, source_nodes(room.with_feeds(silent)))
+        yield executor
+
+
+@contextmanager
 def live_sample(
-    topics: Sequence[str] | None,
+    room: Room | None,
     cameras: Sequence[str] | None,
     seconds: float,
     arguments: Sequence[str],
 ) -> Iterator[Path]:
-    """Yields a short bag of the `topics`, or without any of the `cameras`, or else of all.
+    """Yields a short bag of the room's cameras, or without one of the `cameras`, or else of all.
 
     No image outlasts the process.
     """
@@ -89,9 +105,9 @@ def live_sample(
         bag = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "live topics"
         writer = BagWriter(bag)
         stack.enter_context(_unlinked(writer.file))
-        with closing(writer), ros(arguments, quiet=False) as executor:
+        with closing(writer), live_cameras(room, arguments) as executor:
             executor.add_node(sampler := SamplerNode(writer))
-            time.sleep(DISCOVERY_S)
+            topics = [feed.topic for feed in room.feeds.values()] if room else None
             sampler.record_cameras(topics or sampler.camera_topics(cameras), seconds)
             # All cameras have to start together, also if one takes longer to connect.
             give_up_s = time.monotonic() + CONNECTING_S

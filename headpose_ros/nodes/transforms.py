@@ -36,7 +36,7 @@ class Broadcaster:
         self._node = node
         self._taken: set[str] = set()
         self._named: set[str] = set()
-        self._cameras: list[TransformStamped] = []
+        self._cameras: dict[str, TransformStamped] = {}
         self._latched: list[TransformStamped] = []
         self._echoes: deque[Fingerprint] = deque(maxlen=ECHOES)
         self._static: Publisher | None = None
@@ -50,7 +50,9 @@ class Broadcaster:
         return self._in_namespace(optical_frame(camera))
 
     def add_camera(self, camera: Camera, room_frame: str) -> None:
-        self._cameras.append(camera_transform(camera, room_frame, self.optical_frame(camera.name)))
+        self._cameras[camera.name] = camera_transform(
+            camera, room_frame, self.optical_frame(camera.name)
+        )
         self._latch_cameras()
 
     def send_heads(self, poses: msg.HeadPoses) -> None:
@@ -92,7 +94,8 @@ class Broadcaster:
         ]
 
     def _latch_cameras(self) -> None:
-        if self._moving and (free := self._free(self._cameras)) != self._latched:
+        if self._moving and (free := self._free(list(self._cameras.values()))) != self._latched:
+            self._echoes += map(_fingerprint, self._latched)
             self._latched = free
             if self._static is None:
                 self._static = self._node.create_publisher(TFMessage, STATIC_TOPIC, LATCHED)

@@ -24,7 +24,8 @@ PEER_VARIABLES = (
 )
 """Each of them can name other machines, whatever the discovery range is."""
 INSTANTS_IN_FLIGHT = 5
-USUAL_SIZE = (640, 480)
+USUAL_SIZE = (1920, 1080)
+"""Of a camera whose lens is not known yet."""
 IMAGES_PROFILE = Path(__file__).with_name("fastdds_images.xml")
 LOCAL_PROFILE = Path(__file__).with_name("fastdds_local.xml")
 
@@ -63,7 +64,7 @@ def _sized_profile(feeds: Iterable[Feed]) -> str:
     # A container's shared memory is often 64 MB, and the other nodes need some of it.
     segment = min(INSTANTS_IN_FLIGHT * sum(sizes), shutil.disk_usage(SHARED_MEMORY).free // 2)
     segment = max(segment, 2**20)
-    limits = {"segment_size": segment, "maxMessageSize": min(max(*sizes, 2**16), segment)}
+    limits = {"segment_size": segment, "maxMessageSize": min(max([*sizes, 2**16]), segment)}
     tags = rf"<({'|'.join(limits)})>\d+"
     return re.sub(tags, lambda tag: f"<{tag[1]}>{limits[tag[1]]}", IMAGES_PROFILE.read_text())
 

@@ -12,6 +12,7 @@ from headpose_ros.nodes.annotated_camera import AnnotatedCamera
 from headpose_ros.nodes.base import LATCHED, RELIABLE, StageNode
 from headpose_ros.nodes.live_camera import declare_cameras
 from headpose_ros.nodes.transforms import Broadcaster
+from headpose_ros.observations import Corrections
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import ROOM_FRAME
 
@@ -32,15 +33,24 @@ class VisualizerNode(StageNode):
         self._tf = Broadcaster(self)
         self._shown: set[int] = set()
         self.listen(msg.HeadPoses, "head_poses", self._on_poses, RELIABLE)
+        self._corrections = Corrections()
+        self.follow_corrections(self._show_cameras)
         self.create_timer(0.5, self._follow_demand)
 
     def _show_camera(self, feed: Feed) -> None:
         self._views.append(AnnotatedCamera(self, feed))
+        self._show_cameras(self._corrections)
+
+    def _show_cameras(self, corrections: Corrections) -> None:
+        self._corrections = corrections
+        by_tf = {camera.feed.name for camera in self._cameras if camera.is_placed_by_tf}
+        for view in self._views:
+            view.correct(corrections)
+            if view.camera.name not in by_tf:
+                self._tf.add_camera(view.camera, self._frame)
         viewpoints = [view.camera.viewpoint for view in self._views]
         frustums = markers.camera_markers(viewpoints, RCLPY.header(0, self._frame))
         self._frustums.publish(MarkerArray(markers=frustums))
-        if not any(camera.feed is feed and camera.is_placed_by_tf for camera in self._cameras):
-            self._tf.add_camera(feed.camera, self._frame)
 
     def _follow_demand(self) -> None:
         for view in self._views:

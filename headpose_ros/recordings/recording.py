@@ -42,6 +42,8 @@ class Recording:
     """The room's cameras that have no images here, and what there is instead."""
     notes: Sequence[str] = ()
     """On the cameras and the footage that are left out."""
+    fps: float | None = None
+    span_s: tuple[float | None, float | None] = (None, None)
 
     @property
     def skipped(self) -> Skipped:
@@ -84,7 +86,12 @@ class Recording:
             yield first
             yield from stream
 
-        return replace(self, length=None, frames=frames)
+        return replace(self, length=None, frames=frames, span_s=(start_s, end_s))
+
+    def with_room(self, room: Room) -> "Recording":
+        """Opens it again, for cameras whose calibration or clocks have changed."""
+        again = _open(self.path, room, CameraSelection(None, None, keeps_unposed=True), self.fps)
+        return replace(again, notes=self.notes).between(*self.span_s)
 
     def faults(self) -> list[str]:
         """Returns whatever keeps the recording from being run."""
@@ -101,17 +108,29 @@ def open_recording(
     cameras: Sequence[str] | None = None,
     fps: float | None = None,
     fov_deg: float | None = None,
+    or_unplaced: bool = False,
 ) -> Recording:
     """Opens a recording whose cameras all have images and a calibration.
 
     A `room` replaces the recording's own room file or calibration. `fps` times folders of
-    pictures. `fov_deg` is assumed for a lone camera without calibration.
+    pictures. `fov_deg` is assumed for a lone camera without calibration. `or_unplaced` also
+    accepts cameras of which none has a pose.
     """
     selection = CameraSelection(cameras, fov_deg or ASSUMED_FOV_DEG, keeps_unposed=False)
     recording = _open(Path(path), room, selection, fps)
-    if faults := recording.faults():
+    if (faults := recording.faults()) and not (or_unplaced and _is_unplaced(recording)):
         raise InputError(f"{path}: {faults[0]}")
     return recording
+
+
+def _is_unplaced(recording: Recording) -> bool:
+    """Tells whether its cameras only lack poses, and nothing is in a frame that they once had."""
+    room, feeds = recording.room, recording.room.feeds.values()
+    has_file = (recording.path / CALIBRATION_FILE).exists() and not all(f.lens for f in feeds)
+    has_places = (
+        room.head_positions or room.bounds.entries() or any(not t.camera for t in room.targets)
+    )
+    return not (recording.absent or has_file or has_places or any(f.placement for f in feeds))
 
 
 def open_unchecked(
@@ -166,6 +185,7 @@ def _open_bag(bag: Bag, room: Room | None, selection: CameraSelection) -> Record
             cameras.completed(feed, topics[name], room.frame) if name in topics else feed
             for name, feed in room.feeds.items()
         )
+        room = _alone_if_unplaced(room, selection)
     source = BagFrames(bag, {topic: room.feeds[name] for name, topic in topics.items()})
     absent = {
         name: f'no images of camera "{name}" on {feed.topic}; {_what_there_is(bag)}'
@@ -174,6 +194,14 @@ def _open_bag(bag: Bag, room: Room | None, selection: CameraSelection) -> Record
     }
     room = replace(room, feeds={**room.feeds, **source.feeds})
     return Recording(bag.path, room, source.count(), source.frames, source, absent, notes)
+
+
+def _alone_if_unplaced(room: Room, selection: CameraSelection) -> Room:
+    """Puts a room file's only camera at the origin, if nothing has placed it."""
+    feed, *others = room.feeds.values()
+    if others or feed.placement or not feed.may_stand_alone or not selection.fov_deg:
+        return room
+    return room.with_feeds([feed.uncalibrated(selection.fov_deg)])
 
 
 def _what_there_is(bag: Bag) -> str:
@@ -195,8 +223,9 @@ def _open_footage(
     if room is None:
         own = OwnRoom(path, {name: Feed(name, usual_topic(name)) for name in names}, selection)
         room, notes = own.room(own.feeds)
-    elif path.is_file() and len(room.feeds) == 1:
-        names = list(room.feeds)
+    else:
+        room = _alone_if_unplaced(room, selection)
+        names = list(room.feeds) if path.is_file() and len(room.feeds) == 1 else names
     found: dict[Feed, Path] = {}
     for name, file in zip(names, files, strict=True):
         if feed := room.feeds.get(spelled_as(name, room.feeds)):
@@ -214,4 +243,4 @@ def _open_footage(
         if name not in source.feeds
     }
     room, notes = replace(room, feeds={**room.feeds, **source.feeds}), notes + source.notes()
-    return Recording(path, room, source.count(), source.frames, source, absent, notes)
+    return Recording(path, room, source.count(), source.frames, source, absent, notes, fps)

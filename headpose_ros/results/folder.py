@@ -30,6 +30,7 @@ from headpose_ros.results.run import (
     fit_file_of,
 )
 from headpose_ros.results.tables import POSE_COLUMNS, PoseRow, write_rows
+from headpose_ros.room.calibration import CALIBRATION_FILE
 
 PARTIAL, UNTRUSTED = "partial", "untrusted"
 TABLES = (POSES_FILE, ATTENTION_FILE, RUN_FILE)
@@ -43,7 +44,10 @@ class ResultFolder:
         self.path, self._inputs = path, inputs
         if (path / RUN_FILE).exists() and not (path / POSES_FILE).exists() and is_bag(path):
             raise InputError(f"{path}: holds a recorded session; choose another --out")
-        require_writable([path / name for name in (*TABLES, *more)], inputs, self._earlier())
+        self.require_writable([*TABLES, *more])
+
+    def require_writable(self, names: Iterable[str]) -> None:
+        require_writable([self.path / name for name in names], self._inputs, self._earlier())
 
     def save(
         self, run: Run, rows: Iterable[PoseRow], health: Callable[[], Health]
@@ -74,6 +78,8 @@ class ResultFolder:
         if not (description := self._description()):
             return []
         names = [*TABLES, LABELS_FILE]
+        if "calibrated_from" in description:
+            names.append(CALIBRATION_FILE)
         if (fit := fit_file_of(self.path / REFERENCE_FILE)).exists():
             names += [fit.name, REFERENCE_FILE]
         names += [name for name in (REPORT_FILE, POSES_VIDEO) if is_signed(self.path / name)]

@@ -1,17 +1,24 @@
 """What a run leaves: `poses.csv`, `attention.csv`, and `run.json` with how they were made."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from headpose_ros import __version__
 from headpose_ros.files.text import write_json
 from headpose_ros.fusion.health.verdict import Health
+from headpose_ros.geometry.camera import Placement
 from headpose_ros.models import Models
-from headpose_ros.observations import SECOND, Episode, HeadPoses
+from headpose_ros.observations import SECOND, Corrections, Episode, HeadPoses
 from headpose_ros.results.episodes import episodes_of, write_episodes
 from headpose_ros.results.frame_rates import FrameRates
 from headpose_ros.results.tables import PoseRow
-from headpose_ros.room.calibration import camera_table
+from headpose_ros.room.calibration import (
+    CALIBRATION_FILE,
+    camera_table,
+    placement_table,
+    write_calibration,
+)
 from headpose_ros.room.room import Room
 from headpose_ros.room.target_entries import entries_of
 from headpose_ros.settings import Settings
@@ -31,6 +38,9 @@ class Run:
         self._events: list[Episode] = []
         self.rates = FrameRates()
         self.instants = 0
+        self.corrections: Sequence[Corrections] = ()
+        """Those that fusion made on the way."""
+        self.is_self_calibrated = False
 
     def rows(self, poses: HeadPoses, first_stamp_ns: int) -> Iterator[PoseRow]:
         self._first_stamp_ns, self._last_stamp_ns = first_stamp_ns, poses.stamp_ns
@@ -51,13 +61,17 @@ class Run:
             folder,
             self._room,
             provenance_of(self._room.settings) if self._with_settings else {},
+            self.corrections,
             first_stamp_ns=self._first_stamp_ns,
             last_stamp_ns=self._last_stamp_ns,
             frame_rate=self.rates.fastest(),
             instants=self.instants,
             **({"partial": cut_short} if cut_short else {}),
+            **({"calibrated_from": "people"} if self.is_self_calibrated else {}),
             health=health.as_json(),
         )
+        if self.is_self_calibrated:
+            write_calibration(folder / CALIBRATION_FILE, self._room.calibrated_cameras)
         write_episodes(folder / ATTENTION_FILE, self.episodes)
 
 
@@ -85,10 +99,33 @@ def provenance_of(settings: Settings) -> dict[str, object]:
     return {"settings": settings.model_dump(mode="json"), "models": Models.of(settings).hashes()}
 
 
-def describe(folder: Path, room: Room, provenance: dict[str, object], **facts: object) -> None:
+def describe(
+    folder: Path,
+    room: Room,
+    provenance: dict[str, object],
+    corrections: Iterable[Corrections] = (),
+    **facts: object,
+) -> None:
     """Writes `run.json`."""
     content = {"format_version": FORMAT_VERSION, "version": __version__, **facts}
-    content["frame"], content["targets"] = room.frame, entries_of(room.targets)
+    content["frame"], content["targets"] = room.frame, entries_of(room.placed_targets)
     content["bounds"] = room.bounds.entries()
-    content["calibration"] = [camera_table(camera) for camera in room.calibrated_cameras]
+    content["calibration"] = [
+        camera_table(feed.camera)
+        | ({"time_offset_s": feed.time_offset_s} if feed.time_offset_s else {})
+        for feed in room.feeds.values()
+        if feed.is_calibrated
+    ]
+    if room.lift_m:
+        content["lift_m"] = room.lift_m
+    content["corrections"] = [entry for change in corrections for entry in _entries_of(change)]
     write_json(folder / RUN_FILE, content | provenance)
+
+
+def _entries_of(corrections: Corrections) -> Iterator[dict[str, object]]:
+    for camera, correction in corrections.cameras.items():
+        entry: dict[str, object] = {"stamp_ns": corrections.stamp_ns, "camera": camera}
+        entry["time_offset_s"] = round(correction.time_offset_s, 4)
+        if viewpoint := correction.viewpoint:
+            entry |= placement_table(Placement.at(viewpoint.position, viewpoint.rotation))
+        yield entry | ({} if math.isnan(correction.height_m) else {"height_m": correction.height_m})

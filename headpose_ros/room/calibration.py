@@ -143,7 +143,11 @@ def _feed(key: str, table: dict[str, Any], path: Path) -> Feed:
     name = composed(str(name).strip() or key)
     has_pose = any(field in entries for field in PlacementTable.model_fields)
     placement = placement_from_table(table, source) if has_pose else None
-    is_listed_only = "size" in entries and not has_pose and "matrix" not in entries
+    is_listed_only = (
+        ("size" in entries or list(entries) == ["name"])
+        and not has_pose
+        and "matrix" not in entries
+    )
     lens = None if is_listed_only else lens_from_table(table, source)
     cause = "" if placement else f"{path.name} gives it no rotation and translation"
     return Feed(name, usual_topic(name), lens, placement, why_uncalibrated=cause)

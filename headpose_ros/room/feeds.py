@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -11,7 +11,7 @@ import numpy as np
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.geometry.lens import Lens
-from headpose_ros.observations import SECOND
+from headpose_ros.observations import SECOND, Correction
 
 Stamp = Literal["header", "arrival"]
 ASSUMED_FOV_DEG = 70.0
@@ -44,6 +44,10 @@ class Feed:
     """From the camera's TF frame to the view of its rectified images, where the two differ."""
     frame: str = ""
     """The TF frame that has placed it, if one has."""
+    source: str = field(default="", repr=False)
+    """The device, stream or file that the package reads itself. It may hold a password."""
+    may_stand_alone: bool = False
+    """Live, it is the origin of the room unless TF places it soon."""
 
     @classmethod
     def of(cls, camera: Camera) -> "Feed":
@@ -52,6 +56,12 @@ class Feed:
     @property
     def is_calibrated(self) -> bool:
         return self.lens is not None and self.placement is not None
+
+    @property
+    def is_assumed_level(self) -> bool:
+        placement = self.placement
+        is_at_origin = placement is not None and not placement.position.any() and not self.frame
+        return is_at_origin or (placement is None and self.may_stand_alone)
 
     @property
     def needs_info(self) -> bool:
@@ -73,10 +83,9 @@ class Feed:
         if self.is_calibrated:
             return ""
         why = self.why_uncalibrated or f"its {'position' if self.lens else 'lens'} is unknown"
-        cure = "poses" if self.lens or self.fov_deg else "lens"
         return (
             f'camera "{self.name}" has no calibration; {why}; '
-            f"see `headpose calibrate {cure}`, or choose the others with --cameras"
+            f"see `headpose calibrate people`, or choose the others with --cameras"
         )
 
     def placed_by_tf(self, frame: str, placement: Placement) -> "Feed":
@@ -88,7 +97,17 @@ class Feed:
 
     def uncalibrated(self, fov_deg: float = ASSUMED_FOV_DEG) -> "Feed":
         """Places a camera that is on its own: level, at the origin, looking along x."""
-        return replace(self, placement=AT_THE_ORIGIN, fov_deg=None if self.lens else fov_deg)
+        return replace(
+            self, placement=AT_THE_ORIGIN, fov_deg=None if self.lens else self.fov_deg or fov_deg
+        )
+
+    def corrected(self, correction: Correction) -> "Feed":
+        real = correction.viewpoint
+        return replace(
+            self,
+            time_offset_s=self.time_offset_s + correction.time_offset_s,
+            placement=Placement.at(real.position, real.rotation) if real else self.placement,
+        )
 
     def with_size(self, size: tuple[int, int]) -> "Feed":
         """Fits the lens to images of this width and height."""
@@ -115,7 +134,7 @@ class Feed:
         if self.fov_deg:
             said.append(f"a field of view of {self.fov_deg:g}° across")
         if self.placement is not None and not self.placement.position.any():
-            said.append("that it is level; results are in a frame at it, x forward and z up")
+            said.append("that it is level until people walk; x is forward from it, and z up")
         sentence = f'camera "{self.name}" is not calibrated: assuming {", and ".join(said)}'
         return [sentence] if said else []
 

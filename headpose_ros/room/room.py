@@ -11,7 +11,7 @@ from headpose_ros.geometry.camera import Camera
 from headpose_ros.room.feeds import Feed, ros_name
 from headpose_ros.room.plausibility import have_one_pose
 from headpose_ros.room.space import Bounds
-from headpose_ros.room.targets import Target
+from headpose_ros.room.targets import Target, camera_key
 from headpose_ros.settings import Settings
 
 ROOM_FRAME = "room"
@@ -31,6 +31,8 @@ class Room:
     targets: tuple[Target, ...] = ()
     """The things that people may attend to."""
     bounds: Bounds = field(default_factory=Bounds)
+    lift_m: float = 0.0
+    """How far the targets have been lifted, since they were measured from a lone camera."""
 
     def __post_init__(self) -> None:
         if len(self.feeds) > MAX_CAMERAS:
@@ -59,6 +61,27 @@ class Room:
     def calibrated_cameras(self) -> list[Camera]:
         return [feed.camera for feed in self.feeds.values() if feed.is_calibrated]
 
+    @property
+    def is_one_assumed_camera(self) -> bool:
+        return len(self.feeds) == 1 and all(feed.is_assumed_level for feed in self.feeds.values())
+
+    @property
+    def placed_targets(self) -> tuple[Target, ...]:
+        """The targets, with those that are cameras as points where that is known."""
+        places = {
+            camera_key(name): feed.placement.position
+            for name, feed in self.feeds.items()
+            if feed.placement
+        }
+        return tuple(target.placed(places) for target in self.targets)
+
+    def lifted(self, height_m: float) -> "Room":
+        """Moves the targets and bounds from a lone camera's frame to that of the floor under it."""
+        z = self.bounds.z and (self.bounds.z[0] + height_m, self.bounds.z[1] + height_m)
+        targets = tuple(target.lifted(height_m) for target in self.targets)
+        bounds = self.bounds.model_copy(update={"z": z})
+        return replace(self, targets=targets, bounds=bounds, lift_m=height_m)
+
     def shared_frame(self) -> str:
         """Names two cameras that one TF frame has put in one place. Empty if there are none."""
         placed = [feed for feed in self.feeds.values() if feed.frame and feed.is_calibrated]
@@ -76,7 +99,12 @@ class Room:
 
     def with_cameras(self, names: Sequence[str] | None) -> "Room":
         names = [spelled_as(name, self.feeds) for name in names or ()]
-        return replace(self, feeds=select(self.feeds, names, "the room"))
+        feeds = select(self.feeds, names, "the room")
+        return replace(self, feeds=feeds, targets=self.placed_targets)
+
+    def without_sources(self) -> "Room":
+        """Returns it for images that come from a recording."""
+        return self.with_feeds(replace(feed, source="") for feed in self.feeds.values())
 
     def with_settings(self, changes: Mapping[str, Any]) -> "Room":
         return replace(self, settings=self.settings.changed(changes))

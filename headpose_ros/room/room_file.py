@@ -30,8 +30,9 @@ from headpose_ros.room.feeds import (
     usual_topic,
 )
 from headpose_ros.room.room import ROOM_FRAME, Room
+from headpose_ros.room.sources import source_of
 from headpose_ros.room.space import bounds_of
-from headpose_ros.room.target_entries import entries_of, targets_of
+from headpose_ros.room.target_entries import entries_of, targets_of, with_cameras_named
 from headpose_ros.settings import Settings
 
 ROOM_FILE = "room.yaml"
@@ -45,6 +46,7 @@ class CameraEntry(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     topic: str | None = Field(default=None, pattern=TOPIC_PATTERN)
+    source: str | None = None
     lens: str | None = None
     fov_deg: float | None = Field(default=None, ge=5, le=150)
     rectified: bool | None = None
@@ -88,12 +90,21 @@ def read_room(path: Path | str) -> Room:
                 f'{path}: camera "{name}" has no calibration; {calibration.name} has: '
                 f"{', '.join(known)}; use one of these names, or give it a position"
             )
-        feeds[name] = _feed(name, entry, calibrated, path, source)
+        feeds[name] = feed = _feed(name, entry, calibrated, path, source)
     settings = file.model_dump(include=set(Settings.model_fields), exclude_unset=True)
     if file.models:
         settings["models"] = str(_beside(path, file.models).resolve())
     chosen, targets = Settings().changed(settings, str(path)), targets_of(file.targets, path)
-    bounds = bounds_of(file.bounds, f"{path}, bounds")
+    targets, bounds = (
+        with_cameras_named(targets, feeds, path),
+        bounds_of(file.bounds, f"{path}, bounds"),
+    )
+    if (
+        len(feeds) == 1
+        and not feed.placement
+        and (feed.source or "frame" not in file.model_fields_set)
+    ):
+        feeds[name] = replace(feed, may_stand_alone=True)
     return Room(feeds, chosen, file.frame, file.head_positions, targets, bounds)
 
 
@@ -116,10 +127,21 @@ def write_room(folder: Path, room: Room) -> None:
     write_yaml(folder / ROOM_FILE, content | room.settings.model_dump(mode="json"))
 
 
-def room_of_topic(topic: str, fov_deg: float | None = None) -> Room:
-    """Makes a room of one live camera that nobody has calibrated."""
-    entry = validated(CameraEntry, {"topic": topic, "fov_deg": fov_deg}, "options")
-    return Room({"camera": Feed("camera", topic).uncalibrated(entry.fov_deg or ASSUMED_FOV_DEG)})
+def live_room(
+    file: Path | None, topic: str | None, source: str | None, fov_deg: float | None
+) -> Room:
+    """Reads a room file, or makes a room of one live camera that nobody has calibrated."""
+    if bool(file) + bool(topic) + bool(source) != 1:
+        raise InputError("give one of a room file, a topic and a source")
+    if file and fov_deg:
+        raise InputError("beside a room file, give the fov_deg to its camera")
+    if file:
+        return read_room(file)
+    entry = validated(
+        CameraEntry, {"topic": topic or usual_topic("camera"), "fov_deg": fov_deg}, "options"
+    )
+    feed = Feed("camera", str(entry.topic), source=source_of(source, Path()) if source else "")
+    return Room({feed.name: feed.uncalibrated(entry.fov_deg or ASSUMED_FOV_DEG)})
 
 
 def _beside(room_file: Path, path: str) -> Path:
@@ -145,11 +167,14 @@ def _feed(name: str, entry: CameraEntry, known: Feed | None, path: Path, source:
         time_offset_s=entry.time_offset_s,
         stamp=entry.stamp,
         frozen_s=entry.frozen_s,
+        source=source_of(entry.source, path.parent) if entry.source else "",
     )
+    if feed.source and topic.endswith("/compressed"):
+        raise InputError(f"{source}: a source is published raw; leave out its topic")
     if entry.lens:
         feed = with_lens_file(feed, _beside(path, entry.lens))
-    elif entry.fov_deg:
-        feed = replace(feed, lens=None, fov_deg=entry.fov_deg)
+    elif entry.fov_deg and not feed.lens:
+        feed = replace(feed, fov_deg=entry.fov_deg)
     elif feed.lens and rectified:
         feed = replace(feed, lens=Lens(feed.lens.size, feed.lens.matrix))
     if entry.position or entry.look_at or entry.roll_deg:

@@ -1,6 +1,7 @@
 """Targets as the room file lists them. Node parameters and `run.json` hold the same."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.files.names import require_distinct
+from headpose_ros.files.names import require_distinct, spelled_as
 from headpose_ros.files.text import named_entries
 from headpose_ros.files.validation import validated
 from headpose_ros.room.calibration import Triple
@@ -27,6 +28,7 @@ class TargetEntry(BaseModel):
     point: Triple | None = None
     rectangle: list[Triple] | None = None
     frame: str | None = Field(default=None, min_length=1)
+    camera: str | None = Field(default=None, min_length=1)
 
 
 def targets_of(entries: Any, source: object) -> tuple[Target, ...]:
@@ -41,6 +43,20 @@ def targets_of(entries: Any, source: object) -> tuple[Target, ...]:
     return tuple(_target(name, content, f'{source}, target "{name}"') for name, content in listed)
 
 
+def with_cameras_named(
+    targets: Iterable[Target], cameras: Collection[str], source: object
+) -> tuple[Target, ...]:
+    """Spells the cameras that are targets as the room does, and refuses others."""
+    spelled = [replace(t, camera=spelled_as(t.camera, cameras)) if t.camera else t for t in targets]
+    for target in spelled:
+        if target.camera and target.camera not in cameras:
+            raise InputError(
+                f'{source}, target "{target.name}": there is no camera "{target.camera}"; '
+                f"name one of: {', '.join(cameras)}"
+            )
+    return tuple(spelled)
+
+
 def entries_of(targets: Iterable[Target]) -> dict[str, Any]:
     return {target.name: _entry(target) for target in targets}
 
@@ -48,7 +64,9 @@ def entries_of(targets: Iterable[Target]) -> dict[str, Any]:
 def _target(name: str, content: Any, source: str) -> Target:
     entry = validated(TargetEntry, content or {}, source)
     if len(entry.model_fields_set) != 1:
-        raise InputError(f"{source}: give one of point, rectangle and frame")
+        raise InputError(f"{source}: give one of point, rectangle, camera and frame")
+    if entry.camera:
+        return Target(name, camera=entry.camera)
     if entry.frame:
         return Target(name, frame=entry.frame.lstrip("/"))
     if entry.point:
@@ -75,6 +93,6 @@ def _rectangle(corners: Array, source: str) -> Array:
 
 def _entry(target: Target) -> dict[str, Any]:
     if target.corners is None:
-        return {"frame": target.frame}
+        return {"camera": target.camera} if target.camera else {"frame": target.frame}
     corners = target.corners.tolist()
     return {"point": corners[0]} if len(corners) == 1 else {"rectangle": corners}

@@ -17,18 +17,25 @@ SPOTS_ACROSS, SPOTS_DOWN = 5, 3
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """Describes something to look at: a point, a rectangle, or the origin of a TF frame."""
+    """Describes something to look at: a point, a rectangle, a camera, or a TF frame's origin."""
 
     name: str
     corners: Array | None = None
     """1 × 3 for a point and 4 × 3, in order, for a rectangle. None until a frame is known."""
     frame: str = ""
+    camera: str = ""
 
-    def placed(self, tf_positions: Mapping[str, ArrayLike]) -> "Target":
-        """Turns a TF frame into a point, if its position is known."""
-        if self.frame not in tf_positions:
+    def placed(self, positions: Mapping[str, ArrayLike]) -> "Target":
+        """Turns a TF frame, or a camera by its `camera_key`, into a point if that is known."""
+        key = camera_key(self.camera) if self.camera else self.frame
+        if key not in positions:
             return self
-        return Target(self.name, np.array([tf_positions[self.frame]], float))
+        return Target(self.name, np.array([positions[key]], float))
+
+    def lifted(self, height_m: float) -> "Target":
+        if self.corners is None:
+            return self
+        return Target(self.name, self.corners + np.array([0, 0, height_m]))
 
     @cached_property
     def spots(self) -> Array:
@@ -45,6 +52,11 @@ class Target:
 
 def spots_at(point: Array) -> Array:
     return np.tile(point, (1, SPOTS_DOWN, 1))
+
+
+def camera_key(camera: str) -> str:
+    """Names a camera among TF frames, none of which has a space."""
+    return f"camera {camera}"
 
 
 def person_target(person: int | str) -> str:

@@ -30,9 +30,10 @@ TARGETS = """
 #   screen: {rectangle: [[-1.0, 3.0, 1.0], [1.0, 3.0, 2.0]]}  # two opposite corners
 #   lamp: {point: [2.0, 0.0, 1.5]}
 #   robot: {frame: robot_head}
+#   lens: {camera: door}
 """
 UNPLACED = """\
-    # Its pose is unknown. Type it in, publish it on /tf_static, or run `headpose calibrate poses`.
+    # Its pose is unknown. Type it in, publish it on /tf_static, or run `headpose calibrate people`.
     # position: [0.0, 0.0, 2.5]  # of the lens
     # look_at: [3.0, 2.0, 0.0]   # any point that is in the middle of its image
 """
@@ -58,7 +59,7 @@ def write_first_room(room: Room, out: Path) -> list[str]:
 
 def _lens(feed: Feed, folder: Path) -> str:
     if feed.lens is None:
-        return f"    fov_deg: {ASSUMED_FOV_DEG:g}  # a guess; see `headpose calibrate lens`\n"
+        return f"    fov_deg: {ASSUMED_FOV_DEG:g}  # a guess, which a calibration replaces\n"
     file = f"{feed.name}_lens.yaml"
     write_lens(folder / file, feed.name, feed.lens, feed.rectification)
     return f"    lens: {json.dumps(file)}\n"

@@ -1,6 +1,6 @@
 """Pictures that show at a glance whether a calibration is right."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from headpose_ros.arrays import Array, Image
 from headpose_ros.drawing.heads import FloorPlan, write_label
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.room.feeds import ros_name
 
 GRID_REACH_M, GRID_STEP_M = 12, 0.1
 GRID_COLOUR = (0, 230, 255)
@@ -15,6 +16,17 @@ AXES = {"x": (60, 60, 255), "y": (60, 220, 60), "z": (255, 140, 60)}
 HEAD_LEVEL_M = 1.6
 COVERAGE_COLOURS = np.array([(0, 0, 0), (30, 30, 110), (20, 95, 115), (50, 100, 30)], np.uint8)
 MAP_PX = 720
+COVERAGE_FILE = "coverage.png"
+
+
+def check_pictures(cameras: Sequence[Camera], images: Mapping[str, Image]) -> dict[str, Image]:
+    """Returns the map of coverage and each camera's image with its grid, by their file names."""
+    grids = {
+        f"{ros_name(camera.name)}_floor.jpg": floor_grid(images[camera.name], camera)
+        for camera in cameras
+        if camera.name in images
+    }
+    return {COVERAGE_FILE: coverage_map(cameras), **grids}
 
 
 def floor_grid(image: Image, camera: Camera) -> Image:

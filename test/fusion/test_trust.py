@@ -28,9 +28,9 @@ def play(fuser, seconds, bump=(0, 0, 0)):
 @pytest.mark.parametrize("bump", [(0, 0, 10), (8, -6, 0)])
 def test_a_bumped_camera_is_named_left_out_and_taken_back(bump):
     fuser = Fuser(Settings())
-    play(fuser, range(20))
+    play(fuser, range(25))
     assert fuser.remarks() == []
-    heads = play(fuser, range(20, 40), bump)
+    heads = play(fuser, range(25, 40), bump)  # too briefly to be placed again
     assert [remark[:10] for remark in fuser.remarks()] == ['camera "c"']
     assert [(head.person, set(head.cameras)) for head in heads] == [(n, set("abd")) for n in (0, 1)]
     assert all("c" in head.cameras for head in play(fuser, range(40, 60)))

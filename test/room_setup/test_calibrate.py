@@ -123,6 +123,15 @@ def test_measured_points_clicked_to_the_nearest_pixel(tmp_path):
         fit_camera(replace(Feed.of(SOUTHWEST), placement=None), mixed_up)
 
 
+def test_measured_points_also_give_the_focal_length():
+    true = replace(SOUTHWEST, lens=Lens.ideal(SOUTHWEST.size, 380))
+    points = np.random.default_rng(0).uniform([-1.5, -1, 0], [1.5, 2, 2], (8, 3))
+    guess = Feed("a", "a", fov_deg=70).with_size(true.size)
+    found, _ = fit_camera(guess, Landmarks(points, true.project(points).round()), fits_focal=True)
+    assert found.lens.matrix[0, 0] == pytest.approx(380, rel=0.02)
+    assert np.linalg.norm(found.position - true.position) < 0.1
+
+
 def points_of(tmp_path, *names):
     lines = [f"{name},{number},0,0,10,20" for number, name in enumerate(names)]
     (tmp_path / "points.csv").write_text("\n".join(["camera,x_m,y_m,z_m,u_px,v_px", *lines]))

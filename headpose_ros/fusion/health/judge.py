@@ -164,7 +164,7 @@ def _wrong_poses(traces: Traces, agreement: Agreement, tolerance: float) -> str:
     own = "its" if len(outliers) == 1 else "their"
     return (
         f"{named(outliers)}: {own} rays miss the others' ({figures}), so {own} pose or lens is "
-        "wrong, as after a bump; run `headpose calibrate poses`, or go on with --cameras"
+        "wrong, as after a bump; run `headpose calibrate people --anew`, or go on with --cameras"
     )
 
 

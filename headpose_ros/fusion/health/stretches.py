@@ -20,7 +20,7 @@ class Stretch:
     """Collects what the cameras saw and what fusion made of it, for up to `span_s`."""
 
     def __init__(self, span_s: float) -> None:
-        self._span_ns = span_s * SECOND
+        self._span_s = span_s
         self._summaries: dict[str, list[ViewSummary]] = defaultdict(list)
         self._viewpoints: dict[str, Viewpoint] = {}
         self._arrivals, self._posed_ns = 0, -math.inf
@@ -29,11 +29,14 @@ class Stretch:
 
     def takes(self, views: HeadViews) -> bool:
         """Tells whether the views belong to this stretch, by their own camera's clock."""
+        images = len(self._summaries.get(views.viewpoint.camera, ()))
+        return images < MIN_IMAGES or (
+            images < MAX_IMAGES and not self.has_lasted(views, self._span_s)
+        )
+
+    def has_lasted(self, views: HeadViews, seconds: float) -> bool:
         summaries = self._summaries.get(views.viewpoint.camera)
-        if not summaries or len(summaries) < MIN_IMAGES:
-            return True
-        elapsed_ns = abs(views.stamp_ns - summaries[0].stamp_ns)
-        return elapsed_ns < self._span_ns and len(summaries) < MAX_IMAGES
+        return bool(summaries and abs(views.stamp_ns - summaries[0].stamp_ns) >= seconds * SECOND)
 
     def add_views(self, views: HeadViews) -> None:
         self._viewpoints[views.viewpoint.camera] = views.viewpoint
@@ -46,6 +49,10 @@ class Stretch:
             self.instants += 1
             self.reported += len(poses.heads)
             self.doubled += sum(_are_one(*pair) for pair in combinations(poses.heads, 2))
+
+    @property
+    def additions(self) -> int:
+        return self._arrivals + self.instants
 
     def images(self, camera: str) -> int:
         return len(self._summaries[camera])

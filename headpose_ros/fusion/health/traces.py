@@ -28,7 +28,7 @@ class ViewSummary(NamedTuple):
     """Its place among the images of all cameras."""
     stamp_ns: int
     heads: list[tuple[float, ...]]
-    """Track, pan, distance by size, and the ray's x, y and z."""
+    """Track, pan, distance by size, the ray's x, y and z, tilt, and roll."""
 
     @classmethod
     def of(cls, views: HeadViews, arrival: int) -> "ViewSummary":
@@ -40,6 +40,7 @@ class ViewSummary(NamedTuple):
                 next((e.pan for e in view.estimates if e.posterior is not None), np.pi),
                 HEAD_HEIGHT_M / view.sighting.angular_size,
                 *view.sighting.ray.tolist(),
+                *next(((e.tilt, e.roll) for e in view.estimates), (np.nan, np.nan)),
             )
             for view in surest
             if view.sighting.probability >= MIN_PROBABILITY
@@ -58,21 +59,24 @@ class Trace:
     pans: Array
     offsets: Array
     """From the camera to each head, at the distance that its size suggests."""
+    leans: Array
+    """Tilt and roll, where they are estimated."""
 
     @classmethod
     def of(cls, viewpoint: Viewpoint, summaries: Sequence[ViewSummary], origin_ns: int) -> "Trace":
         """Puts the images in order of their stamps, and keeps one per stamp."""
         ordered = [summary for _, summary in sorted({g.stamp_ns: g for g in summaries}.items())]
-        table = np.full((len(ordered), max(1, *(len(g.heads) for g in ordered)), 6), np.nan)
+        table = np.full((len(ordered), max(1, *(len(g.heads) for g in ordered)), 8), np.nan)
         for rows, summary in zip(table, ordered, strict=True):
-            rows[: len(summary.heads)] = np.reshape(summary.heads, (-1, 6))
+            rows[: len(summary.heads)] = np.reshape(summary.heads, (-1, 8))
         return cls(
             viewpoint,
             arrivals=np.array([summary.arrival for summary in ordered]),
             times_s=np.array([(summary.stamp_ns - origin_ns) / SECOND for summary in ordered]),
             tracks=table[..., 0],
             pans=table[..., 1],
-            offsets=table[..., 2:3] * table[..., 3:],
+            offsets=table[..., 2:3] * table[..., 3:6],
+            leans=table[..., 6:],
         )
 
     @cached_property
@@ -123,6 +127,16 @@ class Trace:
         reach_s = self.period_s if 0 < self.period_s <= MAX_STEP_S else 0
         since_s = np.where(np.abs(since_s) <= reach_s + SAME_TIME_S, since_s, np.nan)
         return self.offsets[index] + since_s[..., None] * self.velocities[index], self.pans[index]
+
+    def crown(self) -> Array:
+        """Returns the sum of the heads' rays and that of their crowns, in the optical frame."""
+        is_read = np.isfinite(self.leans).all(axis=-1)
+        offsets, (tilts, rolls) = self.offsets[is_read], self.leans[is_read].T
+        yaws = angles.of_directions(-offsets)[0] + self.pans[is_read]
+        crowns = np.cos(rolls) * angles.direction(yaws, tilts + np.pi / 2)
+        crowns += np.sin(rolls) * angles.direction(yaws - np.pi / 2, 0 * yaws)
+        rays = offsets / np.linalg.norm(offsets, axis=1, keepdims=True)
+        return np.asarray([rays.sum(axis=0), crowns.sum(axis=1)] @ self.viewpoint.rotation.T)
 
     def shifted(self, seconds: float) -> "Trace":
         """Returns the trace with `seconds` added to its times."""

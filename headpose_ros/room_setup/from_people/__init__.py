@@ -1,0 +1,1 @@
+"""Calibrates cameras from the people who walk about in front of them."""
