@@ -11,6 +11,7 @@ Name = Literal[
     "clutter",
     "postures",
     "attention",
+    "attention_weights",
     "calibration",
     "healing",
     "health",

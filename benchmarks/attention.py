@@ -1,166 +1,122 @@
-"""Who looks at what in a simulated meeting, against two simpler ways to tell."""
+"""What real people look at, beside a plain cone around the head's direction."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
+import math
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.cafe import Visit, cafe_targets, visits
 from benchmarks.data import Data
 from benchmarks.report import percent, publish
 from benchmarks.stages import end_to_end
-from headpose_ros.attention.episodes import Episodes
+from headpose_ros.arrays import Array
+from headpose_ros.attention.chances import Scenery
 from headpose_ros.attention.tracker import AttentionTracker
-from headpose_ros.evaluation.matching import compare
-from headpose_ros.geometry import angles, circular
-from headpose_ros.observations import SECOND, Episode, HeadPose, HeadPoses
-from headpose_ros.results.run import pose_rows
-from headpose_ros.results.tables import PoseRow
-from headpose_ros.room.targets import ELSEWHERE, person_of, person_target
-from headpose_ros.settings import Preset, Settings
-from headpose_ros.simulation.meeting import MAX_PEOPLE, TARGETS
+from headpose_ros.geometry import angles
+from headpose_ros.observations import HeadPoses
+from headpose_ros.room.targets import ELSEWHERE, Target
+from headpose_ros.settings import MIN_CONFIDENCE, Settings
 
-SECONDS, FPS = 180, 15
-MIN_OVERLAP = 0.5
-"""Two episodes of the same pair match if they share this much of their joint time."""
+CONE = math.radians(20)
+BANDS = (0.05, 0.2, 0.4, 0.6, 0.8, 1.0)
+ROBOT = Target("robot", np.array([[-1.8, -0.21, 1.12]]))
+"""35° to the side of the man in `desk`, who never turns."""
 
 
-@dataclass(frozen=True)
-class Answer:
-    """Holds what one method says that people look at, per instant and as episodes."""
+class Counts(NamedTuple):
+    """Holds how often the frames' targets are named rightly."""
 
-    likeliest: list[dict[int, str]]
-    """Per instant and person."""
-    events: list[Episode]
+    precision: float
+    recall: float
+    f1: float
 
     @classmethod
-    def plain(cls, stamps_ns: Iterable[int], likeliest: list[dict[int, str]]) -> "Answer":
-        stage, instants = Episodes(), zip(stamps_ns, likeliest, strict=True)
-        events = [event for instant in instants for event in stage.update(*instant, {})]
-        return cls(likeliest, events + stage.flush())
-
-    def ended(self, kind: str) -> list[Episode]:
-        return [event for event in self.events if event.kind == kind and event.end_ns]
-
-
-@dataclass(frozen=True)
-class Tally:
-    """Counts a method's right looks and mutual episodes, and adds up over meetings."""
-
-    right_in_episodes: int = 0
-    right_at_once: int = 0
-    looks: int = 0
-    matched: int = 0
-    true_episodes: int = 0
-    found_episodes: int = 0
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*np.add(list(vars(self).values()), list(vars(other).values())).tolist())
+    def of(cls, said: Array, truth: Array, names: Sequence[str]) -> "Counts":
+        is_said, is_true = np.isin(said, names) & (truth != ""), np.isin(truth, names)
+        right = (is_said & (said == truth)).sum()
+        f1 = 2 * right / (is_said.sum() + is_true.sum())
+        return cls(right / max(1, is_said.sum()), right / is_true.sum(), f1)
 
     def cells(self) -> list[str]:
-        f1 = 2 * self.matched / (self.true_episodes + self.found_episodes)
-        return [
-            *(percent(n / self.looks) for n in (self.right_in_episodes, self.right_at_once)),
-            f"{f1:.2f}",
-        ]
+        return [f"{value:.2f}" for value in self]
 
 
 def measure(data: Data) -> None:
-    takes = data.simulated(MAX_PEOPLE, seconds=SECONDS, meeting=True)
-    default, classic = (
-        [end_to_end(take, settings).poses for take in takes]
-        for settings in (Settings(), Settings(preset=Preset.CLASSIC))
-    )
-    exact = [exact_poses(take.reference) for take in takes]
-    ways: list[tuple[str, str, list[list[HeadPoses]], Callable[[list[HeadPoses]], Answer]]] = [
-        ("Default", "Attention stage", default, tracked),
-        ("`classic`", "Attention stage", classic, tracked),
-        ("True", "Attention stage", exact, tracked),
-        ("Default", "Nearest angle", default, nearest),
-        ("True", "Nearest angle", exact, nearest),
-    ]
-    rows = []
-    for source, method, runs, choose in ways:
-        tallies = (tally(p, choose(p), t.reference) for p, t in zip(runs, takes, strict=True))
-        total = sum(tallies, Tally())
-        rows.append([source, method, *total.cells()])
-    header = [
-        "Head poses",
-        "Target by",
-        "Right in episodes",
-        "Right at once",
-        f"F1 of {total.true_episodes} mutual episodes",
-    ]
-    publish("attention", header, rows)
-
-
-def exact_poses(reference: Iterable[PoseRow]) -> list[HeadPoses]:
-    def head(row: PoseRow) -> HeadPose:
-        peak = circular.bump(row.yaw, circular.CLASS_WIDTH)
-        return HeadPose(int(row.person), row.position, np.eye(3), row.yaw, 0, row.tilt, peak, ("",))
-
-    instants = groupby(reference, key=lambda row: row.time_s)
-    return [HeadPoses(round(time_s * SECOND), tuple(map(head, rows))) for time_s, rows in instants]
-
-
-def tracked(poses: list[HeadPoses]) -> Answer:
-    tracker = AttentionTracker(TARGETS)
-    instants = list(map(tracker.add, poses))
-    likeliest = [{head.person: head.likeliest for head in instant.heads} for instant in instants]
-    return Answer(likeliest, [e for instant in instants for e in instant.events] + tracker.flush())
-
-
-def nearest(poses: list[HeadPoses]) -> Answer:
-    """Returns the target with a spot closest to where the head points."""
-
-    def choice(head: HeadPose, instant: HeadPoses) -> str:
-        spots = {target.name: target.spots.reshape(-1, 3) for target in TARGETS}
-        spots |= {person_target(h.person): h.position[None] for h in instant.heads if h is not head}
-        face = angles.direction(head.yaw, head.tilt)
-        offsets = {name: places - head.position for name, places in spots.items()}
-        cosines = {n: (o @ face / np.linalg.norm(o, axis=1)).max() for n, o in offsets.items()}
-        return max(cosines, key=cosines.__getitem__)
-
-    choices = [{head.person: choice(head, instant) for head in instant.heads} for instant in poses]
-    return Answer.plain((instant.stamp_ns for instant in poses), choices)
-
-
-def tally(poses: list[HeadPoses], answer: Answer, reference: Sequence[PoseRow]) -> Tally:
-    """Scores an answer against the reference.
-
-    A person who was not found counts as wrong. A number is whom it followed most.
-    """
-    pairs = compare([row for instant in poses for row in pose_rows(instant)], reference, FPS).pairs
-    counts = Counter((int(found.person), int(true.person)) for true, found in pairs)
-    really = dict(pair for pair, _ in reversed(counts.most_common()))
-    index_of = {instant.stamp_ns / SECOND: index for index, instant in enumerate(poses)}
-
-    def is_right(said: str, true: PoseRow) -> bool:
-        person = person_of(said)
-        return true.target == (said if person is None else person_target(really.get(person, -1)))
-
-    in_episodes = at_once = 0
-    looks = [(e.people[0], *e.span_s, e.target) for e in answer.ended("attention")]
-    for true, found in pairs:
-        person, time_s = int(found.person), found.time_s
-        running = (t for p, start, end, t in looks if p == person and start <= time_s < end)
-        in_episodes += is_right(next(running, ELSEWHERE), true)
-        at_once += is_right(answer.likeliest[index_of[time_s]][person], true)
-
-    instants = {
-        round(time_s * SECOND): {int(row.person): row.target for row in rows}
-        for time_s, rows in groupby(reference, key=lambda row: row.time_s)
+    people, targets = visits(data, "measure"), cafe_targets(data)
+    truth, names = np.concatenate([visit.targets for visit in people]), [t.name for t in targets]
+    ours, chances = _attended(people, targets)
+    stricter, _ = _attended(people, targets, 0.5)
+    methods = {
+        "Episodes": ours,
+        "Episodes, `min_confidence: 0.5`": stricter,
+        "A cone of 20° to the target's middle": _cone(people, targets, to_middle=True),
+        "A cone of 20° to its nearest part": _cone(people, targets, to_middle=False),
     }
-    trues = Answer.plain(instants, list(instants.values())).ended("mutual")
-    founds = [
-        replace(episode, people=tuple(sorted(really.get(p, -1) for p in episode.people)))
-        for episode in answer.ended("mutual")
-    ]
-    matched = sum(any(_overlap(a, b) > MIN_OVERLAP for b in founds) for a in trues)
-    return Tally(in_episodes, at_once, len(reference), matched, len(trues), len(founds))
+    rows = [[name, *Counts.of(said, truth, names).cells()] for name, said in methods.items()]
+    publish("attention", ["Target by", "Precision", "Recall", "F1"], rows)
+
+    rows = []
+    for target in targets:
+        alone = [
+            _attended(people, [target])[0],
+            *(_cone(people, [target], m) for m in (True, False)),
+        ]
+        counts = (Counts.of(said, truth, [target.name]) for said in alone)
+        rows.append([f"`{target.name}`", *(f"{c.precision:.2f}, {c.f1:.2f}" for c in counts)])
+    publish(
+        "attention_alone", ["Alone", "Episodes", "Cone to the middle", "To the nearest part"], rows
+    )
+
+    is_right, given = (truth[:, None] == names)[truth != ""], chances[truth != ""]
+    bands = {f"{a:g} to {b:g}": (given >= a) & (given < b + (b == 1)) for a, b in pairwise(BANDS)}
+    shares = [percent(is_right[within].mean()) for within in bands.values()]
+    frames = [f"{within.sum()}" for within in bands.values()]
+    publish(
+        "attention_calibration", ["Probability", *bands], [["Right", *shares], ["Frames", *frames]]
+    )
+
+    said, _ = _looks(end_to_end(data.real("desk"), Settings()).poses, [ROBOT])
+    publish(
+        "attention_desk",
+        ["Frames", "At the robot"],
+        [[len(said), percent(np.mean(said == ROBOT.name))]],
+    )
 
 
-def _overlap(a: Episode, b: Episode) -> float:
-    starts, ends = sorted([a.start_ns, b.start_ns]), sorted([a.end_ns or 0, b.end_ns or 0])
-    return (ends[0] - starts[1]) / (ends[1] - starts[0]) if a.people == b.people else 0.0
+def _attended(
+    people: Iterable[Visit], targets: Sequence[Target], least: float = MIN_CONFIDENCE
+) -> tuple[Array, Array]:
+    said, chances = zip(*(_looks(visit.poses, targets, least) for visit in people), strict=True)
+    return np.concatenate(said), np.vstack(chances)
+
+
+def _looks(
+    poses: Sequence[HeadPoses], targets: Sequence[Target], least: float = MIN_CONFIDENCE
+) -> tuple[Array, Array]:
+    """Returns per frame the target of its episode, and the first head's probabilities."""
+    tracker = AttentionTracker(targets, least)
+    instants = list(map(tracker.add, poses))
+    stamps_ns, said = np.array([p.stamp_ns for p in poses]), np.full(len(poses), ELSEWHERE, object)
+    for event in [*(event for instant in instants for event in instant.events), *tracker.flush()]:
+        if event.end_ns and event.kind == "attention":
+            said[(stamps_ns >= event.start_ns) & (stamps_ns < event.end_ns)] = event.target
+    chances = [[i.heads[0].probabilities[t.name] for t in targets] for i in instants if i.heads]
+    return said.astype(str), np.array(chances)
+
+
+def _cone(people: Iterable[Visit], targets: Sequence[Target], to_middle: bool) -> Array:
+    """Returns per frame the target that is nearest to the head's direction, within the cone."""
+    heads = [poses.heads[0] for visit in people for poses in visit.poses]
+    eyes = np.array([head.position for head in heads])
+    faces = angles.direction(*np.transpose([(head.yaw, head.tilt) for head in heads])).T
+    cosines = [np.full(len(heads), math.cos(CONE))]
+    for corners in (target.corners for target in targets if target.corners is not None):
+        spots = corners.mean(axis=0, keepdims=True) if to_middle else Scenery.of([corners]).spots
+        sights = spots - eyes[:, None]
+        cosines.append(
+            (np.einsum("nsk,nk->ns", sights, faces) / np.linalg.norm(sights, axis=2)).max(axis=1)
+        )
+    names = np.array([ELSEWHERE, *(target.name for target in targets)])
+    return np.asarray(names[np.argmax(cosines, axis=0)])

@@ -44,6 +44,7 @@ targets:
 # smoothing: filter         # filter | none | lag (offline only)
 # localise: false           # true lets the ferns correct each head's position
 # remember_s: 60            # how long hair and clothes keep a number; 0 keeps no appearance
+# min_confidence: 0.25      # the least probability at which a look counts
 # device: cpu               # cpu | cuda | tensorrt | openvino | coreml
 
 # Not set by default:

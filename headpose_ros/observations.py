@@ -211,6 +211,8 @@ class Episode:
     """Empty for mutual attention."""
     start_ns: int
     end_ns: int | None = None
+    confidence: float = field(default=nan, compare=False)
+    """The mean probability of the look so far. For several people, the lesser or the mean."""
 
     @property
     def span_s(self) -> tuple[float, float]:

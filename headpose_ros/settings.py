@@ -9,6 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from headpose_ros.errors import InputError
 from headpose_ros.files.validation import validated
 
+MIN_CONFIDENCE = 0.25
+"""Finds the looks of the people that attention was fitted to best, by F1."""
+
 
 class Choice(str, Enum):
     """Lists the values of a setting, which may be written in any letter case."""
@@ -102,6 +105,12 @@ class Settings(BaseModel):
         ge=0,
         le=3600,
         description="How long someone out of sight keeps their number. 0 keeps no appearance.",
+    )
+    min_confidence: float = Field(
+        default=MIN_CONFIDENCE,
+        ge=0,
+        le=1,
+        description="The least probability at which a look counts for an episode of attention.",
     )
     device: Device = _setting(Device.CPU, "Where ONNX Runtime runs the networks.")
     models: str = _setting("", "A folder of models that replace the shipped ones.")

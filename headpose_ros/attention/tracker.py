@@ -1,14 +1,17 @@
 """The fourth stage: everyone's pose in, what they attend to out."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from headpose_ros.attention.episodes import Episodes
-from headpose_ros.attention.focus import Focus
-from headpose_ros.observations import SECOND, Attention, Episode, HeadAttention, HeadPoses
-from headpose_ros.room.targets import ELSEWHERE, Target, person_target, spots_at
+from headpose_ros.arrays import Array
+from headpose_ros.attention.chances import Scenery
+from headpose_ros.attention.episodes import Episodes, Look
+from headpose_ros.attention.gaze import HeadHistory
+from headpose_ros.observations import SECOND, Attention, Episode, HeadAttention, HeadPose, HeadPoses
+from headpose_ros.room.targets import ELSEWHERE, Target, person_target
+from headpose_ros.settings import MIN_CONFIDENCE
 
 MEMORY_NS = 2 * SECOND
 """Outlasts the time for which fusion follows an unseen person."""
@@ -17,11 +20,20 @@ MEMORY_NS = 2 * SECOND
 class AttentionTracker:
     """Tells from everyone's head poses what each person attends to."""
 
-    def __init__(self, targets: Iterable[Target] = ()) -> None:
-        self._targets = tuple(targets)
-        self._episodes = Episodes()
-        self._foci: dict[int, tuple[int, Focus]] = {}
+    def __init__(
+        self, targets: Iterable[Target] = (), min_confidence: float = MIN_CONFIDENCE
+    ) -> None:
+        """A look counts for an episode from the probability `min_confidence` on."""
+        self._min_confidence, self._episodes = min_confidence, Episodes()
+        self._histories: dict[int, tuple[int, HeadHistory]] = {}
         self._stamp_ns: int | None = None
+        self.set_targets(targets)
+
+    def set_targets(self, targets: Iterable[Target]) -> None:
+        """Replaces the things to look at. Episodes of those that are gone end by themselves."""
+        self.targets = tuple(targets)
+        self._fixed = {t.name: t.corners for t in self.targets if t.corners is not None}
+        self._scenery = Scenery.of(list(self._fixed.values()))
 
     def add(
         self, poses: HeadPoses, tf_positions: Mapping[str, ArrayLike] | None = None
@@ -32,35 +44,64 @@ class AttentionTracker:
         """
         events = self._forget(poses.stamp_ns)
 
-        # What there is to look at.
-        things = (target.placed(tf_positions or {}) for target in self._targets)
-        spots = {thing.name: thing.spots for thing in things if len(thing.spots)}
-        spots |= {person_target(head.person): spots_at(head.position) for head in poses.heads}
+        # What there is to look at, besides the things that stay in place.
+        moving = (t.placed(tf_positions or {}) for t in self.targets if t.corners is None)
+        points = {thing.name: thing.corners[0] for thing in moving if thing.corners is not None}
+        points |= {person_target(head.person): head.position for head in poses.heads}
+        names = [*self._fixed, *points]
 
-        # How likely each person looks at each of those.
-        heads = []
-        for head in poses.heads:
-            others = {n: s for n, s in spots.items() if n != person_target(head.person)}
-            _, focus = self._foci.get(head.person) or (0, Focus())
-            self._foci[head.person] = (poses.stamp_ns, focus)
-            chances = focus.update(poses.stamp_ns, head, others)
-            heads.append(HeadAttention(head.person, chances, ELSEWHERE, head.face_camera))
-
-        # What has held for long enough to count.
-        likeliest = {head.person: head.likeliest for head in heads}
-        lateness_s = {person: self._foci[person][1].look.lateness_s() for person in likeliest}
-        events += self._episodes.update(poses.stamp_ns, likeliest, lateness_s)
+        # How likely each person looks at each of those, and what that says for long enough.
+        table = self._chances(poses, np.reshape(list(points.values()), (-1, 3)))
+        looks = {
+            head.person: Look(names[chances.argmax()], float(chances.max()))
+            if chances.max() >= max(self._min_confidence, 1e-9)
+            else Look(ELSEWHERE, 0.0)
+            for head, chances in zip(poses.heads, table, strict=True)
+        }
+        events += self._episodes.update(poses.stamp_ns, looks)
         steady = self._episodes.targets()
-        heads = [replace(head, target=steady.get(head.person, ELSEWHERE)) for head in heads]
+        heads = [
+            _attention_of(head, names, chances, steady.get(head.person, ELSEWHERE))
+            for head, chances in zip(poses.heads, table, strict=True)
+        ]
         return Attention(poses.stamp_ns, tuple(heads), tuple(events))
 
     def flush(self) -> list[Episode]:
         """At the end of a recording, ends the episodes that are running."""
         return self._episodes.flush()
 
+    def _chances(self, poses: HeadPoses, points: Array) -> Array:
+        """Returns people × targets. The people are the last of the points."""
+        gazes = []
+        for head in poses.heads:
+            last_ns, history = self._histories.get(head.person) or (poses.stamp_ns, HeadHistory())
+            history.add(head, (poses.stamp_ns - last_ns) / SECOND)
+            self._histories[head.person] = poses.stamp_ns, history
+            gazes.append(history.gaze(head))
+        if not gazes:
+            return np.zeros((0, 0))
+        table = self._scenery.with_points(points).chances(points[-len(gazes) :], gazes)
+        np.fill_diagonal(table[:, -len(gazes) :], 0)
+        return table
+
     def _forget(self, stamp_ns: int) -> list[Episode]:
         """Forgets those who have left, and everything after a jump in time or a long silence."""
         last_ns, self._stamp_ns = self._stamp_ns, stamp_ns
-        self._foci = {p: f for p, f in self._foci.items() if 0 <= stamp_ns - f[0] <= MEMORY_NS}
+        self._histories = {
+            person: known
+            for person, known in self._histories.items()
+            if 0 <= stamp_ns - known[0] <= MEMORY_NS
+        }
         has_jumped = last_ns is not None and not 0 <= stamp_ns - last_ns <= MEMORY_NS
         return self.flush() if has_jumped else []
+
+
+def _attention_of(
+    head: HeadPose, names: Sequence[str], chances: Array, target: str
+) -> HeadAttention:
+    """Targets in one direction share the look, if together they would have more than all."""
+    total = float(chances.sum())
+    probabilities = dict(zip(names, (chances / max(1, total)).tolist(), strict=True))
+    del probabilities[person_target(head.person)]
+    probabilities[ELSEWHERE] = max(0, 1 - total)
+    return HeadAttention(head.person, probabilities, target, head.face_camera)

@@ -11,11 +11,14 @@ import typer
 
 from headpose_ros import __version__
 from headpose_ros.cli import (
+    attend,
     calibrate,
     check,
     classify,
     demo,
+    draw,
     evaluate,
+    export,
     init,
     node,
     reference,
@@ -49,6 +52,9 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(run.run)
+app.command()(attend.attend)
+app.command()(draw.draw)
+app.command()(export.export)
 app.command()(evaluate.evaluate)
 app.command()(reference.reference)
 app.command()(report.report)

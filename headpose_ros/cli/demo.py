@@ -45,7 +45,7 @@ def demo(
     column = Column.of("demo", results, DEMO_RECORDING)
     with staged(folder) as stage:
         write_report(stage / REPORT_FILE, [column])
-    save_video(results, recording)
+    save_video(results, recording, recording.origin_ns())
     for table in (list(column.facts.items()), _looks(results.episodes)):
         typer.echo("\n".join(["", *aligned(table)]))
     typer.echo("")

@@ -43,7 +43,7 @@ def evaluate(
         if results.frame_rate and not as_json:
             typer.echo(f"{poses} is scored at {results.frame_rate:.3g} frames a second", err=True)
         comparison = compare_with(results, reference)
-        names = labels_of(results.folder, labels, results.people)
+        names = labels_of(results, labels)
         studies.append(Study.of(str(poses), comparison, results.cameras, names, partial_reference))
     whole, runs = (Study.pool(studies), studies) if len(studies) > 1 else (studies[0], [])
     if csv:

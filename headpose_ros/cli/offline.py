@@ -8,6 +8,8 @@ from pathlib import Path
 from headpose_ros.attention.tracker import AttentionTracker
 from headpose_ros.cli.hindsight import Hindsight, corrected_recording
 from headpose_ros.cli.printing import aligned
+from headpose_ros.drawing.contact_sheet import contact_sheets
+from headpose_ros.drawing.saving import save_pictures
 from headpose_ros.drawing.video import write_annotated_video
 from headpose_ros.errors import InputError
 from headpose_ros.files.output import sign, staged
@@ -21,7 +23,7 @@ from headpose_ros.recordings.recorded_tf import RecordedTf
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.folder import ResultFolder
 from headpose_ros.results.recorded_heads import recorded_heads
-from headpose_ros.results.run import Run
+from headpose_ros.results.run import CONTACT_SHEETS, Run
 from headpose_ros.results.stored import Results
 from headpose_ros.results.tables import PoseRow
 from headpose_ros.room.calibration import CALIBRATION_FILE
@@ -81,10 +83,16 @@ def _run_once(
     is_self_calibrated: bool,
     may_restart: bool,
 ) -> tuple[Path, Health]:
-    pipeline, run = Pipeline(recording.room, recording.origin_ns()), Run(recording.room)
+    pipeline, run = (
+        Pipeline(recording.room, recording.origin_ns()),
+        Run(recording.room, recording=recording),
+    )
     run.corrections, run.is_self_calibrated = pipeline.monitor.history, is_self_calibrated
     frames = progress(recording.frames(), "Estimating", recording.length)
-    attention, tf = AttentionTracker(recording.room.placed_targets), RecordedTf(recording)
+    attention = AttentionTracker(
+        recording.room.placed_targets, recording.room.settings.min_confidence
+    )
+    tf = RecordedTf(recording.path, recording.room)
     hindsight = Hindsight(pipeline)
 
     def rows() -> Iterator[PoseRow]:
@@ -98,6 +106,7 @@ def _run_once(
             raise InputError("; ".join([f"{recording.path}: no usable image", *causes]))
         if run.instants == 1 and pipeline.fuser.instants.dropped.total():
             raise InputError('the stamps do not advance; for a bag, try "stamp: arrival"')
+        run.note(attention.flush())
         if may_restart and (found := hindsight.at_the_end()):
             raise _StartAgain(found)
 
@@ -110,8 +119,15 @@ def _run_once(
     return out.save(run, rows(), health)
 
 
-def save_video(results: Results, recording: Recording, inputs: Collection[Path] = ()) -> None:
+def save_video(
+    results: Results, recording: Recording, first_ns: int, inputs: Collection[Path] = ()
+) -> None:
     """Draws a stored result into the images that it was made from."""
     with staged(results.folder, inputs) as stage:
-        write_annotated_video(stage / POSES_VIDEO, recording, results, results.first_stamp_ns)
+        write_annotated_video(stage / POSES_VIDEO, recording, results, first_ns)
         sign(stage / POSES_VIDEO)
+
+
+def save_contact_sheets(results: Results, recording: Recording, first_ns: int) -> None:
+    pages = enumerate(contact_sheets(recording, results, first_ns), start=1)
+    save_pictures(results.folder, {CONTACT_SHEETS.replace("*", str(n)): page for n, page in pages})

@@ -30,8 +30,15 @@ Fov = Annotated[
     float | None,
     typer.Option(min=5, max=150, help="The view across a lone, uncalibrated camera. Usually 70."),
 ]
+RunPath = Annotated[
+    Path, typer.Argument(help="The folder of a run or of a recorded session, or a table of poses.")
+]
+Footage = Annotated[
+    Path | None, typer.Option(help="The run's footage, if it is no longer where it was.")
+]
 Labels = Annotated[
-    Path | None, typer.Option(help="A table of person,label. By default the run's labels.csv.")
+    Path | None,
+    typer.Option(help="A table of person,label,start_s,end_s. By default the run's labels.csv."),
 ]
 PartialReference = Annotated[
     bool, typer.Option("--partial-reference", help="Not everyone is in it, so nobody is false.")

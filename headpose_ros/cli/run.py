@@ -20,6 +20,9 @@ def run(
     recording: RecordingPath,
     out: Annotated[Path, typer.Option(help="The folder for the result.")] = Path("out"),
     video: Annotated[bool, typer.Option("--video", help="Also write poses.mp4.")] = False,
+    contact_sheet: Annotated[
+        bool, typer.Option("--contact-sheet", help="Also draw each number's head over time.")
+    ] = False,
     room: RoomOption = None,
     cameras: Cameras = None,
     fps: Fps = None,
@@ -38,7 +41,7 @@ def run(
 
     Cameras without a calibration are first calibrated from the people who walk about.
     """
-    from headpose_ros.cli.offline import run_recording, save_video
+    from headpose_ros.cli.offline import run_recording, save_contact_sheets, save_video
     from headpose_ros.cli.printing import report_health
     from headpose_ros.models import require_models_in_use
     from headpose_ros.recordings.footage import POSES_VIDEO
@@ -57,6 +60,10 @@ def run(
     source, folder, health = run_recording(
         source, place, read_given_heads(heads).at if heads else None
     )
-    if video:
-        save_video(read_results(folder), source, inputs)
+    if video or contact_sheet:
+        results = read_results(folder)
+        if contact_sheet:
+            save_contact_sheets(results, source, results.first_stamp_ns)
+        if video:
+            save_video(results, source, results.first_stamp_ns, inputs)
     report_health(folder, health)

@@ -3,7 +3,7 @@
 import colorsys
 import math
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -19,7 +19,8 @@ from headpose_ros.room.targets import Target, person_target
 Colour = tuple[int, int, int]
 ARROW_M = 0.45
 PAPER, GRID, INK = (38, 32, 30), (62, 55, 52), (215, 215, 215)
-THING = (150, 130, 110)
+THING, UNWATCHED, WATCHED = (150, 130, 110), (255, 220, 150), (50, 215, 255)
+OUTLINE_STEPS = 24
 
 
 def person_colour(person: str) -> tuple[float, float, float]:
@@ -47,6 +48,37 @@ def draw_heads(image: Image, camera: Camera, rows: Iterable[PoseRow]) -> None:
         cv2.circle(image, _pixel(centre), round(radius), colour, 1, cv2.LINE_AA)
         _arrow(image, centre, centre + 10 * (towards - centre), colour)
         write_label(image, row.person, centre + np.array([-4, -radius - 4]), colour)
+
+
+def draw_targets(
+    image: Image, camera: Camera, targets: Iterable[Target], watched: Container[str] = ()
+) -> None:
+    """Outlines the things, brighter where they are `watched`. `image` may be a scaled copy."""
+    scale = image.shape[1] / camera.size[0]
+    for target in targets:
+        if (corners := target.corners) is None:
+            continue
+        colour = WATCHED if target.name in watched else UNWATCHED
+        ends = np.roll(corners, -1, axis=0)
+        outline = np.linspace(corners, ends, OUTLINE_STEPS, axis=1).reshape(-1, 3)
+        if len(seen := outline[camera.viewpoint.covers(outline)]):
+            draw_curve(image, camera, outline, colour, 2)
+            pixels = camera.project(seen) * scale
+            if len(corners) == 1:
+                cv2.drawMarker(image, _pixel(pixels[0]), colour, cv2.MARKER_DIAMOND, 12, 2)
+            write_label(
+                image, target.name, (pixels.min(axis=0) + np.array([4, -6])).clip(12), colour
+            )
+
+
+def draw_curve(
+    image: Image, camera: Camera, points: Array, colour: tuple[int, ...], width: int
+) -> None:
+    """Draws the parts that are in view of a line through N × 3 close points."""
+    seen = camera.viewpoint.covers(points)
+    pixels = camera.project(points) * image.shape[1] / camera.size[0]
+    pieces = np.stack([pixels[:-1], pixels[1:]], axis=1)[seen[:-1] & seen[1:]]
+    cv2.polylines(image, list(pieces.round().astype(np.int32)), False, colour, width, cv2.LINE_AA)
 
 
 def write_label(image: Image, text: str, at: Array, colour: Colour = INK) -> None:

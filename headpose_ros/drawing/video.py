@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from headpose_ros.arrays import Image
-from headpose_ros.drawing.heads import FloorPlan, draw_heads, write_label
+from headpose_ros.drawing.heads import FloorPlan, draw_heads, draw_targets, write_label
 from headpose_ros.files.progress import progress
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.recording import Recording
@@ -51,17 +51,18 @@ def annotated_frames(
 
     for frames in _rounds(recording):
         stamp_ns = median_low(frame.stamp_ns for frame in frames)
+        time_s = (stamp_ns - first_ns) / SECOND
+        now = [looks[i] for i in np.flatnonzero((spans[:, 0] <= time_s) & (time_s <= spans[:, 1]))]
         for frame in frames:
             camera = recording.room.cameras[frame.camera]
             scale = min(width / camera.size[0], height / camera.size[1])
             view = cv2.resize(frame.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            draw_targets(view, camera, results.targets, {look.target for look in now})
             draw_heads(view, camera, poses.at((frame.stamp_ns - first_ns) / SECOND))
             write_label(view, camera.name, np.array([6, 16]))
             top, left = np.multiply(divmod(cameras.index(camera), columns), (height, width))
             canvas[top : top + view.shape[0], left : left + view.shape[1]] = view
-        time_s = (stamp_ns - first_ns) / SECOND
-        now = np.flatnonzero((spans[:, 0] <= time_s) & (time_s <= spans[:, 1]))
-        canvas[:, VIEWS_WIDTH:] = plan.draw(poses.at(time_s), [looks[index] for index in now])
+        canvas[:, VIEWS_WIDTH:] = plan.draw(poses.at(time_s), now)
         write_label(canvas, f"{time_s:.1f} s", np.array([VIEWS_WIDTH + PLAN_WIDTH / 2 - 16, 16]))
         yield stamp_ns, canvas
 

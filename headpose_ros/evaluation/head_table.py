@@ -1,6 +1,6 @@
 """A comparison as a table with a record per head of the reference, from which figures are made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from headpose_ros.evaluation.matching import Comparison
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
+from headpose_ros.results.labels import Labels
 from headpose_ros.results.tables import MOUNTING, Fit, PoseRow, column
 
 OF_FOUND = (
@@ -30,7 +31,7 @@ FIELDS = np.dtype(
 
 
 def head_table(
-    comparison: Comparison, cameras: Sequence[Camera] = (), labels: Mapping[str, str] | None = None
+    comparison: Comparison, cameras: Sequence[Camera] = (), labels: Labels | None = None
 ) -> Array:
     """Returns a record per head of the reference, in order of time.
 
@@ -58,7 +59,7 @@ def head_table(
     for angle in ("tilt", "roll"):
         found[f"{angle}_error"] = angles.difference(column(founds, angle), column(truths, angle))
     found["yaw_std"], found["views"] = column(founds, "yaw_std"), column(founds, "views")
-    found["label"] = [(labels or {}).get(row.person, "") for row in founds]
+    found["label"] = [labels.of(row.person, row.time_s) if labels else "" for row in founds]
     is_right = circular.class_of(yaws, 8) == circular.class_of(np.nan_to_num(true_yaws), 8)
     found["has_right_class"] = np.where(np.isnan(true_yaws), np.nan, is_right)
     return table[np.argsort(table["time_s"], kind="stable")]

@@ -43,6 +43,8 @@ def compare_with(results: Results, reference: Path) -> Comparison:
         if end_s <= results.end_s < math.inf:
             start_s, end_s = min(0, start_s), results.end_s
         require_same_clock(reference, truth, (start_s, end_s), results.frame_s)
+    from_s, until_s = results.span_s
+    truth = [row for row in truth if (from_s or -math.inf) <= row.time_s < (until_s or math.inf)]
     return compare(rows, truth, results.frame_rate)
 
 

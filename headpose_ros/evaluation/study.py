@@ -1,7 +1,7 @@
 """The scores of one run or of several together, whole and by person, views and head size."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
@@ -17,6 +17,7 @@ from headpose_ros.evaluation.metrics import Score, rightly_numbered, score_table
 from headpose_ros.files.names import Names
 from headpose_ros.files.records import write_table
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.results.labels import Labels
 
 SIZES_PX = (0, 15, 20, 30, 45, 65, np.inf)
 GROUPINGS = {"person": "Reference person", "views": "Views", "head_px": "Head size"}
@@ -40,7 +41,7 @@ class Study:
         name: str,
         comparison: Comparison,
         cameras: Sequence[Camera],
-        labels: Mapping[str, str],
+        labels: Labels,
         partial_reference: bool,
     ) -> "Study":
         """Makes the study of one run.

@@ -82,7 +82,10 @@ def positions_of(message: Any) -> list[HeadPosition]:
 
 def event_of(message: Any) -> Episode:
     people, end_ns = tuple(map(int, message.people)), nanoseconds(message.end)
-    started = Episode(message.kind, people, message.target, nanoseconds(message.start))
+    confidence = getattr(message, "confidence", math.nan)  # bags of format 1 have none
+    started = Episode(
+        message.kind, people, message.target, nanoseconds(message.start), None, confidence
+    )
     return replace(started, end_ns=end_ns) if message.has_ended else started
 
 
@@ -185,6 +188,7 @@ def attention_message(attention: Attention, frame: str) -> Any:
             kind=event.kind,
             people=list(event.people),
             target=event.target,
+            confidence=event.confidence,
             has_ended=event.end_ns is not None,
             start=RCLPY.time(event.start_ns),
             end=RCLPY.time(event.end_ns or 0),

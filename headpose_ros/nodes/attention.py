@@ -24,7 +24,10 @@ class AttentionNode(StageNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("attention", **options)
         self._targets = self.declare_targets()
-        self._tracker, self._tree = AttentionTracker(self._targets), TfTree()
+        self._tracker, self._tree = (
+            AttentionTracker(self._targets, self.declare_settings().min_confidence),
+            TfTree(),
+        )
         self._tf_frames = [target.frame for target in self._targets if target.frame]
         self._frame, self._stamp_ns = self.declare_room_frame(), 0
         self._attention = self.create_publisher(msg.Attention, "attention", DEEP_QUEUE)

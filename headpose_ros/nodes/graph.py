@@ -23,6 +23,7 @@ SETTINGS_OF = {
     "head_extractor": ("alignment", "remember_s", "device", "models"),
     "pose_estimator": ("estimator", "localise", "device", "models"),
     "fusion": ("rule", "smoothing", "remember_s"),
+    "attention": ("min_confidence",),
     "recorder": tuple(Settings().model_dump()),
 }
 STAY_ON_THIS_MACHINE = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
@@ -131,7 +132,9 @@ def room_nodes(
             fusing |= {"timeout_s": LOCKSTEP_TIMEOUT_S, "cameras": len(room.feeds)}
         nodes += [
             NodeSpec("fusion", "fusion", fusing | space),
-            NodeSpec("attention", "attention", targets | shared),
+            NodeSpec(
+                "attention", "attention", _settings(room.settings, "attention") | targets | shared
+            ),
             NodeSpec("visualizer", "visualizer", cameras),
         ]
     if record:

@@ -80,7 +80,7 @@ class ReplayNode(Node):
             self._listen(msg.HeadViews, "head_views", self._on_views)
             self._listen(msg.Corrections, CORRECTIONS_TOPIC, self._on_corrections)
         self._lockstep = Lockstep(len(self._images))
-        self._run = Run(self._room, with_settings=playback.has_own_nodes)
+        self._run = Run(self._room, playback.has_own_nodes, recording)
         offsets_s = {name: feed.time_offset_s for name, feed in self._room.feeds.items()}
         self._monitor = HealthMonitor(time_offsets_s=offsets_s)
         self._run.corrections = self._monitor.history

@@ -1,6 +1,7 @@
 """Where the TF frames that are targets were, as a recording goes on."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from headpose_ros.arrays import Array
@@ -8,18 +9,18 @@ from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.messages.tf_tree import STATIC_TOPIC, TfTree
 from headpose_ros.recordings.bag import Bag, is_bag
 from headpose_ros.recordings.foreign_tf import foreign_transforms
-from headpose_ros.recordings.recording import Recording
+from headpose_ros.room.room import Room
 
 
 class RecordedTf:
     """Plays a bag's TF forward, in step with its images."""
 
-    def __init__(self, recording: Recording) -> None:
-        self._room, self._tree = recording.room, TfTree()
-        self._frames = [target.frame for target in recording.room.targets if target.frame]
+    def __init__(self, path: Path | None, room: Room) -> None:
+        self._room, self._tree = room, TfTree()
+        self._frames = [target.frame for target in room.targets if target.frame]
         self._transforms: Iterator[Any] = iter(())
-        if self._frames and is_bag(recording.path):
-            bag = Bag(recording.path)
+        if self._frames and path and path.exists() and is_bag(path):
+            bag = Bag(path)
             for message in bag.messages([STATIC_TOPIC]):
                 self._tree.add(message.content)
             self._transforms = (transform for _, transform in foreign_transforms(bag))

@@ -56,7 +56,7 @@ class Column:
         labels: Path | None = None,
         partial_reference: bool = False,
     ) -> "Column":
-        roster = Roster(results, labels_of(results.folder, labels, results.people))
+        roster = Roster(results, labels_of(results, labels), "Person {}")
         facts, pairs = _facts(roster), []
         sections: dict[str, list[Html]] = defaultdict(list)
         sections["Health"] = _health(results.health) if results.health else []
@@ -118,6 +118,7 @@ def _facts(roster: Roster) -> dict[str, str]:
         "Ends early": _early_end(results.cut_short),
         "People": f"{people}{drawn}",
         "Cameras": ", ".join(camera.name for camera in results.cameras),
+        "Only assumed": "; ".join(results.assumed),
         "Frame rate": f"{results.frame_rate:.1f} per second" if results.frame_rate else "",
         "Settings": ", ".join(filter(None, chosen)),
         "Models": "not the shipped ones" if results.settings.get("models") else "",

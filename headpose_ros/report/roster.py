@@ -1,41 +1,22 @@
 """The people of a run as the report shows them: one per label, those who stayed longest."""
 
 import colorsys
-from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from headpose_ros.drawing.heads import person_colour
-from headpose_ros.results.stored import Results
+from headpose_ros.results.participants import Participants
 from headpose_ros.results.tables import PoseRow
-from headpose_ros.room.targets import person_of
 
 MAX_PEOPLE = 12
 Colour = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
-class Roster:
-    """Names and colours the people of a run, and chooses those whom the report shows."""
-
-    results: Results
-    labels: Mapping[str, str]
-
-    def name(self, person: int | str) -> str:
-        return self.labels.get(str(person)) or f"Person {person}"
-
-    def target_name(self, target: str) -> str:
-        return target if (person := person_of(target)) is None else self.name(person)
-
-    @cached_property
-    def everyone(self) -> dict[str, list[PoseRow]]:
-        paths = defaultdict(list)
-        for row in self.results.rows:
-            paths[self.name(row.person)].append(row)
-        return dict(paths)
+class Roster(Participants):
+    """Colours the people of a run, and chooses those whom the report shows."""
 
     @cached_property
     def shown(self) -> dict[str, list[PoseRow]]:

@@ -18,7 +18,7 @@ MAX_POINTS = 2500
 def yaw_over_time(roster: Roster, pairs: Sequence[tuple[PoseRow, PoseRow]]) -> Html:
     truths = defaultdict(list)
     for truth, found in pairs:
-        truths[roster.name(found.person)].append(truth)
+        truths[roster.name(found.person, found.time_s)].append(truth)
     figure, rows_of_axes = new_figure(
         0.5 + 1.05 * len(roster.shown), len(roster.shown), sharex=True
     )

@@ -1,5 +1,6 @@
 """`attention.csv`: a row per episode."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -20,20 +21,24 @@ def episodes_of(events: Iterable[Episode], first_ns: int, last_ns: int) -> list[
 
     Those that never ended do at `last_ns`.
     """
-    ends = {replace(event, end_ns=None): event.end_ns for event in events}
+    latest = {replace(event, end_ns=None): event for event in events}
     episodes = [
-        replace(e, start_ns=e.start_ns - first_ns, end_ns=(end_ns or last_ns) - first_ns)
-        for e, end_ns in ends.items()
+        replace(e, start_ns=e.start_ns - first_ns, end_ns=(e.end_ns or last_ns) - first_ns)
+        for e in latest.values()
     ]
     return sorted(episodes, key=lambda episode: episode.start_ns)
 
 
 def write_episodes(path: Path, episodes: Iterable[Episode]) -> None:
     lines = (
-        [*(round(time_s, 4) for time_s in e.span_s), e.kind, " ".join(map(str, e.people)), e.target]
+        [
+            *(round(time_s, 4) for time_s in e.span_s),
+            *(e.kind, " ".join(map(str, e.people)), e.target),
+            "" if math.isnan(e.confidence) else round(e.confidence, 3),
+        ]
         for e in episodes
     )
-    write_table(path, COLUMNS, lines)
+    write_table(path, [*COLUMNS, "confidence"], lines)
 
 
 def read_episodes(path: Path, targets: Iterable[str] = ()) -> list[Episode]:
@@ -57,4 +62,11 @@ def _episode(record: Record, targets: Names) -> Episode:
     if person_of(target.lower()) is not None:
         target = target.lower()
     start_ns, end_ns = round(start_s * SECOND), round(end_s * SECOND)
-    return Episode(kind, tuple(map(int, people)), target, start_ns, end_ns)
+    return Episode(
+        kind,
+        tuple(map(int, people)),
+        target,
+        start_ns,
+        end_ns,
+        record.number("confidence", math.nan),
+    )

@@ -22,6 +22,7 @@ from headpose_ros.recordings.footage import POSES_VIDEO
 from headpose_ros.recordings.recording import REFERENCE_FILE
 from headpose_ros.results.run import (
     ATTENTION_FILE,
+    CONTACT_SHEETS,
     LABELS_FILE,
     POSES_FILE,
     REPORT_FILE,
@@ -49,6 +50,9 @@ class ResultFolder:
     def require_writable(self, names: Iterable[str]) -> None:
         require_writable([self.path / name for name in names], self._inputs, self._earlier())
 
+    def deliver(self, stage: Path) -> None:
+        deliver(stage, self.path, self._inputs, self._earlier())
+
     def save(
         self, run: Run, rows: Iterable[PoseRow], health: Callable[[], Health]
     ) -> tuple[Path, Health]:
@@ -60,7 +64,7 @@ class ResultFolder:
                 if verdict.faults:
                     deliver(stage, folder := unused(self.path, UNTRUSTED))
                     return folder, verdict
-                deliver(stage, self.path, self._inputs, self._earlier())
+                self.deliver(stage)
                 return self.path, verdict
             except (InputError, OSError, KeyboardInterrupt) as error:
                 if run.instants < 2 or not (stage / POSES_FILE).exists():
@@ -82,7 +86,12 @@ class ResultFolder:
             names.append(CALIBRATION_FILE)
         if (fit := fit_file_of(self.path / REFERENCE_FILE)).exists():
             names += [fit.name, REFERENCE_FILE]
-        names += [name for name in (REPORT_FILE, POSES_VIDEO) if is_signed(self.path / name)]
+        drawn = [
+            REPORT_FILE,
+            POSES_VIDEO,
+            *(sheet.name for sheet in self.path.glob(CONTACT_SHEETS)),
+        ]
+        names += [name for name in drawn if is_signed(self.path / name)]
         if "health" not in description and POSES_VIDEO not in names:  # 0.1.0 signed no video
             names.append(POSES_VIDEO)
         paths = (self.path / name for name in names)

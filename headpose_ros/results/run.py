@@ -10,6 +10,7 @@ from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.geometry.camera import Placement
 from headpose_ros.models import Models
 from headpose_ros.observations import SECOND, Corrections, Episode, HeadPoses
+from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.episodes import episodes_of, write_episodes
 from headpose_ros.results.frame_rates import FrameRates
 from headpose_ros.results.tables import PoseRow
@@ -25,15 +26,26 @@ from headpose_ros.settings import Settings
 
 POSES_FILE, ATTENTION_FILE, RUN_FILE = "poses.csv", "attention.csv", "run.json"
 REPORT_FILE, LABELS_FILE, FIT_SUFFIX = "report.html", "labels.csv", "_fit.yaml"
+CONTACT_SHEETS = "contact_sheet_*.jpg"
 FORMAT_VERSION = 1
 
 
 class Run:
     """Turns poses into rows, and notes their timing and the episodes on the way."""
 
-    def __init__(self, room: Room, with_settings: bool = True) -> None:
+    def __init__(
+        self, room: Room, with_settings: bool = True, recording: Recording | None = None
+    ) -> None:
         """A replay may not know the settings of the nodes that answer it."""
         self._room, self._with_settings = room, with_settings
+        self._footage: dict[str, object] = {}
+        if recording:
+            start_s, end_s = recording.span_s
+            self._footage = {
+                "recording": str(recording.path.resolve()),
+                "fps": recording.fps,
+                "span_s": [start_s, None if end_s == math.inf else end_s],
+            }
         self._first_stamp_ns = self._last_stamp_ns = 0
         self._events: list[Episode] = []
         self.rates = FrameRates()
@@ -66,6 +78,7 @@ class Run:
             last_stamp_ns=self._last_stamp_ns,
             frame_rate=self.rates.fastest(),
             instants=self.instants,
+            **self._footage,
             **({"partial": cut_short} if cut_short else {}),
             **({"calibrated_from": "people"} if self.is_self_calibrated else {}),
             health=health.as_json(),
@@ -116,6 +129,7 @@ def describe(
         for feed in room.feeds.values()
         if feed.is_calibrated
     ]
+    content["assumed"] = [said for feed in room.feeds.values() for said in feed.assumptions()]
     if room.lift_m:
         content["lift_m"] = room.lift_m
     content["corrections"] = [entry for change in corrections for entry in _entries_of(change)]

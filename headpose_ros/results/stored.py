@@ -26,6 +26,7 @@ from headpose_ros.results.frame_rates import FrameRates, usual_interval
 from headpose_ros.results.run import ATTENTION_FILE, POSES_FILE, RUN_FILE, pose_rows
 from headpose_ros.results.tables import PoseRow, read_rows
 from headpose_ros.room.calibration import lens_from_table, placement_from_table
+from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import ROOM_FRAME
 from headpose_ros.room.target_entries import targets_of
 from headpose_ros.room.targets import Target
@@ -44,6 +45,11 @@ class _Description(BaseModel):
     partial: str = ""
     health: Health | None = None
     frame: str = ROOM_FRAME
+    recording: Path | None = None
+    fps: float | None = None
+    span_s: tuple[float | None, float | None] = (None, None)
+    assumed: list[str] = []
+    lift_m: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,14 @@ class Results:
     frame: str = ROOM_FRAME
     health: Health | None = None
     """None where the run has not judged itself."""
+    recording: Path | None = None
+    fps: float | None = None
+    span_s: tuple[float | None, float | None] = (None, None)
+    """The footage, and how it was read."""
+    time_offsets_s: dict[str, float] = field(default_factory=dict)
+    assumed: tuple[str, ...] = ()
+    """What was taken for granted about cameras that have no calibration."""
+    lift_m: float = 0.0
 
     @property
     def folder(self) -> Path:
@@ -122,6 +136,14 @@ def _described(results: Results) -> Results:
         cut_short=run.partial,
         frame=run.frame,
         health=run.health,
+        recording=run.recording,
+        fps=run.fps,
+        span_s=run.span_s,
+        time_offsets_s={
+            c.name: t.get("time_offset_s", 0) for c, t in zip(cameras, run.calibration, strict=True)
+        },
+        assumed=tuple(run.assumed or (said for c in cameras for said in Feed.of(c).assumptions())),
+        lift_m=run.lift_m,
         end_s=((run.last_stamp_ns or math.inf) - run.first_stamp_ns) / SECOND,
     )
 
@@ -158,6 +180,7 @@ def _with_bag(results: Results, bag: Bag) -> Results:
     events = (event_of(message.content) for message in bag.messages(bag.topics_of(EVENT_TYPE)))
     return replace(
         results,
+        recording=bag.path,
         rows=sorted(rows, key=lambda row: row.time_s),
         episodes=episodes_of(events, first_ns or 0, max(stamps)),
         first_stamp_ns=first_ns or 0,

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +11,6 @@ from headpose_ros.arrays import Array
 
 ELSEWHERE = "elsewhere"
 MAX_TARGETS = 64
-SPOTS_ACROSS, SPOTS_DOWN = 5, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,22 +34,6 @@ class Target:
         if self.corners is None:
             return self
         return Target(self.name, self.corners + np.array([0, 0, height_m]))
-
-    @cached_property
-    def spots(self) -> Array:
-        """Columns × rows × 3: places spread evenly over it."""
-        if self.corners is None:
-            return np.zeros((0, SPOTS_DOWN, 3))
-        if len(self.corners) == 1:
-            return spots_at(self.corners[0])
-        first, second, _, last = self.corners
-        sides = sorted([second - first, last - first], key=lambda side: -np.hypot(*side[:2]))
-        across, down = ((np.arange(count) + 0.5) / count for count in (SPOTS_ACROSS, SPOTS_DOWN))
-        return np.asarray(first + across[:, None, None] * sides[0] + down[:, None] * sides[1])
-
-
-def spots_at(point: Array) -> Array:
-    return np.tile(point, (1, SPOTS_DOWN, 1))
 
 
 def camera_key(camera: str) -> str:

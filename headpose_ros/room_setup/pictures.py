@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from headpose_ros.arrays import Array, Image
-from headpose_ros.drawing.heads import FloorPlan, write_label
+from headpose_ros.arrays import Image
+from headpose_ros.drawing.heads import FloorPlan, draw_curve, write_label
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.room.feeds import ros_name
 
@@ -35,20 +35,14 @@ def floor_grid(image: Image, camera: Camera) -> Image:
     along = np.arange(-GRID_REACH_M, GRID_REACH_M, GRID_STEP_M)[:, None]
     for direction, across in (np.eye(3)[:2], np.eye(3)[1::-1]):
         for metres in range(-GRID_REACH_M, GRID_REACH_M + 1):
-            _curve(picture, camera, middle + metres * across + along * direction, GRID_COLOUR, 1)
+            draw_curve(
+                picture, camera, middle + metres * across + along * direction, GRID_COLOUR, 1
+            )
     for axis, (name, colour) in zip(np.eye(3), AXES.items(), strict=True):
-        _curve(picture, camera, np.linspace(0, 1, 11)[:, None] * axis, colour, 3)
+        draw_curve(picture, camera, np.linspace(0, 1, 11)[:, None] * axis, colour, 3)
         if camera.viewpoint.sees(axis):
             write_label(picture, name, camera.project(axis)[0] + 6, colour)
     return picture
-
-
-def _curve(
-    image: Image, camera: Camera, points: Array, colour: tuple[int, ...], width: int
-) -> None:
-    seen, pixels = camera.viewpoint.covers(points), camera.project(points)
-    pieces = np.stack([pixels[:-1], pixels[1:]], axis=1)[seen[:-1] & seen[1:]]
-    cv2.polylines(image, list(pieces.round().astype(np.int32)), False, colour, width, cv2.LINE_AA)
 
 
 def coverage_map(cameras: Sequence[Camera]) -> Image:

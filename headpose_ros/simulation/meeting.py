@@ -1,4 +1,4 @@
-"""A meeting: four seated people and a presenter, whose heads turn part of the way to a target."""
+"""A meeting: four seated people and a presenter, who glance about as real people do."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,14 +26,20 @@ MAX_PEOPLE = len(SEATS) + 1
 LECTERN = np.array([-1.5, -1.6])
 MIDDLE = np.array([0, -0.3])
 """Where chests point, roughly."""
-SHARES = (0.5, 0.9)
-"""How far heads turn towards what the eyes see. Each person has their own."""
-AIM_SIGMAS = np.radians([1.5, 3, 3])
-"""Of yaw, tilt and roll, from one look to the next."""
+# How people with eye trackers move, as `python -m benchmarks attention_weights` prints it.
+SHIFTS = np.radians([5, 13, 19, 31, 46, 74])
+"""From the head's direction to where the eyes go next."""
+SHARES = np.array([0.21, 0.36, 0.45, 0.58, 0.77, 0.87])
+SCATTERS = np.radians([4.4, 6.3, 8.8, 11.6, 13.5, 15.9])
+"""How much of such a shift the head follows, give or take how far."""
+FIXATION_S, FIXATION_SPREAD, STAYING_SHARE = 0.4, 0.74, 0.43
+"""The median and the logarithm's spread of a fixation, and how often the next has its target."""
+HEAD_S, MAX_HEAD_TURN, MAX_HEAD_TILT = 0.09, np.radians(80), np.radians(45)
+"""Each of two lags with which the head follows, and how far it can go from the chest."""
 MAX_LOOK = np.radians(115)
 """From the chest's direction, with head and eyes together."""
-TURN_S, LOOK_S, MOVE_S = (8, 16), (2, 8), (0.3, 0.6)
-"""How long someone speaks, a look lasts, and the head takes to get there."""
+TURN_S = (8, 16)
+"""How long someone speaks."""
 
 
 @dataclass
@@ -42,8 +48,7 @@ class Member:
 
     posture: Posture
     head: Array
-    share: float
-    target: str = ELSEWHERE
+    target: str = ""
     others: dict[str, "Member"] = field(default_factory=dict)
 
 
@@ -82,30 +87,28 @@ def _member(rng: np.random.Generator, number: int, avatar: Avatar) -> Member:
     posture = Posture(
         place, chest, chest, lean=0.03 + 0.1 * seated, seated=seated, arms=(left, right)
     )
-    return Member(posture, avatar.head_position(posture), rng.uniform(*SHARES))
+    return Member(posture, avatar.head_position(posture))
 
 
 def _life(
     rng: np.random.Generator, name: str, member: Member, floor: Floor, dt: float
 ) -> Iterator[tuple[Posture, str]]:
-    """The eyes lead: a look counts from the moment at which the head starts to move."""
-    start, sway = None, np.zeros(3)
+    """The eyes jump, and the head follows a part of the way. Turn and tilt are from the chest."""
+    limits = np.array([MAX_HEAD_TURN, MAX_HEAD_TILT])
+    roll, (head, pulled, aim) = rng.normal(0, np.radians(3)), np.zeros((3, 2))
     while True:
         member.target, direction = _next_look(rng, name, member, floor)
-        turn = float(angles.difference(angles.azimuth(direction), member.posture.body_yaw))
-        end = member.share * np.array([turn, angles.elevation(direction), 0])
-        end += rng.normal(0, AIM_SIGMAS)
-        start, moving = end if start is None else start, rng.uniform(*MOVE_S)
-        for elapsed in np.arange(0, rng.uniform(*LOOK_S), dt):
-            share = min(1.0, elapsed / moving)
-            sway += -sway * min(1, dt) + rng.normal(0, np.radians(1.5) * dt**0.5, 3)
-            turn, tilt, roll = start + (end - start) * share**2 * (3 - 2 * share) + sway
-            yaw = angles.wrap(member.posture.body_yaw + turn)
-            yield (
-                replace(member.posture, head_yaw=yaw, head_tilt=tilt, head_roll=roll),
-                member.target,
-            )
-        start = end
+        turn = angles.difference(angles.azimuth(direction), member.posture.body_yaw)
+        shift = np.array([turn, angles.elevation(direction)]) - aim
+        share, scatter = (np.interp(np.abs(shift), SHIFTS, of) for of in (SHARES, SCATTERS))
+        # Nods are smaller than turns, and so is their scatter.
+        aim = (aim + share * shift + rng.normal(0, scatter * [1, 0.5])).clip(-limits, limits)
+        for _ in np.arange(0, max(0.2, rng.lognormal(np.log(FIXATION_S), FIXATION_SPREAD)), dt):
+            pulled = pulled + (aim - pulled) * (1 - np.exp(-dt / HEAD_S))
+            head = head + (pulled - head) * (1 - np.exp(-dt / HEAD_S))
+            yaw = angles.wrap(member.posture.body_yaw + head[0])
+            posture = replace(member.posture, head_yaw=yaw, head_tilt=head[1], head_roll=roll)
+            yield posture, member.target
 
 
 def _next_look(
@@ -114,8 +117,9 @@ def _next_look(
     """Chooses a target: mostly the speaker, the topic, or someone who is looking."""
     directions = {other: them.head - member.head for other, them in member.others.items()}
     for thing in TARGETS:
-        spot = rng.choice(thing.spots.reshape(-1, 3))
-        directions[thing.name] = spot + rng.normal(0, 0.08, 3) - member.head
+        if thing.corners is not None:
+            first, sides = thing.corners[0], thing.corners[[1, 3]] - thing.corners[0]
+            directions[thing.name] = first + rng.random(2) @ sides - member.head
     aside = member.posture.body_yaw + rng.uniform(-1.2, 1.2)
     directions[ELSEWHERE] = angles.direction(aside, rng.uniform(-0.9, 0.2))  # notes, or nothing
     weights = [
@@ -128,4 +132,6 @@ def _next_look(
         for target, direction in directions.items()
     ]
     target = str(rng.choice(list(directions), p=np.divide(weights, sum(weights))))
+    if member.target and rng.random() < STAYING_SHARE:
+        target = member.target
     return target, directions[target]

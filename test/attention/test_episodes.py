@@ -1,25 +1,29 @@
-from headpose_ros.attention.episodes import Episodes
+import pytest
+
+from headpose_ros.attention.episodes import Episodes, Look
 from headpose_ros.observations import SECOND, Episode
 from headpose_ros.results.episodes import episodes_of, read_episodes, write_episodes
 
 TENTH = SECOND // 10
 
 
-def episodes(*spells, late_s=0):
+def episodes(*spells):
     """Each spell is a number of tenths of a second, and everyone's target during it."""
     stage, instants = (
         Episodes(),
-        [dict(enumerate(of)) for count, *of in spells for _ in range(count)],
+        [
+            {n: Look(target, 0.5) for n, target in enumerate(of)}
+            for count, *of in spells
+            for _ in range(count)
+        ],
     )
-    events = [
-        e for index, of in enumerate(instants) for e in stage.update(index * TENTH, of, {0: late_s})
-    ]
+    events = [e for index, of in enumerate(instants) for e in stage.update(index * TENTH, of)]
     whole = episodes_of(events + stage.flush(), 0, 0)
     return {(e.kind, e.people, e.target, *e.span_s) for e in whole}
 
 
-def test_a_glance_neither_starts_nor_ends_an_episode():
-    assert episodes((10, "screen"), (3, "door"), (7, "screen"), (10, "elsewhere")) == {
+def test_a_flicker_neither_starts_nor_ends_an_episode():
+    assert episodes((10, "screen"), (2, "door"), (8, "screen"), (10, "elsewhere")) == {
         ("attention", (0,), "screen", 0, 2)
     }
 
@@ -31,13 +35,12 @@ def test_episodes_are_dated_to_the_change_of_target():
     }
 
 
-def test_a_change_is_dated_to_when_the_eyes_moved():
-    found = episodes((10, "screen", "person_0"), (11, "person_1", "person_0"), late_s=0.3)
-    assert found >= {
-        ("attention", (0,), "screen", 0, 0.7),
-        ("attention", (0,), "person_1", 0.7, 2),
-        ("mutual", (0, 1), "", 0.7, 2),
-    }
+def test_confidence_is_the_mean_probability_and_for_two_the_lesser():
+    stage = Episodes()
+    for index, probability in enumerate([0.3] * 5 + [0.9] * 5):
+        stage.update(index * TENTH, {0: Look("person_1", probability), 1: Look("person_0", 0.5)})
+    confidences = {episode.people: episode.confidence for episode in stage.flush()}
+    assert confidences == pytest.approx({(0,): 0.6, (1,): 0.5, (0, 1): 0.4})
 
 
 def test_attention_is_mutual_only_while_both_look():

@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
-from support import DEMO, FRAME_NS, head_at
+from support import FRAME_NS, head_at
 
-from benchmarks.attention import exact_poses, nearest, tally, tracked
 from headpose_ros import AttentionTracker, HeadPoses
 from headpose_ros.geometry import angles
 from headpose_ros.observations import SECOND
-from headpose_ros.results.tables import read_rows
 from headpose_ros.room.targets import Target
 
 EYES = np.array([0, 0, 1.5])
@@ -40,12 +38,36 @@ def test_probabilities_sum_to_one_and_turn_with_the_room(steps, yaw_deg):
     assert turned == pytest.approx(ours, abs=0.03)
 
 
-@pytest.mark.parametrize("share", [0.5, 1.0])
-def test_it_learns_how_far_a_head_turns(share):
-    """At 40°, one head looks at the near target and the other at the far one."""
-    bearings = {"far_left": 80, "left": 40, "ahead": 0, "right": -40, "far_right": -80}
-    looks = watch(things(**bearings), share * np.tile(list(bearings.values()), 3))
-    assert [look.target for look in looks[-5:]] == list(bearings)
+@given(st.floats(-50, 50), st.floats(-180, 180))
+def test_a_target_is_judged_whatever_else_is_declared(yaw_deg, other_deg):
+    assume(abs(other_deg) > 60)
+    alone, among = (
+        watch(targets, [0, yaw_deg], instants=4)[-1].probabilities["a"]
+        for targets in (things(a=0), things(a=0, b=other_deg))
+    )
+    assert among == pytest.approx(alone)
+
+
+def test_someone_who_never_turns_does_not_look_at_the_only_target():
+    (look,) = watch(things(robot=35), [0], instants=300)
+    assert (look.target, look.probabilities["robot"] < 0.1) == ("elsewhere", True)
+
+
+def test_the_eyes_go_further_than_a_head_that_has_turned():
+    beyond, behind = (watch(things(a=60), [start, 45])[-1].probabilities["a"] for start in (0, 90))
+    assert beyond > behind + 0.1
+
+
+def test_a_large_screen_holds_the_gaze_all_over_and_not_from_its_side():
+    screen = Target("screen", np.array([[2, -2, 0.8], [2, 2, 0.8], [2, 2, 2.2], [2, -2, 2.2]]))
+    assert [watch([screen], [yaw])[0].target for yaw in (0, 38, 75, 180)] == 2 * ["screen"] + 2 * [
+        "elsewhere"
+    ]
+
+
+def test_the_least_confidence_is_a_setting():
+    strict, heads = AttentionTracker(things(a=0), 0.9), (head_at(0, EYES, 0),)
+    assert not any(strict.add(HeadPoses(n * FRAME_NS, heads)).events for n in range(20))
 
 
 def test_turning_away_from_the_only_target_is_elsewhere():
@@ -65,12 +87,3 @@ def test_episodes_end_when_time_jumps():
         tracker.add(HeadPoses(100 * SECOND + index * FRAME_NS, heads))
     (ended,) = tracker.add(HeadPoses(SECOND, heads)).events
     assert (ended.target, ended.end_ns) == ("screen", 100 * SECOND + 9 * FRAME_NS)
-
-
-def test_in_the_meeting_it_beats_the_nearest_angle():
-    truth = read_rows(DEMO / "reference.csv")
-    poses = exact_poses(truth)
-    ours, theirs = (
-        tally(poses, choose(poses), truth).right_at_once for choose in (tracked, nearest)
-    )
-    assert ours > 1.2 * theirs

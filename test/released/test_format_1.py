@@ -34,7 +34,7 @@ def test_both_keep_their_cameras_targets_settings_and_episodes(tmp_path):
         assert results.settings["estimator"] == "cnn"
         assert {episode.kind for episode in results.episodes} >= {"attention"}
     assert list(read_room(STORED / "session" / "room.yaml").feeds) == list(room.feeds)
-    label, *_ = labels_of(runs[0], None).values()
+    ((label, _, _),), *_ = labels_of(read_results(runs[0])).stints.values()
     headpose("report", *runs, "--out", tmp_path / "report.html")
     assert label in (tmp_path / "report.html").read_text()
 

@@ -17,6 +17,7 @@ from headpose_ros.recordings.recording import open_recording
 from headpose_ros.recordings.writers import write_videos
 from headpose_ros.results.folder import ResultFolder
 from headpose_ros.results.labels import labels_of
+from headpose_ros.results.stored import read_results
 
 IMAGE = np.full((20, 20, 3), 99, np.uint8)
 
@@ -54,7 +55,7 @@ def test_a_second_run_moves_the_first_whole_and_a_third_loses_neither(short, ear
 
     (out / "labels.csv").write_text("run,person,label\nout,0,P01")
     headpose("run", short, "--out", out)
-    assert labels_of(out / "previous", None) == {"0": "P01"}
+    assert labels_of(read_results(out / "previous")).of(0, 0) == "P01"
     assert contents(out / "previous_2") == first
 
 

@@ -186,7 +186,7 @@ def test_targets_are_points_rectangles_and_frames_and_survive_being_written(room
         assert (lamp.corners.tolist(), robot.name, robot.frame) == ([[1, 2, 3]], "7", "robot")
         assert sorted(wall.corners.tolist()) == [[0, 0, 1], [0, 0, 2], [3, 4, 1], [3, 4, 2]]
         assert sorted(table.corners.tolist()) == [[0, 0, 1], [0, 4, 1], [3, 0, 1], [3, 4, 1]]
-        assert desk.spots.mean(axis=(0, 1)) == pytest.approx([0.5, 1, 1.5])
+        assert desk.corners.mean(axis=0) == pytest.approx([0.5, 1, 1.5])
         assert each.head_positions == "/tracker/heads"
         feed = each.feeds["southwest"]
         assert (feed.stamp, feed.rectified, each.settings.rule) == (

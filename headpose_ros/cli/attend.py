@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headpose_ros.cli.options import RunPath
+from headpose_ros.settings import Settings
+
+
+def attend(
+    poses: RunPath,
+    targets: Annotated[
+        Path, typer.Option(help="Any YAML file with `targets`, such as a room file.")
+    ],
+    out: Annotated[Path, typer.Option(help="The folder for the new result.")],
+    min_confidence: Annotated[
+        float | None, typer.Option(help=Settings.model_fields["min_confidence"].description)
+    ] = None,
+) -> None:
+    """Compute attention anew from stored poses, for other targets."""
+    from headpose_ros.cli.attending import attend_anew
+    from headpose_ros.cli.printing import warn_about
+    from headpose_ros.results.folder import ResultFolder
+    from headpose_ros.results.run import POSES_FILE
+    from headpose_ros.results.stored import read_results
+
+    place = ResultFolder(out, [poses, poses / POSES_FILE, targets])
+    warn_about(results := read_results(poses))
+    for remark in attend_anew(results, targets, min_confidence, place):
+        typer.echo(f"Warning: {remark}", err=True)

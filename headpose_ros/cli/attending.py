@@ -1,0 +1,129 @@
+"""Makes a new result of stored poses and other targets."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from headpose_ros import __version__
+from headpose_ros.attention.episodes import STEADY_NS
+from headpose_ros.attention.tracker import AttentionTracker
+from headpose_ros.errors import InputError
+from headpose_ros.files.output import scratch
+from headpose_ros.files.progress import progress
+from headpose_ros.files.records import write_table
+from headpose_ros.files.text import read_json, read_yaml, write_json
+from headpose_ros.files.validation import lower_case_keys
+from headpose_ros.observations import MAX_HEADS, SECOND, Episode, HeadPose, HeadPoses
+from headpose_ros.recordings.recorded_tf import RecordedTf
+from headpose_ros.results.episodes import episodes_of, write_episodes
+from headpose_ros.results.folder import ResultFolder
+from headpose_ros.results.run import (
+    ATTENTION_FILE,
+    FORMAT_VERSION,
+    LABELS_FILE,
+    POSES_FILE,
+    RUN_FILE,
+)
+from headpose_ros.results.stored import Results
+from headpose_ros.results.tables import POSE_COLUMNS, PoseRow, write_rows
+from headpose_ros.room.room import Room
+from headpose_ros.room.target_entries import entries_of, targets_of, with_cameras_named
+from headpose_ros.settings import Settings
+
+NOT_STORED = np.zeros(0)
+
+
+def attend_anew(
+    results: Results, file: Path, min_confidence: float | None, out: ResultFolder
+) -> list[str]:
+    """Writes the result, and returns what had to be left out."""
+    room = _room_of(results, file).with_settings({"min_confidence": min_confidence})
+    rows, names = _numbered(results.rows)
+    tracker = AttentionTracker(room.placed_targets, room.settings.min_confidence)
+    tf, first_ns = RecordedTf(results.recording, room), results.first_stamp_ns
+    events: list[Episode] = []
+    for poses in progress(_instants(rows, results), "Attending"):
+        events += tracker.add(poses, tf.at(first_ns + poses.stamp_ns)).events
+    with scratch(out.path) as stage:
+        write_rows(stage / POSES_FILE, rows, POSE_COLUMNS)
+        write_episodes(stage / ATTENTION_FILE, episodes_of(events + tracker.flush(), 0, 0))
+        write_json(stage / RUN_FILE, _description(results, room))
+        if names:
+            write_table(stage / LABELS_FILE, ["person", "label"], enumerate(names))
+        elif (results.folder / LABELS_FILE).exists():
+            shutil.copy(results.folder / LABELS_FILE, stage)
+        out.deliver(stage)
+    return tf.remarks()
+
+
+def _room_of(results: Results, file: Path) -> Room:
+    """Returns the result's cameras with the file's targets, in the result's frame."""
+    content = read_yaml(file, as_typed=True)
+    if "targets" not in (keys := lower_case_keys(content) if isinstance(content, dict) else {}):
+        raise InputError(f'{file}: has no "targets"; list them under that key, as in a room file')
+    room = replace(Room.of(results.cameras), frame=results.frame)
+    targets = with_cameras_named(targets_of(keys["targets"], file), room.feeds, file)
+    least = keys.get("min_confidence", results.settings.get("min_confidence"))
+    settings = Settings().changed({"min_confidence": least}, str(file))
+    return replace(room, targets=targets, settings=settings).lifted(results.lift_m)
+
+
+def _numbered(rows: list[PoseRow]) -> tuple[list[PoseRow], list[str]]:
+    """Numbers people who have names, and returns those too."""
+    names = list(dict.fromkeys(row.person for row in rows))
+    if all(name.isdecimal() and name == str(int(name)) for name in names):
+        return rows, []
+    numbers = {name: str(number) for number, name in enumerate(names)}
+    return [replace(row, person=numbers[row.person]) for row in rows], names
+
+
+def _instants(rows: Sequence[PoseRow], results: Results) -> Iterator[HeadPoses]:
+    """Also yields the first instants of an empty room, for which a table has no rows."""
+    frame_ns, last_ns = max(round(results.frame_s * SECOND), SECOND // 1000), None
+    for time_s, group in groupby(rows, key=lambda row: row.time_s):
+        stamp_ns = round(time_s * SECOND)
+        if last_ns is not None:
+            until_ns = min(stamp_ns - frame_ns // 2, last_ns + STEADY_NS + 2 * frame_ns)
+            yield from (HeadPoses(ns, ()) for ns in range(last_ns + frame_ns, until_ns, frame_ns))
+        heads, last_ns = tuple(map(_head_of, group)), stamp_ns
+        if len(heads) > MAX_HEADS:
+            raise InputError(
+                f"{results.path}: {len(heads)} heads at {time_s:g} s; the limit is {MAX_HEADS}"
+            )
+        yield HeadPoses(stamp_ns, heads)
+    if last_ns is not None and last_ns + frame_ns < results.end_s * SECOND < np.inf:
+        yield HeadPoses(last_ns + frame_ns, ())
+
+
+def _head_of(row: PoseRow) -> HeadPose:
+    cameras = (row.face_camera,) if row.face_camera else ()
+    return HeadPose(
+        int(row.person),
+        row.position,
+        NOT_STORED,
+        row.yaw,
+        row.yaw_std,
+        row.tilt,
+        NOT_STORED,
+        cameras,
+    )
+
+
+def _description(results: Results, room: Room) -> dict[str, object]:
+    file = results.folder / RUN_FILE
+    content = read_json(file) if file.exists() else {"calibration": []}
+    content.pop("calibrated_from", None)
+    if results.recording:
+        content["recording"] = str(results.recording.resolve())
+    return content | {
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "first_stamp_ns": results.first_stamp_ns,
+        "frame_rate": results.frame_rate,
+        "targets": entries_of(room.placed_targets),
+        "settings": results.settings | {"min_confidence": room.settings.min_confidence},
+    }

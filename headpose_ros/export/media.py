@@ -1,0 +1,55 @@
+"""The videos that annotations can be laid over."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+
+from headpose_ros.files.names import spelled_as
+from headpose_ros.recordings import video
+from headpose_ros.recordings.footage import POSES_VIDEO, camera_name, footage_in
+from headpose_ros.results.stored import Results
+
+MAX_VIDEOS = 4
+"""ELAN shows no more."""
+
+
+class Medium(NamedTuple):
+    """Holds a video, and the `time_s` of its first frame."""
+
+    path: Path
+    start_s: float
+    length_s: float
+    fps: float
+
+
+def media_of(results: Results, recording: Path | None) -> list[Medium]:
+    """Returns the annotated video and the cameras' own, those that start first in front."""
+    recording = recording or results.recording
+    files = footage_in(recording) if recording and recording.is_dir() else [recording]
+    names = [camera.name for camera in results.cameras]
+    offsets_s = {
+        file: results.time_offsets_s.get(name, 0)
+        for file in files
+        if file and file.is_file() and file.suffix.lower() in video.SUFFIXES
+        if (
+            name := names[0]
+            if len(files) == len(names) == 1
+            else spelled_as(camera_name(file), names)
+        )
+        in names
+    }
+    # Times count from the first frame, and frames before 0 are left out.
+    origin_s = max(0, min(offsets_s.values(), default=0))
+    starts_s = {results.folder / POSES_VIDEO: results.span_s[0] or 0}
+    starts_s |= {file: offset_s - origin_s for file, offset_s in offsets_s.items()}
+    media = []
+    for path, start_s in starts_s.items():
+        with suppress(av.FFmpegError, IndexError), av.open(str(path)) as container:
+            length_s, fps = (
+                (container.duration or 0) / av.time_base,
+                container.streams.video[0].average_rate,
+            )
+            media.append(Medium(path.resolve(), start_s, length_s, float(fps or 0)))
+    return sorted(media, key=lambda medium: round(max(0, medium.start_s), 1))[:MAX_VIDEOS]

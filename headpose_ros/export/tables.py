@@ -1,0 +1,107 @@
+"""Tables with one participant per cell, so that they join in pandas and R."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from headpose_ros.files.records import write_table
+from headpose_ros.results.participants import NamedEpisode, Participants
+from headpose_ros.room.targets import ELSEWHERE
+
+Line = list[object]
+Looks = dict[str, list[NamedEpisode]]
+"""Each participant's episodes of attention, in order."""
+POSES = (
+    *("participant", "time_s", "person", "x_m", "y_m", "z_m"),
+    *("yaw_deg", "yaw_std_deg", "tilt_deg", "roll_deg", "views", "target"),
+)
+EPISODES = (
+    *("participant", "episode", "kind", "target", "target_kind"),
+    *("start_s", "end_s", "length_s", "confidence"),
+)
+TOTALS = (
+    *("participant", "target", "target_kind", "time_s", "share"),
+    *("looks", "mean_length_s", "first_look_s", "first_look_after_s"),
+)
+PRESENCE = ("participant", "present_s", "first_s", "last_s", "visits")
+FILES = ("poses.csv", "episodes.csv", "targets.csv", "participants.csv")
+
+
+def write_tables(folder: Path, people: Participants) -> None:
+    looks: Looks = defaultdict(list)
+    for episode in people.episodes:
+        if episode.kind == "attention":
+            looks[episode.people[0]].append(episode)
+    tables = [
+        (POSES, _poses(people, looks)),
+        (EPISODES, _episodes(people)),
+        (TOTALS, _totals(people, looks)),
+        (PRESENCE, _presence(people)),
+    ]
+    for name, (header, lines) in zip(FILES, tables, strict=True):
+        write_table(folder / name, header, (map(_cell, line) for line in lines))
+
+
+def _cell(value: object) -> object:
+    if not isinstance(value, float):
+        return value
+    return "" if math.isnan(value) else round(value, 4) + 0
+
+
+def _poses(people: Participants, looks: Looks) -> Iterator[Line]:
+    for name, rows in people.everyone.items():
+        starts_s = [look.start_s for look in looks[name]]
+        for row in rows:
+            time_s = round(row.time_s, 4)
+            index = bisect_right(starts_s, time_s + 1e-4) - 1
+            is_looking = index >= 0 and time_s + 1e-4 < looks[name][index].end_s
+            turns = (round(math.degrees(a), 2) for a in (row.yaw, row.yaw_std, row.tilt, row.roll))
+            target = looks[name][index].target if is_looking else ELSEWHERE
+            yield [name, time_s, row.person, *row.position.tolist(), *turns, row.views, target]
+
+
+def _episodes(people: Participants) -> Iterator[Line]:
+    """Gives an episode a row for each who takes part. The target of a mutual one is the other."""
+    for number, episode in enumerate(people.episodes, start=1):
+        for name in episode.people:
+            target, kind = episode.target, _kind(episode.is_at_person)
+            if episode.kind == "mutual":
+                target, kind = next(other for other in episode.people if other != name), _kind(True)
+            times_s = episode.start_s, episode.end_s, episode.length_s
+            yield [name, number, episode.kind, target, kind, *times_s, episode.confidence]
+
+
+def _totals(people: Participants, looks: Looks) -> Iterator[Line]:
+    """Also lists what could have been looked at and was not, since a zero is a result too."""
+    for name, visits in people.visits.items():
+        company = [other for other in people.visits if other != name and _meet(people, name, other)]
+        by_target: dict[tuple[str, bool], list[NamedEpisode]] = {
+            **{(thing.name, False): [] for thing in people.results.targets},
+            **{(other, True): [] for other in company},
+        }
+        for look in looks[name]:
+            by_target.setdefault((look.target, look.is_at_person), []).append(look)
+        present_s = max(people.present_s(name), 1e-9)
+        for (target, is_person), own in by_target.items():
+            time_s, first_s = (
+                math.fsum(e.length_s for e in own),
+                own[0].start_s if own else math.nan,
+            )
+            counts = len(own), time_s / len(own) if own else math.nan
+            firsts_s = first_s, first_s - visits[0][0]
+            yield [name, target, _kind(is_person), time_s, time_s / present_s, *counts, *firsts_s]
+
+
+def _presence(people: Participants) -> Iterator[Line]:
+    for name, visits in people.visits.items():
+        yield [name, people.present_s(name), visits[0][0], visits[-1][1], len(visits)]
+
+
+def _meet(people: Participants, first: str, second: str) -> bool:
+    return any(a < d and c < b for a, b in people.visits[first] for c, d in people.visits[second])
+
+
+def _kind(is_person: bool) -> str:
+    return "participant" if is_person else "thing"

@@ -1,0 +1,36 @@
+"""Finds the footage that a stored result was made from, and times it as the result does."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from headpose_ros.errors import InputError
+from headpose_ros.recordings.bag import is_bag
+from headpose_ros.recordings.recording import Recording, open_unchecked
+from headpose_ros.results.stored import Results
+from headpose_ros.room.feeds import ros_name
+
+
+def footage_of(results: Results, path: Path | None = None) -> tuple[Recording, int]:
+    """Returns it with the result's cameras, and the stamp from which the result's times count."""
+    if not (path := path or results.recording) or not path.exists():
+        raise InputError(f"{results.path}: its footage is not at hand; name it with --recording")
+    recording = open_unchecked(path, fps=results.fps)
+    found = {ros_name(name): feed for name, feed in recording.room.feeds.items()}
+    if len(found) == len(results.cameras) == 1:
+        found = {ros_name(results.cameras[0].name): next(iter(found.values()))}
+    feeds = [
+        replace(
+            feed,
+            name=camera.name,
+            lens=camera.lens,
+            placement=camera.placement,
+            time_offset_s=results.time_offsets_s.get(camera.name, 0),
+        )
+        for camera in results.cameras
+        if (feed := found.get(ros_name(camera.name))) and feed.name not in recording.absent
+    ]
+    if not feeds:
+        names = ", ".join(camera.name for camera in results.cameras) or "none"
+        raise InputError(f"{path}: has no images of the run's cameras, which are: {names}")
+    recording = recording.with_room(recording.room.with_feeds(feeds)).between(*results.span_s)
+    return recording, results.first_stamp_ns if is_bag(path) else recording.origin_ns()

@@ -1,0 +1,103 @@
+"""A run by participant: person numbers are merged and split as the labels say."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from headpose_ros.observations import Episode, EpisodeKind
+from headpose_ros.results.labels import Labels
+from headpose_ros.results.stored import Results
+from headpose_ros.results.tables import PoseRow, column
+from headpose_ros.room.targets import person_of
+
+ABSENT_S = 0.5
+"""Someone who has no pose for longer, and for several frames, is away."""
+
+
+class NamedEpisode(NamedTuple):
+    """Holds an episode in which everyone keeps one name."""
+
+    kind: EpisodeKind
+    people: tuple[str, ...]
+    target: str
+    is_at_person: bool
+    start_s: float
+    end_s: float
+    confidence: float
+
+    @property
+    def length_s(self) -> float:
+        return self.end_s - self.start_s
+
+
+@dataclass(frozen=True)
+class Participants:
+    """Names the people of a run."""
+
+    results: Results
+    labels: Labels
+    unlabelled: str = "person_{}"
+
+    def name(self, person: int | str, time_s: float) -> str:
+        return self.labels.of(person, time_s) or self.unlabelled.format(person)
+
+    @cached_property
+    def everyone(self) -> dict[str, list[PoseRow]]:
+        """Each one's poses, in order of arrival. Of two at one instant, that with more views."""
+        paths: dict[str, list[PoseRow]] = defaultdict(list)
+        for row in self.results.rows:
+            path = paths[self.name(row.person, row.time_s)]
+            if path and path[-1].time_s == row.time_s:
+                row = max(path.pop(), row, key=lambda either: either.views)
+            path.append(row)
+        return dict(paths)
+
+    @cached_property
+    def visits(self) -> dict[str, list[tuple[float, float]]]:
+        """From when to when each one was there."""
+        visits, frame_s = {}, self.results.frame_s
+        for name, rows in self.everyone.items():
+            times_s = column(rows, "time_s")
+            gaps = np.flatnonzero(np.diff(times_s) > max(ABSENT_S, 2.5 * frame_s)) + 1
+            visits[name] = [(float(t[0]), float(t[-1]) + frame_s) for t in np.split(times_s, gaps)]
+        return visits
+
+    def present_s(self, name: str) -> float:
+        return sum(end_s - start_s for start_s, end_s in self.visits[name])
+
+    @cached_property
+    def episodes(self) -> list[NamedEpisode]:
+        """In order of their start. No two of one kind overlap for the same people."""
+        parts = (part for episode in self.results.episodes for part in self._parts(episode))
+        ends_s: dict[tuple[str, tuple[str, ...]], float] = {}
+        episodes = []
+        for part in sorted(parts, key=lambda part: part.start_s):
+            key = part.kind, () if part.kind == "shared" else part.people
+            part = part._replace(start_s=max(part.start_s, ends_s.get(key, part.start_s)))
+            if part.length_s > 0:
+                episodes.append(part)
+                ends_s[key] = part.end_s
+        return episodes
+
+    def _parts(self, episode: Episode) -> Iterator[NamedEpisode]:
+        """Cuts an episode wherever one of its numbers changes hands."""
+        (start_s, end_s), seen = episode.span_s, person_of(episode.target)
+        numbers = episode.people if seen is None else (*episode.people, seen)
+        changes_s = {t for n in numbers for t in self.labels.changes_s(n) if start_s < t < end_s}
+
+        def names(span_s: tuple[float, float]) -> list[str]:
+            return [self.name(number, span_s[0]) for number in numbers]
+
+        for named, group in groupby(pairwise([start_s, *sorted(changes_s), end_s]), names):
+            spans_s, target = list(group), episode.target if seen is None else named[-1]
+            people = tuple(sorted(named[: len(episode.people)]))
+            if len(set(named)) == len(named):  # in a handover, someone may look at themselves
+                span_s = spans_s[0][0], spans_s[-1][1]
+                yield NamedEpisode(
+                    episode.kind, people, target, seen is not None, *span_s, episode.confidence
+                )
