@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,12 +16,26 @@ from headpose_ros.extraction.ellipse import CENTRED
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import ray_axes
 from headpose_ros.training.cnn_examples import Lesson, Lessons
+from headpose_ros.training.crops import HEAD_RANGE_PX
 from headpose_ros.training.loop import convolution, export, fast_arithmetic, fit
 from headpose_ros.training.quantisation import USUAL_BATCHES, Batch, quantise
 from headpose_ros.training.scenes import pan_weights
 from headpose_ros.training.sources import Sources
+from headpose_ros.training.weights import load_weights
 
-STEPS, BATCH = 25_000, 128
+
+class Course(NamedTuple):
+    """One cycle of learning, on heads of these sizes."""
+
+    steps: int
+    learning_rate: float
+    heads_px: tuple[int, int]
+
+
+FIRST_COURSE = Course(25_000, 4e-3, HEAD_RANGE_PX)
+SECOND_COURSE = Course(16_000, 5e-4, (7, 55))
+"""Reaches below the smallest heads that are followed, since errors gather at a range's end."""
+BATCH = 128
 FACE = slice(INPUT_PX // 2 - 5, INPUT_PX // 2 + 5)
 AXES_WEIGHT = 1.5
 UNTOLD_SHARE = 0.2
@@ -139,16 +154,27 @@ def export_network(network: PoseNetwork, path: Path) -> None:
 
 def train_network(sources: Sources, path: Path) -> None:
     torch.manual_seed(sources.seed)
-    lessons = Lessons(sources, "train")
-    network = PoseNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    _teach(PoseNetwork(), FIRST_COURSE, sources, path)
+    teach_small_heads(sources, path)
+
+
+def teach_small_heads(sources: Sources, path: Path) -> None:
+    """Carries on from the model at `path`, and replaces it."""
+    network = PoseNetwork()
+    load_weights(network, path)
+    _teach(network, SECOND_COURSE, sources, path)
+
+
+def _teach(network: PoseNetwork, course: Course, sources: Sources, path: Path) -> None:
+    lessons, steps = Lessons(sources, "train", course.heads_px), sources.scaled(course.steps)
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def loss_at(step: int) -> Tensor:
-        rng = np.random.default_rng([sources.seed, step])
+        rng = np.random.default_rng([sources.seed, course.steps, step])
         return lesson_loss(network, [lessons.draw(rng) for _ in range(BATCH)], rng)
 
-    steps = sources.scaled(STEPS)
-    checkpoint = sources.cache / f"cnn_{steps}_seed{sources.seed}.pt"
-    fit(network, loss_at, steps, 4e-3, weight_decay=0.05, checkpoint=checkpoint)
+    checkpoint = sources.cache / f"cnn_{course.heads_px[0]}px_{steps}_seed{sources.seed}.pt"
+    fit(network, loss_at, steps, course.learning_rate, weight_decay=0.05, checkpoint=checkpoint)
     export_network(network, path)
     quantise(path, usual_inputs(lessons))
 

@@ -1,6 +1,7 @@
 """What the cnn learns from: rendered heads, real ones, and things that are no heads."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from math import nan
 
 import cv2
@@ -16,7 +17,13 @@ from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.sprites import FULL_LENGTH, PORTRAIT
 from headpose_ros.training import scenes
 from headpose_ros.training.compositing import cut_off, paste, photograph, placement, random_gain
-from headpose_ros.training.crops import Examples, misplacement, random_resolution, scene_crop
+from headpose_ros.training.crops import (
+    HEAD_RANGE_PX,
+    Examples,
+    misplacement,
+    random_resolution,
+    scene_crop,
+)
 from headpose_ros.training.finder_tiles import CLEARLY_HIDDEN, CLEARLY_VISIBLE
 from headpose_ros.training.look_alikes import LookAlikes
 from headpose_ros.training.photographs import cut_out, pointing04, with_other_skin
@@ -44,7 +51,10 @@ class Lesson:
 class Lessons:
     """Draws lessons without end."""
 
-    def __init__(self, sources: Sources, split: Split) -> None:
+    def __init__(
+        self, sources: Sources, split: Split, heads_px: tuple[int, int] = HEAD_RANGE_PX
+    ) -> None:
+        self._resolution = partial(random_resolution, heads_px=heads_px)
         self._backgrounds = Examples(sources, split).backgrounds
         self._portraits, self._shaved = sources.portraits(split), sources.shaved_portraits(split)
         self._bodies = sources.full_lengths(split)["pixels"]
@@ -71,7 +81,7 @@ class Lessons:
             self._look_alikes.add(rng, canvas, rng.normal(MIDDLE, 2, 2), CROP_HEAD_PX)
         elif rng.random() < 0.6:
             self._add_bystander(rng, canvas, nearest=0.6, lowest=7)
-        return Lesson(photograph(rng, canvas, random_resolution(rng)), 0, rng.uniform(-0.1, 1))
+        return Lesson(photograph(rng, canvas, self._resolution(rng)), 0, rng.uniform(-0.1, 1))
 
     def _rendered_head(self, rng: np.random.Generator, canvas: Image) -> Lesson:
         portraits = self._shaved if rng.random() < SHAVED_SHARE else self._portraits
@@ -91,7 +101,7 @@ class Lessons:
             float(portrait[a]) for a in ("pan", "tilt", "roll", "elevation")
         )
         return Lesson(
-            image=photograph(rng, canvas, random_resolution(rng)),
+            image=photograph(rng, canvas, self._resolution(rng)),
             is_head=0 if visible < CLEARLY_HIDDEN else seen,
             elevation=elevation,
             axes=seen * _axes_as_placed(pan, tilt, roll, elevation, matrix),
@@ -105,7 +115,7 @@ class Lessons:
             sprite = with_other_skin(rng, self._cut_outs[index])
         matrix = misplacement(rng, mirror, 1.6, _lean(rng))
         paste(canvas, sprite, matrix, cv2.BORDER_REPLICATE)
-        image = photograph(rng, canvas, random_resolution(rng) * rng.uniform(0.8, 1))
+        image = photograph(rng, canvas, self._resolution(rng) * rng.uniform(0.8, 1))
         return Lesson(image, 1, 0.0, _axes_as_placed(photo.pan, photo.tilt, 0, 0, matrix))
 
     def _scene_head(self, rng: np.random.Generator) -> Lesson:
@@ -113,7 +123,7 @@ class Lessons:
         (scene, head), mirror = heads[rng.integers(len(heads))], rng.random() < 0.5
         elevation = rng.uniform(0, 0.5) if scene.is_pedestrian else rng.normal(0.05, 0.12)
         pans = tuple(-pan if mirror else pan for pan in head.pans)
-        image = scene_crop(rng, scene, head, mirror)
+        image = scene_crop(rng, scene, head, mirror, self._resolution(rng))
         return Lesson(image, 1, elevation, rough_pans=pans, pan_doubt=head.pan_doubt)
 
     def _add_bystander(

@@ -107,17 +107,18 @@ def misplacement(rng: np.random.Generator, mirror: bool, clumsiness: float, lean
     return placement(PORTRAIT.head_centre, centre, zoom, lean, mirror)
 
 
-def scene_crop(rng: np.random.Generator, scene: Scene, head: MarkedHead, mirror: bool) -> Image:
+def scene_crop(
+    rng: np.random.Generator, scene: Scene, head: MarkedHead, mirror: bool, resolution: float
+) -> Image:
     """Returns a crop of a real head, a little misplaced and through another camera."""
     centre = head.centre + rng.normal(0, CENTRE_ERROR * head.height, 2)
     step = head.height / CROP_HEAD_PX * np.exp(rng.normal(0, SIZE_ERROR))
     image = scene.pyramid.cut(turned_window(centre, step, CROP_PX, rng.normal(0, 0.1), mirror))
-    resolution = random_resolution(rng)
     return photograph(rng, image, resolution if resolution < 0.8 * step else 1.0)
 
 
-def random_resolution(rng: np.random.Generator) -> float:
-    return min(1.0, float(np.exp(rng.uniform(*np.log(HEAD_RANGE_PX)))) / CROP_HEAD_PX)
+def random_resolution(rng: np.random.Generator, heads_px: tuple[int, int] = HEAD_RANGE_PX) -> float:
+    return min(1.0, float(np.exp(rng.uniform(*np.log(heads_px)))) / CROP_HEAD_PX)
 
 
 def _foreground(rng: np.random.Generator, parts: Array) -> Array:
