@@ -13,6 +13,8 @@ from headpose_ros.geometry import angles
 SPOTS_ACROSS, SPOTS_DOWN = 5, 3
 POINT_AREA_M2, POINT_DISTANCE_M = 0.25, 1.4
 """A point or a head has no size. Wherever it is, it draws looks as a partner in a talk does."""
+NEARER_FIRST = 0.1
+"""But of two in line, the nearer one wins."""
 TAILS = 6.0
 """The degrees of freedom of the gaze's Student distribution."""
 NEAR_M = (0.5, 2.5)
@@ -66,7 +68,8 @@ class Scenery:
         areas = np.where(
             self.normals.any(axis=1), np.abs((sights * self.normals).sum(-1)), POINT_AREA_M2
         )
-        distances = np.where(self.normals.any(axis=1), distances, POINT_DISTANCE_M)
+        as_points = POINT_DISTANCE_M * (distances / POINT_DISTANCE_M) ** NEARER_FIRST
+        distances = np.where(self.normals.any(axis=1), distances, as_points)
         solid_angles = areas / distances**2 + 1e-6
 
         # A spot's own size blurs the gaze as much as the gaze's doubt blurs the spot.
