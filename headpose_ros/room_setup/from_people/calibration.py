@@ -22,7 +22,8 @@ from headpose_ros.room_setup.from_people.placing import LATER_DOUBTS_M, Placer
 from headpose_ros.room_setup.from_people.unknowns import Unknowns, expectations
 from headpose_ros.room_setup.from_people.watching import Watcher
 
-EDGE_DOUBTS = np.radians([3, 2, 1, 0.5])
+EDGE_DOUBTS = np.radians([8, 6, 4, 3, 2, 1.5, 1, 0.5])
+"""Few people in few cameras leave the first guess this far off. It narrows round by round."""
 BACKGROUND_PICTURES = 15
 CAUTION = 2.0
 """Real errors are about this many times what the covariance says, since they repeat."""
@@ -135,11 +136,10 @@ class _Survey:
         knowledge = [expectations(self._unknowns)]
         if not self._placed:
             lines = {c: edges.Edges.of(self._backgrounds[c], lenses[c]) for c in rig}
-            rig = edges.along_walls(adjusted.rig, lines)
             for doubt in EDGE_DOUBTS:
+                rig = edges.along_walls(adjusted.rig, lines)
                 knowledge[1:] = [edges.squareness(rig, lines, doubt)]
                 adjusted = self._placer.adjusted(rig, LATER_DOUBTS_M[-1:], knowledge) or adjusted
-                rig = adjusted.rig
         unknown = {c: lens for c, lens in lenses.items() if not self._unknowns[c].has_lens}
         knowledge.append(sameness(adjusted, unknown))
         adjusted = self._placer.adjusted(adjusted.rig, LATER_DOUBTS_M, knowledge) or adjusted
