@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 # The checks read the package from the checkout, and only its compiled messages from .venv.
-MESSAGES := $(wildcard msg/*.msg) CMakeLists.txt setup.py pyproject.toml requirements.txt
+MESSAGES := $(wildcard msg/*.msg cmake/*/msg/*.msg) CMakeLists.txt setup.py pyproject.toml requirements.txt
 
 PYTEST := .ci/on-loopback $(BIN)/python -m pytest
 # The calling target has seen to .venv already, or was told with -o to leave it alone.

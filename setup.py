@@ -14,6 +14,7 @@ from setuptools.command.build_ext import build_ext
 ROOT = Path(__file__).parent.resolve()
 HAS_ROS_WHEELS = "sys_platform == 'linux' and platform_machine == 'x86_64'"
 ROS_PACKAGES = ["rclpy[fastrtps]", "diagnostic-msgs", "sensor-msgs", "visualization-msgs"]
+WITHOUT_WHEELS = ["tf2_msgs", "hri_msgs"]
 LIBRARY_FOLDER = "ros_headpose.libs"
 """The ROS wheels put every `ros_*.libs` in site-packages on the library path."""
 
@@ -23,7 +24,8 @@ class BuildMessages(build_ext):
         prefix = Path(self.build_temp).resolve() / "install"
         # CMake remembers the build environment's path, which pip changes every time.
         shutil.rmtree(self.build_temp, ignore_errors=True)
-        for package, source in {"headpose_ros": ROOT, "tf2_msgs": ROOT / "cmake/tf2_msgs"}.items():
+        sources = {"headpose_ros": ROOT} | {name: ROOT / "cmake" / name for name in WITHOUT_WHEELS}
+        for package, source in sources.items():
             cmake_install(source, prefix.with_name(package), prefix)
             (modules,) = prefix.glob(f"lib/python*/site-packages/{package}")
             target = Path(self.build_lib, package)
@@ -67,7 +69,7 @@ def files_in(folder: str) -> list[str]:
 lines = (ROOT / "requirements.txt").read_text().splitlines()
 with_ros = sys.platform == "linux" and platform.machine() == "x86_64"
 setup(
-    install_requires=[line for line in lines if not line.startswith("#")]
+    install_requires=[line.partition("  #")[0] for line in lines if not line.startswith("#")]
     + [f"ros-jazzy-{name}; {HAS_ROS_WHEELS}" for name in ROS_PACKAGES],
     ext_modules=[Extension("headpose_ros.msg", sources=[])] if with_ros else [],
     cmdclass={"build_ext": BuildMessages},

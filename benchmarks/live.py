@@ -1,14 +1,18 @@
 """Four cameras at 15 fps through eleven separate nodes, with the replay on the same machine."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import rclpy
+from playwright.sync_api import Error as BrowserError
+from playwright.sync_api import sync_playwright
 
 from benchmarks.data import Data
 from benchmarks.processes import HEADPOSE, memory_mb, started, while_running
@@ -18,17 +22,22 @@ from headpose_ros import msg
 from headpose_ros.evaluation.metrics import score
 from headpose_ros.evaluation.references import compare_with
 from headpose_ros.messages.ros_fields import stamp_of
-from headpose_ros.nodes.graph import STAY_ON_THIS_MACHINE, RecordOptions, room_nodes
+from headpose_ros.nodes.graph import STAY_ON_THIS_MACHINE, RecordOptions, ViewOptions, room_nodes
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.run import RUN_FILE
 from headpose_ros.results.stored import read_results
 
+PAGE = ViewOptions(port=18_731)
+
 
 def measure(data: Data) -> None:
     os.environ.update(STAY_ON_THIS_MACHINE)
-    _delays(four_people(data).recording)
+    rclpy.init(args=[])
+    recording = four_people(data).recording
+    rows = [["No page", *_delays(recording, None)], ["The page open", *_delays(recording, PAGE)]]
+    publish("live", ["", "Frames processed", "Median delay", "95% within", "Largest node"], rows)
     with tempfile.TemporaryDirectory() as folder:
-        _session(four_people(data).recording, Path(folder) / "session", Path(folder) / "again")
+        _session(recording, Path(folder) / "session", Path(folder) / "again")
 
 
 def _session(recording: Recording, session: Path, again: Path) -> None:
@@ -49,8 +58,31 @@ def _session(recording: Recording, session: Path, again: Path) -> None:
     publish("session", ["Recorded live", "Run again from its images"], [row])
 
 
-def _delays(recording: Recording) -> None:
-    rclpy.init(args=[])
+@contextmanager
+def _browser(page: ViewOptions) -> Iterator[None]:
+    """Keeps the page open. With no GPU to draw it, Chromium gets only the time that is left."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chrt"),
+            ignore_default_args=True,
+            args=[
+                *("--idle", "0", "chromium", "--headless", "--no-sandbox"),
+                *("--remote-debugging-pipe", "--disable-background-networking"),
+                *("--use-angle=swiftshader", "--enable-unsafe-swiftshader"),
+            ],
+        )
+        tab = browser.new_page(device_scale_factor=0.4)
+        for _ in range(60):
+            with suppress(BrowserError):
+                tab.goto(f"http://{page.host}:{page.port}")
+                break
+            time.sleep(1)
+        tab.get_by_text("Nobody is there").wait_for(timeout=120_000)
+        yield
+        browser.close()
+
+
+def _delays(recording: Recording, page: ViewOptions | None) -> list[str]:
     listener = rclpy.create_node("benchmark")
     frames: list[int] = []
     delays_ms: list[float] = []
@@ -63,12 +95,14 @@ def _delays(recording: Recording) -> None:
         msg.HeadViews, "head_views", lambda raw: frames.append(len(raw)), 100, raw=True
     )
     with ExitStack() as stack:
-        commands = [["node", n.kind, *n.ros_arguments()] for n in room_nodes(recording.room)]
-        commands.append(["replay", str(recording.path), "--wait"])
-        *nodes, replay = (stack.enter_context(started(*c)) for c in commands)
+        specs = room_nodes(recording.room, view=page)
+        nodes = [stack.enter_context(started("node", s.kind, *s.ros_arguments())) for s in specs]
+        if page:
+            stack.enter_context(_browser(page))
+        replay = stack.enter_context(started("replay", recording.path, "--wait"))
         for _ in while_running(replay, *nodes, limit_s=300):
             rclpy.spin_once(listener, timeout_sec=0.1)
         memory = max(memory_mb(node.pid) for node in nodes)
     delays = [f"{ms:.0f} ms" for ms in np.percentile(delays_ms, [50, 95])]
-    row = [percent(len(frames) / (recording.length or 1)), *delays, f"{memory:.0f} MB"]
-    publish("live", ["Frames processed", "Median delay", "95% within", "Largest node"], [row])
+    listener.destroy_node()
+    return [percent(len(frames) / (recording.length or 1)), *delays, f"{memory:.0f} MB"]

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from headpose_ros.errors import InputError
 from headpose_ros.files.validation import validated
 
+VIEW_HOST, VIEW_PORT = "127.0.0.1", 8080
 MIN_CONFIDENCE = 0.25
 """Finds the looks of the people that attention was fitted to best, by F1."""
 

@@ -37,4 +37,4 @@ jobs:
           source install/setup.bash
           colcon test --return-code-on-test-failure --event-handlers console_direct+
           cd src/headpose_ros
-          python -m pytest --ignore test/training --ignore test/launch
+          python -m pytest --ignore test/training --ignore test/launch --ignore test/viewer

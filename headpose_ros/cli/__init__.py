@@ -28,6 +28,7 @@ from headpose_ros.cli import (
     simulate,
     train,
     up,
+    view,
 )
 from headpose_ros.cli.printing import Echo
 from headpose_ros.errors import InputError
@@ -39,6 +40,7 @@ SOURCES_OF_MODULES = {
         'run pip install ".[train]" in the clone',
     ),
     **dict.fromkeys(["moderngl", "pygltflib"], 'run pip install ".[sim]" in the clone'),
+    "hri_msgs": "install ros-jazzy-hri-msgs",
     "rclpy": "source a ROS 2 installation",
 }
 
@@ -53,6 +55,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(run.run)
 app.command()(attend.attend)
+app.command()(view.view)
 app.command()(draw.draw)
 app.command()(export.export)
 app.command()(evaluate.evaluate)

@@ -1,15 +1,10 @@
 """Makes a new result of stored poses and other targets."""
 
 import shutil
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 
-import numpy as np
-
 from headpose_ros import __version__
-from headpose_ros.attention.episodes import STEADY_NS
 from headpose_ros.attention.tracker import AttentionTracker
 from headpose_ros.errors import InputError
 from headpose_ros.files.output import scratch
@@ -17,10 +12,11 @@ from headpose_ros.files.progress import progress
 from headpose_ros.files.records import write_table
 from headpose_ros.files.text import read_json, read_yaml, write_json
 from headpose_ros.files.validation import lower_case_keys
-from headpose_ros.observations import MAX_HEADS, SECOND, Episode, HeadPose, HeadPoses
+from headpose_ros.observations import Episode
 from headpose_ros.recordings.recorded_tf import RecordedTf
 from headpose_ros.results.episodes import episodes_of, write_episodes
 from headpose_ros.results.folder import ResultFolder
+from headpose_ros.results.instants import instants_of
 from headpose_ros.results.run import (
     ATTENTION_FILE,
     FORMAT_VERSION,
@@ -34,8 +30,6 @@ from headpose_ros.room.room import Room
 from headpose_ros.room.target_entries import entries_of, targets_of, with_cameras_named
 from headpose_ros.settings import Settings
 
-NOT_STORED = np.zeros(0)
-
 
 def attend_anew(
     results: Results, file: Path, min_confidence: float | None, out: ResultFolder
@@ -46,7 +40,7 @@ def attend_anew(
     tracker = AttentionTracker(room.placed_targets, room.settings.min_confidence)
     tf, first_ns = RecordedTf(results.recording, room), results.first_stamp_ns
     events: list[Episode] = []
-    for poses in progress(_instants(rows, results), "Attending"):
+    for poses in progress(instants_of(rows, results), "Attending"):
         events += tracker.add(poses, tf.at(first_ns + poses.stamp_ns)).events
     with scratch(out.path) as stage:
         write_rows(stage / POSES_FILE, rows, POSE_COLUMNS)
@@ -79,38 +73,6 @@ def _numbered(rows: list[PoseRow]) -> tuple[list[PoseRow], list[str]]:
         return rows, []
     numbers = {name: str(number) for number, name in enumerate(names)}
     return [replace(row, person=numbers[row.person]) for row in rows], names
-
-
-def _instants(rows: Sequence[PoseRow], results: Results) -> Iterator[HeadPoses]:
-    """Also yields the first instants of an empty room, for which a table has no rows."""
-    frame_ns, last_ns = max(round(results.frame_s * SECOND), SECOND // 1000), None
-    for time_s, group in groupby(rows, key=lambda row: row.time_s):
-        stamp_ns = round(time_s * SECOND)
-        if last_ns is not None:
-            until_ns = min(stamp_ns - frame_ns // 2, last_ns + STEADY_NS + 2 * frame_ns)
-            yield from (HeadPoses(ns, ()) for ns in range(last_ns + frame_ns, until_ns, frame_ns))
-        heads, last_ns = tuple(map(_head_of, group)), stamp_ns
-        if len(heads) > MAX_HEADS:
-            raise InputError(
-                f"{results.path}: {len(heads)} heads at {time_s:g} s; the limit is {MAX_HEADS}"
-            )
-        yield HeadPoses(stamp_ns, heads)
-    if last_ns is not None and last_ns + frame_ns < results.end_s * SECOND < np.inf:
-        yield HeadPoses(last_ns + frame_ns, ())
-
-
-def _head_of(row: PoseRow) -> HeadPose:
-    cameras = (row.face_camera,) if row.face_camera else ()
-    return HeadPose(
-        int(row.person),
-        row.position,
-        NOT_STORED,
-        row.yaw,
-        row.yaw_std,
-        row.tilt,
-        NOT_STORED,
-        cameras,
-    )
 
 
 def _description(results: Results, room: Room) -> dict[str, object]:

@@ -9,7 +9,7 @@ def node(
         str,
         typer.Argument(
             help="camera, head_extractor, pose_estimator, fusion, attention, visualizer, "
-            "or recorder."
+            "viewer, ros4hri or recorder."
         ),
     ],
 ) -> None:

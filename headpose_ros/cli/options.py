@@ -36,6 +36,10 @@ RunPath = Annotated[
 Footage = Annotated[
     Path | None, typer.Option(help="The run's footage, if it is no longer where it was.")
 ]
+ViewHost = Annotated[
+    str, typer.Option(help="Where the page listens. Whoever can reach it sees the cameras.")
+]
+ViewPort = Annotated[int, typer.Option(min=0, max=65535, help="Its port, or the next free one.")]
 Labels = Annotated[
     Path | None,
     typer.Option(help="A table of person,label,start_s,end_s. By default the run's labels.csv."),

@@ -3,7 +3,8 @@ from typing import Annotated
 
 import typer
 
-from headpose_ros.cli.options import Cameras, Changes, Fov, with_settings
+from headpose_ros.cli.options import Cameras, Changes, Fov, ViewHost, ViewPort, with_settings
+from headpose_ros.settings import VIEW_HOST, VIEW_PORT
 
 
 @with_settings
@@ -18,6 +19,12 @@ def up(
         typer.Option(help="Or one such camera without a driver: a device, a stream or a video."),
     ] = None,
     fov_deg: Fov = None,
+    view: Annotated[bool, typer.Option("--view", help="Show the room in a browser.")] = False,
+    view_host: ViewHost = VIEW_HOST,
+    view_port: ViewPort = VIEW_PORT,
+    ros4hri: Annotated[
+        bool, typer.Option("--ros4hri", help="Also publish the topics and frames of REP-155.")
+    ] = False,
     cameras: Cameras = None,
     fusion: Annotated[
         bool, typer.Option(help="Run fusion, attention and the visualizer here.")
@@ -39,7 +46,7 @@ def up(
     settings: Changes,
 ) -> None:
     """Run all nodes of a room in one process, for those without ros2 launch."""
-    from headpose_ros.nodes.graph import RecordOptions, namespace_arguments, room_nodes
+    from headpose_ros.nodes.graph import RecordOptions, ViewOptions, namespace_arguments, room_nodes
     from headpose_ros.nodes.running import run_room
     from headpose_ros.room.room import split_names
     from headpose_ros.room.room_file import live_room
@@ -48,4 +55,6 @@ def up(
     chosen = whole.with_cameras(split_names(cameras)).with_settings(settings)
     kept = RecordOptions.of(record, record_images, record_topics)
     arguments = [*namespace_arguments(namespace), *context.obj]
-    run_room(chosen, room_nodes(chosen, fusion, camera_nodes, record=kept), arguments)
+    page = ViewOptions(view_host, view_port, room) if view else None
+    nodes = room_nodes(chosen, fusion, camera_nodes, record=kept, view=page, ros4hri=ros4hri)
+    run_room(chosen, nodes, arguments)

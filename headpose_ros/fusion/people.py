@@ -34,7 +34,7 @@ class PeopleTracker:
     def __init__(self, remember_s: float, space: Space, odds: Odds) -> None:
         self.candidates: list[Candidate] = []
         self.numbers = Numbers(remember_s)
-        self._space, self._odds, self._keeps_appearance = space, odds, remember_s > 0
+        self.space, self._odds, self._keeps_appearance = space, odds, remember_s > 0
         self._cameras: dict[str, CameraMemory] = {}
 
     def update(self, instant: Instant, dt: float) -> list[Candidate]:
@@ -125,7 +125,7 @@ class PeopleTracker:
         live, hidden, odds = self._live(), self._hidden(), self._odds
         viewpoints = [camera.viewpoint for camera in live.values()]
         totals = evidence(
-            self.candidates, viewpoints, np.array(list(hidden.values())), self._space, odds
+            self.candidates, viewpoints, np.array(list(hidden.values())), self.space, odds
         )
         for index, (candidate, total) in enumerate(zip(self.candidates, totals, strict=True)):
             candidate.weigh(total, period_s, odds)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles
@@ -12,6 +13,11 @@ def crown_of(yaw: float, tilt: float, roll: float) -> Array:
     """Returns the unit vector out of the top of a head. A positive roll leans it to its right."""
     upright, right = _unrolled_axes(yaw, tilt)
     return np.asarray(math.cos(roll) * upright + math.sin(roll) * right)
+
+
+def rotation_of(yaw: float, tilt: float, roll: float) -> Rotation:
+    """Returns the turn from a head's frame, with x out of the face, to the room. NaN is level."""
+    return Rotation.from_euler("ZYX", np.nan_to_num([yaw, -tilt, roll]))
 
 
 def roll_of(face: Array, crown: Array) -> float:

@@ -17,6 +17,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.geometry import circular
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.head import CROP_PX
+from headpose_ros.geometry.orientation import rotation_of
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import image_of, nanoseconds, stamp_of
 from headpose_ros.observations import (
@@ -153,7 +154,7 @@ def poses_message(poses: HeadPoses, frame: str) -> Any:
         _new(
             "HeadPose",
             person=head.person,
-            pose=RCLPY.pose(head.position, _orientation(head)),
+            pose=RCLPY.pose(head.position, rotation_of(head.yaw, head.tilt, head.roll)),
             position_covariance=head.position_covariance.ravel(),
             velocity=RCLPY.vector(head.velocity),
             yaw=head.yaw,
@@ -281,10 +282,6 @@ def _finite(values: Any) -> Array:
     if not np.isfinite(numbers).all():
         raise InputError("a message holds NaN or infinity")
     return numbers
-
-
-def _orientation(head: HeadPose) -> Rotation:
-    return Rotation.from_euler("ZYX", np.nan_to_num([head.yaw, -head.tilt, head.roll]))
 
 
 def _position_message(head: HeadPosition) -> Any:

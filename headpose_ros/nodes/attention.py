@@ -1,21 +1,29 @@
 """head_poses → attention, its events and its markers, once per room."""
 
+import json
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.parameter import Parameter
+from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from headpose_ros import msg
 from headpose_ros.arrays import Array
 from headpose_ros.attention.tracker import MEMORY_NS, AttentionTracker
+from headpose_ros.errors import InputError
 from headpose_ros.messages.own_messages import attention_message, poses_of, viewpoint_of
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC, TfTree
-from headpose_ros.nodes.base import DEEP_QUEUE, RELIABLE, StageNode
+from headpose_ros.nodes.base import DEEP_QUEUE, LATCHED, RELIABLE, TARGETS_TOPIC, StageNode
 from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
 from headpose_ros.nodes.markers import attention_markers
 from headpose_ros.observations import Attention
 from headpose_ros.room.room import ROOM_FRAME
-from headpose_ros.room.targets import camera_key
+from headpose_ros.room.target_entries import entries_of
+from headpose_ros.room.targets import Target, camera_key
 
 
 class AttentionNode(StageNode):
@@ -23,32 +31,49 @@ class AttentionNode(StageNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("attention", **options)
-        self._targets = self.declare_targets()
         self._tracker, self._tree = (
-            AttentionTracker(self._targets, self.declare_settings().min_confidence),
+            AttentionTracker((), self.declare_settings().min_confidence),
             TfTree(),
         )
-        self._tf_frames = [target.frame for target in self._targets if target.frame]
         self._frame, self._stamp_ns = self.declare_room_frame(), 0
         self._attention = self.create_publisher(msg.Attention, "attention", DEEP_QUEUE)
         self._events = self.create_publisher(msg.AttentionEvent, "attention_events", DEEP_QUEUE)
         self._markers = self.create_publisher(MarkerArray, "attention_markers", RELIABLE)
         self.listen(msg.HeadPoses, "head_poses", self._on_poses, DEEP_QUEUE, drain=True)
-        if self._tf_frames:
-            for topic, qos in {STATIC_TOPIC: ALL_STATIC_FRAMES, MOVING_TOPIC: DEEP_QUEUE}.items():
-                self.subscribe(
-                    TFMessage, topic, lambda transforms, _: self._tree.add(transforms), qos
-                )
         self._cameras: dict[str, Array] = {}
-        if any(target.camera for target in self._targets):
-            self.subscribe(
-                msg.HeadViews,
-                "head_views",
-                lambda views, _: self.guarded(self._on_views, views),
-                RELIABLE,
-            )
+        self._anchors: dict[str, Any] = {}
+        self._announcer = self.create_publisher(String, TARGETS_TOPIC, LATCHED)
+        self._use(self.declare_targets(read_only=False))
+        self.add_on_set_parameters_callback(self._on_parameters)
         if not self.is_lockstep:
             self.create_timer(1.0, self._end_if_silent)
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            for parameter in parameters:
+                if parameter.name == "targets":
+                    self._use(self.targets_in(parameter.value))
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _use(self, targets: tuple[Target, ...]) -> None:
+        """Subscribes to TF and to the cameras' views only once a target needs them."""
+        self._tracker.set_targets(targets)
+        self._tf_frames = [target.frame for target in targets if target.frame]
+        self._announcer.publish(String(data=json.dumps(entries_of(targets), ensure_ascii=False)))
+        wanted: dict[str, tuple[Any, Callable[[Any], None], Any]] = {}
+        if self._tf_frames:
+            wanted[STATIC_TOPIC] = TFMessage, self._tree.add, ALL_STATIC_FRAMES
+            wanted[MOVING_TOPIC] = TFMessage, self._tree.add, DEEP_QUEUE
+        if any(target.camera for target in targets):
+            wanted["head_views"] = msg.HeadViews, self._on_views, RELIABLE
+        for topic in wanted.keys() - self._anchors.keys():
+            kind, handle, qos = wanted[topic]
+            self._anchors[topic] = self.subscribe(kind, topic, partial(self._take, handle), qos)
+
+    def _take(self, handle: Callable[[Any], None], message: Any, _: dict[str, Any]) -> None:
+        self.guarded(handle, message)
 
     def also_waiting_for(self) -> str:
         known = self._tree.positions(self._tf_frames, self._frame.name)
@@ -67,7 +92,7 @@ class AttentionNode(StageNode):
         attention = self._tracker.add(poses, tf_positions)
         self._publish(attention)
         if self._markers.get_subscription_count():
-            things = [target.placed(tf_positions) for target in self._targets]
+            things = [target.placed(tf_positions) for target in self._tracker.targets]
             shown = attention_markers(attention, poses, things, message.header)
             self._markers.publish(MarkerArray(markers=shown))
 

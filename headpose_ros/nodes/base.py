@@ -7,12 +7,15 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidParameterTypeException
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
+from std_msgs.msg import String
 
 from headpose_ros import msg
 from headpose_ros.errors import InputError
@@ -36,7 +39,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 TRACKER_REPORTS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 NEXT_NUMBER_TOPIC = "next_person_number"
 """On it the recorder tells fusion the lowest number above all that the session has used."""
-CORRECTIONS_TOPIC = "corrections"
+CORRECTIONS_TOPIC, TARGETS_TOPIC = "corrections", "targets"
 Receiver = Callable[[Any, dict[str, Any]], None]
 SILENCE_S = 3
 """After this long without input, a node says what it waits for."""
@@ -69,7 +72,7 @@ class StageNode(Node):
         self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def parameter(self, name: str, default: Any, description: str, **limits: Any) -> Any:
-        descriptor = ParameterDescriptor(description=description, read_only=True, **limits)
+        descriptor = ParameterDescriptor(description=description, **{"read_only": True} | limits)
         try:
             return self.declare_parameter(name, default, descriptor).value
         except InvalidParameterTypeException as error:
@@ -95,10 +98,23 @@ class StageNode(Node):
         settings.require_live()
         return settings
 
-    def declare_targets(self) -> tuple[Target, ...]:
-        text = self.parameter("targets", "", "The room file's targets, as YAML or JSON text.")
-        source = f"parameter targets of {self.get_name()}"
+    def declare_targets(self, read_only: bool = True) -> tuple[Target, ...]:
+        about = "The room file's targets, as YAML or JSON text."
+        return self.targets_in(self.parameter("targets", "", about, read_only=read_only))
+
+    def targets_in(self, text: str) -> tuple[Target, ...]:
+        source = f"targets of {self.get_name()}"
         return targets_of(yaml_of(text, source), source)
+
+    def follow_targets(self, handle: Callable[[tuple[Target, ...]], None]) -> None:
+        """Subscribes to the targets that the attention node has, which can change."""
+
+        def accept(message: String) -> None:
+            handle(self.targets_in(message.data))
+
+        self.create_subscription(
+            String, TARGETS_TOPIC, lambda text: self.guarded(accept, text), LATCHED
+        )
 
     def declare_bounds(self) -> Bounds:
         text = self.parameter("bounds", "", "The room file's bounds, as YAML or JSON text.")
@@ -183,6 +199,10 @@ class StageNode(Node):
             lambda message: self.guarded(accept, message),
             LATCHED,
         )
+
+    def passing_publisher(self, kind: Any, topic: str, qos: QoSProfile) -> Publisher:
+        """Makes one that will be destroyed. The node's own group would keep a trace for ever."""
+        return self.create_publisher(kind, topic, qos, callback_group=ReentrantCallbackGroup())
 
     def guarded(self, handle: Callable[[Any], None], message: Any) -> None:
         """Handles a message, but skips and counts a bad one so that it never ends the node."""

@@ -28,6 +28,7 @@ from headpose_ros.observations import SECOND, HeadPoses
 from headpose_ros.room.plausibility import shared_pose_fault
 from headpose_ros.room.room import MAX_CAMERAS
 from headpose_ros.room.space import Space
+from headpose_ros.room.targets import Target
 
 ALL_CAMERAS = QoSProfile(depth=4 * MAX_CAMERAS)
 CAMERA_FIGURES = ("heads_per_image", "met_share", "miss_m", "time_offset_s")
@@ -40,7 +41,8 @@ class FusionNode(StageNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("fusion", **options)
-        space = Space(self.declare_bounds(), self.declare_targets())
+        self._bounds = self.declare_bounds()
+        space = Space(self._bounds, self.declare_targets())
         settings = self.declare_settings()
         is_alone = self.parameter("level", False, "Find the pitch of a lone camera at the origin.")
         self._fuser = Fuser(settings, space, is_alone=is_alone)
@@ -64,6 +66,7 @@ class FusionNode(StageNode):
         self._frame = self.declare_room_frame()
         self._poses: Publisher | None = None
         self._corrections = self.create_publisher(msg.Corrections, CORRECTIONS_TOPIC, LATCHED)
+        self.follow_targets(self._on_targets)
         self.create_subscription(UInt64, NEXT_NUMBER_TOPIC, self._on_next_number, LATCHED)
         if self.parameter("recorded", False, "First ask the recorder which numbers are used."):
             self.every(RECORDER_PATIENCE_S, self._start)
@@ -129,6 +132,9 @@ class FusionNode(StageNode):
                 msg.HeadPoses, "head_poses", self.lockstep_qos(DEEP_QUEUE)
             )
             self.listen(msg.HeadViews, "head_views", self._on_views, ALL_CAMERAS, drain=True)
+
+    def _on_targets(self, targets: tuple[Target, ...]) -> None:
+        self._fuser.tracker.space = Space(self._bounds, targets)
 
     def _on_next_number(self, message: UInt64) -> None:
         numbers = self._fuser.tracker.numbers

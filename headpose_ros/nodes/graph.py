@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from headpose_ros.errors import InputError
+from headpose_ros.errors import InputError, without_secrets
 from headpose_ros.files.output import require_empty
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC
 from headpose_ros.nodes.feed_parameters import parameters_of
@@ -17,7 +17,7 @@ from headpose_ros.room.room import Room, split_names
 from headpose_ros.room.room_file import TOPIC_PATTERN
 from headpose_ros.room.sources import source_variable
 from headpose_ros.room.target_entries import entries_of
-from headpose_ros.settings import Settings
+from headpose_ros.settings import VIEW_HOST, VIEW_PORT, Settings
 
 SETTINGS_OF = {
     "head_extractor": ("alignment", "remember_s", "device", "models"),
@@ -94,15 +94,26 @@ class RecordOptions:
         return cls(folder.resolve(), images, names)
 
 
+@dataclass(frozen=True)
+class ViewOptions:
+    """Says where the page is served, and where it saves targets."""
+
+    host: str = VIEW_HOST
+    port: int = VIEW_PORT
+    room_file: Path | None = None
+
+
 def room_nodes(
     room: Room,
     fusion: bool = True,
     camera_nodes: bool = True,
     lockstep: bool = False,
     record: RecordOptions | None = None,
+    view: ViewOptions | None = None,
+    ros4hri: bool = False,
 ) -> list[NodeSpec]:
     """Lists two nodes per camera, then those that a room needs once."""
-    if not fusion and not camera_nodes and not record:
+    if not fusion and not camera_nodes and not (record or view or ros4hri):
         raise InputError(
             "without fusion and without the cameras' nodes, nothing is left to run; "
             "turn one of them on, or record"
@@ -137,6 +148,16 @@ def room_nodes(
             ),
             NodeSpec("visualizer", "visualizer", cameras),
         ]
+    if ros4hri:
+        nodes.append(NodeSpec("ros4hri", "ros4hri", cameras))
+    if view:
+        page = {
+            "host": view.host,
+            "port": view.port,
+            "room_file": str(view.room_file.resolve()) if view.room_file else "",
+            "new_room_file": "" if view.room_file else _as_room_file(room),
+        }
+        nodes.append(NodeSpec("viewer", "viewer", page | cameras))
     if record:
         kept = {
             "folder": str(record.folder),
@@ -161,6 +182,15 @@ def source_nodes(room: Room) -> list[NodeSpec]:
         for name, feed in room.feeds.items()
         if feed.source
     ]
+
+
+def _as_room_file(room: Room) -> str:
+    """Returns the start of a room file for a camera that was named by options."""
+    cameras: dict[str, dict[str, object]] = {}
+    for name, feed in room.feeds.items():
+        origin = {"source": without_secrets(feed.source)} if feed.source else {"topic": feed.topic}
+        cameras[name] = {**origin, **({"fov_deg": feed.fov_deg} if feed.fov_deg else {})}
+    return f"cameras: {json.dumps(cameras)}\n"
 
 
 def _ready_to_run(feed: Feed) -> Feed:

@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 
 from headpose_ros.errors import InputError
 from headpose_ros.room.feeds import ASSUMED_FOV_DEG
-from headpose_ros.settings import Settings
+from headpose_ros.settings import VIEW_HOST, VIEW_PORT, Settings
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,10 @@ def _setting(field: FieldInfo) -> Argument:
 COMMON = {
     "cameras": Argument("", "Only these cameras, separated by commas. Default: all."),
     "namespace": Argument("", "A ROS namespace, which keeps this room apart from others."),
+    "view": _switch(False, "Show the room in a browser."),
+    "view_host": Argument(VIEW_HOST, "Where that listens. Whoever can reach it sees the cameras."),
+    "view_port": Argument(str(VIEW_PORT), "Its port, or the next one that is free."),
+    "ros4hri": _switch(False, "Also publish the topics and frames of REP-155."),
     "rviz": _switch(False, "Open RViz."),
     **{name: _setting(field) for name, field in Settings.model_fields.items()},
 }

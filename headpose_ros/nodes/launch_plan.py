@@ -12,6 +12,7 @@ from headpose_ros.messages.ros_fields import optical_frame
 from headpose_ros.nodes.graph import (
     NodeSpec,
     RecordOptions,
+    ViewOptions,
     absolute_namespace,
     parameter_arguments,
     room_nodes,
@@ -50,7 +51,9 @@ def room_processes(values: LaunchValues) -> list[Process]:
     record = RecordOptions.of(
         values.path("record"), values.flag("record_images"), values["record_topics"]
     )
-    nodes = room_nodes(room, values.flag("fusion"), values.flag("camera_nodes"), record=record)
+    nodes = room_nodes(
+        room, values.flag("fusion"), values.flag("camera_nodes"), record=record, **_outputs(values)
+    )
     return _processes(room, nodes, values, values.flag("use_sim_time"))
 
 
@@ -68,7 +71,7 @@ def replay_processes(values: LaunchValues) -> list[Process]:
     room = recording.room.with_settings(values.settings()).without_sources()
     # Where a camera goes by arrival, the replay has put the recorded arrival into the header.
     room = room.with_feeds(replace(feed, stamp="header") for feed in room.feeds.values())
-    nodes = room_nodes(room, lockstep=values.flag("lockstep"))
+    nodes = room_nodes(room, lockstep=values.flag("lockstep"), **_outputs(values))
 
     command = ["replay", str(recording.path), "--wait"]
     command += [f"--node-settings={room.settings.model_dump_json()}"]
@@ -81,6 +84,14 @@ def replay_processes(values: LaunchValues) -> list[Process]:
         return processes
     require_confinable_middleware()
     return [replace(process, environment=local_environment()) for process in processes]
+
+
+def _outputs(values: LaunchValues) -> dict[str, Any]:
+    port = values["view_port"]
+    if not port.isdecimal() or int(port) > 65535:
+        raise InputError(f'view_port is "{port}"; give a number up to 65535')
+    view = ViewOptions(values["view_host"], int(port), values.path("room"))
+    return {"view": view if values.flag("view") else None, "ros4hri": values.flag("ros4hri")}
 
 
 def usb_cam_arguments(name: str, device: str, settings: dict[str, Any]) -> list[str]:

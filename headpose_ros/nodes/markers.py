@@ -12,6 +12,7 @@ from visualization_msgs.msg import Marker
 from headpose_ros import msg
 from headpose_ros.arrays import Array
 from headpose_ros.drawing.heads import ARROW_M, person_colour
+from headpose_ros.drawing.outlines import frustum_lines, outline_of
 from headpose_ros.geometry import circular
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
@@ -19,33 +20,25 @@ from headpose_ros.messages.builder import RCLPY
 from headpose_ros.observations import Attention, HeadPoses
 from headpose_ros.room.targets import Target, person_target
 
-FRUSTUM_M = 0.5
 RING_M, RING_PEAK_M, RING_STEP = 0.2, 0.3, 4
 LIFETIME = Duration(sec=5)
 """People who left are deleted at once. This clears the room if the nodes themselves stop."""
 TEXT_SIZE = Vector3(x=0.1, z=0.2)
 """z is the height. rviz2 takes x as the width of a space, and without it one for text of 1 m."""
-HEAD_PARTS = ("head", "direction", "label", "distribution")
+EAR_TO_EAR = Vector3(x=0.03, y=0.34, z=0.03)
+"""A bar that shows roll."""
+HEAD_PARTS = ("head", "direction", "ears", "label", "distribution")
 GREY = ColorRGBA(r=0.8, g=0.8, b=0.8, a=1.0)
 WATCHED = ColorRGBA(r=1.0, g=0.85, b=0.2, a=1.0)
-CROSS = np.kron(np.eye(3), [[-0.1], [0.1]])
-"""The ends of three short lines, which mark a point."""
 
 
 def camera_markers(viewpoints: Iterable[Viewpoint], header: Header) -> list[Marker]:
     markers = []
     for number, viewpoint in enumerate(viewpoints):
-        left, top, right, bottom = viewpoint.bounds
-        rays = np.array([[left, top, 1], [right, top, 1], [right, bottom, 1], [left, bottom, 1]])
-        apex, corners = (
-            viewpoint.position,
-            viewpoint.position + FRUSTUM_M * rays @ viewpoint.rotation,
-        )
-        ends = [end for i in range(4) for end in (apex, corners[i], corners[i - 1], corners[i])]
         common = {"header": header, "id": number, "color": GREY}
         markers += [
-            _lines(Marker.LINE_LIST, np.array(ends), ns="frustum", **common),
-            _label(viewpoint.camera, apex, ns="camera", **common),
+            _lines(Marker.LINE_LIST, frustum_lines(viewpoint), ns="frustum", **common),
+            _label(viewpoint.camera, viewpoint.position, ns="camera", **common),
         ]
     return markers
 
@@ -67,6 +60,7 @@ def head_markers(head: msg.HeadPose, header: Header) -> list[Marker]:
     return [
         Marker(ns="head", type=Marker.SPHERE, pose=head.pose, scale=skull, **common),
         Marker(ns="direction", type=Marker.ARROW, pose=head.pose, scale=shaft, **common),
+        Marker(ns="ears", type=Marker.CUBE, pose=head.pose, scale=EAR_TO_EAR, **common),
         _label(str(head.person), place, ns="label", **common),
         _lines(
             Marker.LINE_STRIP,
@@ -92,9 +86,8 @@ def attention_markers(
             places[thing.name] = middle = corners.mean(axis=0)
             colour = WATCHED if thing.name in watched else GREY
             common = {"header": header, "id": number, "color": colour, "lifetime": LIFETIME}
-            outline = middle + CROSS if len(corners) == 1 else corners[[0, 1, 1, 2, 2, 3, 3, 0]]
             top = np.append(middle[:2], corners[:, 2].max())
-            markers.append(_lines(Marker.LINE_LIST, outline, ns="target", **common))
+            markers.append(_lines(Marker.LINE_LIST, outline_of(corners), ns="target", **common))
             markers.append(_label(thing.name, top, ns="target_name", **common))
     for head in attention.heads:
         if head.target in places:

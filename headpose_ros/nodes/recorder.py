@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ from headpose_ros.results.run import describe, provenance_of
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import ROOM_FRAME, Room
 from headpose_ros.room.room_file import write_room
+from headpose_ros.room.targets import Target
 
 FLUSH_S = 5.0
 FAST_TOPIC_DEPTH = 2000
@@ -84,6 +86,7 @@ class RecorderNode(StageNode):
             lambda message, _: self.guarded(self._on_views, message),
             DEEP_QUEUE,
         )
+        self.follow_targets(self._on_targets)
         self.follow_corrections(self._on_corrections)
         self._keep(
             CORRECTIONS_TOPIC,
@@ -124,6 +127,10 @@ class RecorderNode(StageNode):
                 write_room(stage, room)
             for file in list(stage.iterdir()):
                 file.replace(self._folder / file.name)
+
+    def _on_targets(self, targets: tuple[Target, ...]) -> None:
+        self._room = replace(self._room, targets=targets)
+        self._attempt(self._describe)
 
     def _on_corrections(self, corrections: Corrections) -> None:
         self._monitor.correct(corrections)

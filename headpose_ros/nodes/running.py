@@ -2,9 +2,12 @@
 
 import os
 import signal
+import subprocess
+import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,6 +37,8 @@ NODE_CLASSES = {
     "fusion": "FusionNode",
     "attention": "AttentionNode",
     "visualizer": "VisualizerNode",
+    "viewer": "ViewerNode",
+    "ros4hri": "Ros4hriNode",
     "recorder": "RecorderNode",
 }
 
@@ -93,9 +98,25 @@ def run_node(kind: str, arguments: Sequence[str]) -> None:
 
 
 def run_room(room: Room, specs: Sequence[NodeSpec], arguments: Sequence[str]) -> None:
-    with shared_memory_for_images(room.feeds.values()), ros(arguments) as executor:
-        add_nodes(executor, specs)
+    with ExitStack() as stack:
+        for spec in (spec for spec in specs if spec.kind == "viewer"):
+            stack.enter_context(_apart(spec, arguments))
+        stack.enter_context(shared_memory_for_images(room.feeds.values()))
+        executor = stack.enter_context(ros(arguments))
+        add_nodes(executor, [spec for spec in specs if spec.kind != "viewer"])
         executor.spin()
+
+
+@contextmanager
+def _apart(spec: NodeSpec, arguments: Sequence[str]) -> Iterator[None]:
+    """Runs a node in a process of its own, in which it cannot hold up the others."""
+    spec = replace(spec, parameters=spec.parameters | {"parent": os.getpid()})
+    command = [sys.executable, "-m", "headpose_ros", "node", spec.kind, *spec.ros_arguments()]
+    with subprocess.Popen([*command, *arguments]) as process:
+        try:
+            yield
+        finally:
+            process.terminate()
 
 
 def run_replay(

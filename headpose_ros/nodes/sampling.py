@@ -81,8 +81,10 @@ class SamplerNode(Node):
 def live_cameras(room: Room | None, arguments: Sequence[str]) -> Iterator[SingleThreadedExecutor]:
     """Runs ROS with a node for each of the room's sources, unless the room is running already."""
     feeds = list(room.feeds.values()) if room else []
-    with shared_memory_for_images(feeds), ros(arguments, quiet=False) as executor:
-        executor.add_node(scout := Node("headpose_scout"))
+    with ExitStack() as stack:
+        with shared_memory_for_images(feeds):
+            executor = stack.enter_context(ros(arguments, quiet=False))
+            executor.add_node(scout := Node("headpose_scout"))
         time.sleep(DISCOVERY_S)
         if room:
             silent = [feed for feed in feeds if not scout.count_publishers(feed.topic)]

@@ -74,9 +74,11 @@ class Broadcaster:
         self._latch_cameras()
 
     def _hear(self, message: TFMessage) -> None:
+        heads = self._in_namespace(head_frame(0)[:-1])
         for heard in message.transforms:
             child = heard.child_frame_id.lstrip("/")
-            if child not in self._taken and not self._is_own(_fingerprint(heard)):
+            could_be_own = child.endswith("_frame") or child.startswith(heads)
+            if could_be_own and child not in self._taken and not self._is_own(_fingerprint(heard)):
                 self._taken.add(child)
                 self._latch_cameras()
 

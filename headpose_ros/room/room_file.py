@@ -132,9 +132,9 @@ def live_room(
 ) -> Room:
     """Reads a room file, or makes a room of one live camera that nobody has calibrated."""
     if bool(file) + bool(topic) + bool(source) != 1:
-        raise InputError("give one of a room file, a topic and a source")
+        raise InputError("give either a room file, --topic or --source (room:=, topic:=, source:=)")
     if file and fov_deg:
-        raise InputError("beside a room file, give the fov_deg to its camera")
+        raise InputError("beside a room file, give the camera a fov_deg in that file")
     if file:
         return read_room(file)
     entry = validated(

@@ -71,10 +71,10 @@ def _target(name: str, content: Any, source: str) -> Target:
         return Target(name, frame=entry.frame.lstrip("/"))
     if entry.point:
         return Target(name, np.array([entry.point]))
-    return Target(name, _rectangle(np.array(entry.rectangle), source))
+    return Target(name, rectangle_of(np.array(entry.rectangle), source))
 
 
-def _rectangle(corners: Array, source: str) -> Array:
+def rectangle_of(corners: Array, source: str) -> Array:
     if len(corners) == 2:
         start, end = corners
         is_level = abs(end[2] - start[2]) < LEVEL_M

@@ -97,7 +97,7 @@ def test_rviz_shows_the_rooms_namespace(tmp_path, monkeypatch):
     [
         (room_launch, {"room": EXAMPLE, "rviz": "true"}, "install ros-jazzy-rviz2"),
         (replay_launch, {"rviz": "true"}, "install ros-jazzy-rviz2"),
-        (room_launch, {}, "give either room:=FILE or topic:="),
+        (room_launch, {}, "give either .*room:=, topic:=, source:="),
         (room_launch, {"room": EXAMPLE, "fov_deg": 50}, "give the camera a fov_deg"),
         (room_launch, {"topic": "eye", "fov_deg": "wide"}, "give a number"),
         (room_launch, {"room": EXAMPLE, "fusion": "maybe"}, "give fusion:=true or"),

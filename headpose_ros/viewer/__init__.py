@@ -1,0 +1,1 @@
+"""The room in a browser, live or stored, on viser."""

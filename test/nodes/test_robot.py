@@ -1,0 +1,150 @@
+"""What a robot gets: ROS4HRI, targets that change, and the example that turns its head."""
+
+import gc
+import signal
+import subprocess
+import sys
+import tracemalloc
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+import pytest
+from hri_msgs.msg import Gaze, IdsList, NormalizedRegionOfInterest2D
+from rclpy.parameter import Parameter
+from rclpy.qos import qos_profile_system_default
+from ros_support import PATIENCE_S, command_of, spec_of
+from scipy.spatial.transform import Rotation
+from std_msgs.msg import Bool, Float32, String
+from support import FRAME_NS, ROOT, corner_cameras, environment, head_at
+from tf2_msgs.msg import TFMessage
+
+from headpose_ros import msg
+from headpose_ros.messages.own_messages import poses_message
+from headpose_ros.nodes.base import LATCHED
+from headpose_ros.nodes.graph import room_nodes
+from headpose_ros.observations import HeadPoses
+from headpose_ros.room.room import Room
+from headpose_ros.room.targets import Target
+
+ROOM = replace(Room.of(corner_cameras()), targets=(Target("robot", np.array([[0, -2, 1.5]])),))
+SPECS = room_nodes(ROOM, camera_nodes=False, ros4hri=True)
+PAIR = (head_at(3, [0, 0, 1.5], -90), head_at(4, [2, 0, 1.5], 180))
+"""One looks at the robot, and the other at them."""
+
+
+@pytest.fixture
+def show(probe):
+    poses, instants = probe.node.create_publisher(msg.HeadPoses, "head_poses", 10), count(1)
+    return lambda *heads: poses.publish(
+        poses_message(HeadPoses(next(instants) * FRAME_NS, heads), "room")
+    )
+
+
+def frames_in(messages):
+    return {t.child_frame_id: t.transform for message in messages for t in message.transforms}
+
+
+def axes_of(transform):
+    turn = transform.rotation
+    return Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix().T
+
+
+def test_a_subscriber_that_knows_only_rep_155_finds_people_frames_and_gaze(probe, show):
+    for name in ("attention", "ros4hri"):
+        probe.host(*command_of(spec_of(name, SPECS)))
+
+    def latest(kind, topic, qos=qos_profile_system_default):
+        inbox = probe.inbox(kind, f"/humans/{topic}", qos)
+        return probe.until(lambda: inbox, lambda: show(*PAIR))[-1]
+
+    tf, gazes = probe.inbox(TFMessage, "/tf"), probe.inbox(Gaze, "/humans/interactions/gazing")
+    watcher, other = persons = latest(IdsList, "persons/tracked").ids
+    assert latest(IdsList, "persons/known").ids == persons
+    assert latest(Bool, f"persons/{watcher}/anonymous", LATCHED).data
+    assert latest(Float32, f"persons/{watcher}/location_confidence").data == 1
+    face = latest(String, f"persons/{watcher}/face_id", LATCHED).data
+    assert face in latest(IdsList, "faces/tracked").ids
+    box = latest(NormalizedRegionOfInterest2D, f"faces/{face}/roi")
+    u, v = ROOM.cameras["a"].project(PAIR[0].position)[0] / (640, 480)
+    assert (box.xmin < u < box.xmax < box.xmin + 0.1, box.ymin < v < box.ymax) == (True, True)
+
+    wanted = {(watcher, ""), (other, watcher)}
+    probe.until(lambda: {(g.sender, g.receiver) for g in gazes} == wanted, lambda: show(*PAIR))
+    frames = frames_in(tf)
+    assert axes_of(frames[f"face_{face}"])[[0, 2]] == pytest.approx(
+        np.array([[0, -1, 0], [0, 0, 1]])
+    )
+    assert axes_of(frames[f"gaze_{face}"])[[2, 1]] == pytest.approx(
+        np.array([[0, -1, 0], [0, 0, -1]])
+    )
+    assert frames[f"person_{watcher}"] == frames[f"face_{face}"]
+    assert frames[f"face_{face}"].translation.y == pytest.approx(-0.1, abs=0.02)
+
+    # A person manager starts, and calls that face's person otherwise.
+    manager = probe.node.create_publisher(IdsList, "/humans/persons/tracked", 1)
+    probe.node.create_publisher(String, "/humans/persons/ann/face_id", LATCHED).publish(
+        String(data=face)
+    )
+    probe.until(
+        lambda: gazes[-1].sender == "ann",
+        lambda: (manager.publish(IdsList(ids=["ann"])), show(*PAIR)),
+    )
+    assert probe.node.count_publishers("/humans/persons/known") == 0
+    probe.until(lambda: probe.node.count_publishers(f"/humans/faces/{face}/roi") == 0, show)
+
+
+def test_a_thousand_visits_leave_nothing_behind(probe):
+    node = probe.host(*command_of(spec_of("ros4hri", SPECS)))
+    probe.until(lambda: probe.node.count_publishers("/humans/persons/known"))
+
+    def after(visits):
+        for first in range(visits.start, visits.stop, 5):
+            heads = tuple(head_at(n, [0, 0, 1.5], 0) for n in range(first, first + 5))
+            node._on_poses(poses_message(HeadPoses(first, heads), "room"))
+        gc.collect()
+        # rclpy's C++ makes up attribute names, and Python caches the last few thousand.
+        sys._clear_type_cache()
+        return len(list(node.publishers)), tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    try:
+        (publishers, memory), later = after(range(10)), after(range(10, 1000))
+    finally:
+        tracemalloc.stop()
+    assert later[0] == publishers
+    assert later[1] < memory + 50_000
+
+
+def test_targets_change_through_the_parameter_and_bad_ones_are_refused(probe, show):
+    node = probe.host(*command_of(spec_of("attention", SPECS)))
+    attention = probe.inbox(msg.Attention, "attention")
+    (refusal,) = node.set_parameters([Parameter("targets", value="door: {point: [1, 2]}")])
+    assert 'target "door"' in refusal.reason
+    assert node.set_parameters([Parameter("targets", value="door: {point: [0, -3, 1.5]}")])[
+        0
+    ].successful
+    probe.until(lambda: attention and attention[-1].heads[0].target == "door", lambda: show(*PAIR))
+    announced = probe.inbox(String, "targets", LATCHED)
+    assert "door" in probe.until(lambda: announced)[0].data
+
+
+def test_the_example_robot_turns_to_whoever_looks_at_it(probe, show):
+    room = replace(ROOM, targets=(Target("robot", frame="robot_head"),))
+    probe.host(*command_of(spec_of("attention", room_nodes(room, camera_nodes=False))))
+    tf = probe.inbox(TFMessage, "/tf")
+
+    def faces(direction):
+        head = frames_in(tf[-1:]).get("robot_head")
+        return head and np.allclose(axes_of(head)[0], direction, atol=0.02)
+
+    example = [sys.executable, ROOT / "examples" / "turning_robot.py"]
+    with subprocess.Popen(example, env=environment()) as robot:
+        try:
+            for left, right, direction in [(-90, 0, [0, 1, 0]), (90, 180, [1, 0, 0])]:
+                heads = head_at(0, [0, 2, 1.3], left), head_at(1, [2, 0, 1.3], right)
+                probe.until(lambda d=direction: faces(d), lambda h=heads: show(*h))
+            robot.send_signal(signal.SIGINT)
+            assert robot.wait(PATIENCE_S) == 0
+        finally:
+            robot.kill()
