@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from headpose_ros.attention.episodes import STEADY_NS
 from headpose_ros.attention.tracker import AttentionTracker
 from headpose_ros.errors import InputError
 from headpose_ros.observations import SECOND, Frame
@@ -87,7 +88,8 @@ class Playback:
             return {str(e.people[0]): e.target for e in running if e.kind == "attention"}
         least = self._results.settings.get("min_confidence", MIN_CONFIDENCE)
         tracker, looks = AttentionTracker(self.page.editor.targets, least), dict[str, str]()
-        rows = [row for row in self._rows(time_s - HISTORY_S, time_s) if row.person.isdecimal()]
+        rows = self._rows(time_s - HISTORY_S, time_s + STEADY_NS / SECOND)  # looks are dated back
+        rows = [row for row in rows if row.person.isdecimal()]
         for poses in instants_of(rows, self._results):
             heads = tracker.add(poses).heads
             looks = {str(head.person): head.target for head in heads} or looks

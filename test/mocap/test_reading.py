@@ -15,7 +15,6 @@ from headpose_ros.messages.tf_tree import MAX_HEAD_FRAMES, TfTree
 from headpose_ros.mocap.reading import read_bodies
 from headpose_ros.mocap.registration import read_fixed_parts
 from headpose_ros.recordings.recorded_tf import RecordedTf
-from headpose_ros.recordings.recording import Recording
 from headpose_ros.room.room import Room
 from headpose_ros.room.targets import Target
 
@@ -245,7 +244,7 @@ def test_our_own_heads_are_no_motion_capture(tmp_path):
 def test_a_target_follows_the_users_frame_and_not_our_head_of_that_name(tmp_path):
     bag = bag_of(tmp_path, lambda step: [tf(step, "room", "head_1"), *own_heads(step)])
     room = Room(Room.of(corner_cameras()).feeds, targets=(Target("robot", frame="head_1"),))
-    frames = RecordedTf(Recording(bag, room, None, frames=list, source=None))
+    frames = RecordedTf(bag, room)
     assert frames.at(STAMPS_NS[10])["head_1"] == pytest.approx(PLACES[10])
 
 
