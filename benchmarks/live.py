@@ -1,7 +1,6 @@
 """Four cameras at 15 fps through eleven separate nodes, with the replay on the same machine."""
 
 import os
-import shutil
 import subprocess
 import tempfile
 import time
@@ -28,6 +27,8 @@ from headpose_ros.results.run import RUN_FILE
 from headpose_ros.results.stored import read_results
 
 PAGE = ViewOptions(port=18_731)
+WHEN_IDLE = 'echo 19 > /proc/self/autogroup; exec chrt --idle 0 "$@"'
+"""Linux shares the cores between sessions first, and the browser is one of its own."""
 
 
 def measure(data: Data) -> None:
@@ -60,15 +61,16 @@ def _session(recording: Recording, session: Path, again: Path) -> None:
 
 @contextmanager
 def _browser(page: ViewOptions) -> Iterator[None]:
-    """Keeps the page open. With no GPU to draw it, Chromium gets only the time that is left."""
+    """Keeps the page open. Chromium leaves out what a GPU would do, and gets only idle time."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=shutil.which("chrt"),
+            executable_path="/bin/sh",
             ignore_default_args=True,
             args=[
-                *("--idle", "0", "chromium", "--headless", "--no-sandbox"),
+                *("-c", WHEN_IDLE, "sh", "chromium", "--headless", "--no-sandbox"),
                 *("--remote-debugging-pipe", "--disable-background-networking"),
                 *("--use-angle=swiftshader", "--enable-unsafe-swiftshader"),
+                "--disable-gl-drawing-for-tests",
             ],
         )
         tab = browser.new_page(device_scale_factor=0.4)
