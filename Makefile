@@ -11,8 +11,9 @@ PARALLEL := OMP_NUM_THREADS=1 $(MAKE) --output-sync --assume-old=.venv/.tools
 QUICK_TESTS := $(addprefix test/,geometry room models extraction estimation fusion attention \
 	messages recordings evaluation test_api.py) --ignore=test/fusion/health --ignore=test/fusion/fitting \
 	--deselect=test/extraction/test_extractor.py::test_ten_minutes_of_sitting_still_change_nothing
+SETUP_TESTS := test/room_setup test/viewer
 
-.PHONY: demo check test lint colcon quick-tests core-tests training-tests node-tests
+.PHONY: demo check test lint colcon quick-tests core-tests setup-tests training-tests node-tests
 
 demo: .venv/.package
 	$(BIN)/python -m headpose_ros demo
@@ -22,7 +23,7 @@ check: .venv/.tools
 
 # Three jobs for two cores, since the nodes' tests wait much of the time. The longest go first.
 test: .venv/.tools
-	+$(PARALLEL) --jobs=3 core-tests node-tests training-tests colcon lint
+	+$(PARALLEL) --jobs=3 core-tests training-tests node-tests setup-tests colcon lint
 
 lint: .venv/.tools
 	$(BIN)/ruff check .
@@ -37,7 +38,10 @@ quick-tests: .venv/.tools
 	$(PYTEST) $(QUICK_TESTS)
 
 core-tests: .venv/.tools
-	$(PYTEST) --ignore=test/nodes --ignore=test/training
+	$(PYTEST) $(addprefix --ignore=,test/nodes test/training $(SETUP_TESTS))
+
+setup-tests: .venv/.tools
+	$(PYTEST) $(SETUP_TESTS)
 
 training-tests: .venv/.tools
 	$(PYTEST) test/training
@@ -50,7 +54,7 @@ node-tests: .venv/.tools .venv/.servers
 
 .venv/.package: .venv/pyvenv.cfg $(MESSAGES)
 	@echo "Installing ROS 2 and compiling the messages. This takes a few minutes."
-	$(INSTALL) .
+	$(INSTALL) --no-compile .
 	touch $@
 
 .venv/.tools: .venv/.package requirements-dev.txt
