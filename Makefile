@@ -4,6 +4,8 @@ INSTALL := $(BIN)/python -m pip install --quiet
 # The checks read the package from the checkout, and only its compiled messages from .venv.
 MESSAGES := $(wildcard msg/*.msg cmake/*/msg/*.msg) CMakeLists.txt setup.py pyproject.toml requirements.txt
 
+# The tests start Python hundreds of times, and should not compile everything anew each time.
+unexport PYTHONDONTWRITEBYTECODE
 PYTEST := .ci/on-loopback $(BIN)/python -m pytest
 # The calling target has seen to .venv already, or was told with -o to leave it alone.
 PARALLEL := OMP_NUM_THREADS=1 $(MAKE) --output-sync --assume-old=.venv/.tools
@@ -22,8 +24,8 @@ check: .venv/.tools
 	+$(PARALLEL) --jobs=2 lint quick-tests
 
 # Three jobs for two cores, since the nodes' tests wait much of the time. The longest go first.
-test: .venv/.tools
-	+$(PARALLEL) --jobs=3 core-tests training-tests node-tests setup-tests colcon lint
+test: .venv/.tools .venv/.servers
+	+$(PARALLEL) --jobs=3 core-tests node-tests training-tests setup-tests colcon lint
 
 lint: .venv/.tools
 	$(BIN)/ruff check .
@@ -54,7 +56,7 @@ node-tests: .venv/.tools .venv/.servers
 
 .venv/.package: .venv/pyvenv.cfg $(MESSAGES)
 	@echo "Installing ROS 2 and compiling the messages. This takes a few minutes."
-	$(INSTALL) --no-compile .
+	$(INSTALL) .
 	touch $@
 
 .venv/.tools: .venv/.package requirements-dev.txt
