@@ -139,7 +139,7 @@ def _pans(track: Track) -> Array:
     pans = []
     for sample in track:
         (view,), (plain,) = colour.views([sample.crop]), structure.read([sample.crop])
-        belief = directions.update(0, sample.stamp_ns, {"": Witness(view)}).belief
+        belief = directions.update(sample.stamp_ns, {0: [Witness(view)]})[0].belief
         filtered = angles.pan_from_yaw(circular.mode(belief), sample.crop.sighting.ray)
         pans.append((sample.pan, plain.pan, view.estimates[0].pan, filtered))
     return np.array(pans).T

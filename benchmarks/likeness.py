@@ -10,7 +10,6 @@ from headpose_ros.extraction.appearance import appearances
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.fusion.appearance import changes
 from headpose_ros.geometry.head import CROP_HEAD_PX, CROP_PX
-from headpose_ros.observations import Sighting
 from headpose_ros.room.feeds import Feed
 from headpose_ros.training.scenes import Scene, pedestrians
 
@@ -39,11 +38,11 @@ def measure(data: Data) -> None:
 def _seen_again(rng: np.random.Generator, scene: Scene) -> Array:
     """Each pedestrian has one picture, so it is relit, and the head is misplaced."""
     gains = np.exp(rng.normal(0, LIGHT_CHANGE) + rng.normal(0, CAST_CHANGE, 3))
-    image = (scene.pyramid.level(0) * gains).clip(0, 255).astype(np.uint8)
+    image = (scene.pyramid.image * gains).clip(0, 255).astype(np.uint8)
     feed = Feed("pedestrian", "").uncalibrated(fov_deg=5)
     camera, head = feed.with_size((image.shape[1], image.shape[0])).camera, scene.heads[0]
     centre = head.centre + rng.normal(0, CENTRE_ERROR * head.height, 2)
     height = head.height * np.exp(rng.normal(0, SIZE_ERROR))
-    sighting = Sighting(0, camera.ray(centre), height / camera.lens.matrix[1, 1], 1.0)
+    ray, size = camera.ray(centre), height / camera.lens.matrix[1, 1]
     window = Window(centre, np.eye(2) * height / CROP_HEAD_PX, CROP_PX)
-    return appearances(Pyramid(image), camera, [(sighting, window)])[0]
+    return appearances(Pyramid(image), camera, [(ray, size, window)])[0]

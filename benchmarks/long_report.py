@@ -1,8 +1,5 @@
 """The size of the report of an hour with ten people, and the time that it takes to make."""
 
-import resource
-import subprocess
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -11,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.data import Data
-from benchmarks.processes import HEADPOSE
+from benchmarks.processes import timed
 from benchmarks.report import publish
 from headpose_ros.observations import SECOND, Episode
 from headpose_ros.recordings.recording import REFERENCE_FILE
@@ -37,11 +34,13 @@ def measure(data: Data) -> None:
     run = data.cache / "an_hour"
     if not run.exists():
         _write_run(run)
-    start_s = time.monotonic()
-    subprocess.run([*HEADPOSE, "report", str(run)], check=True)
-    seconds, size_mb = time.monotonic() - start_s, (run / REPORT_FILE).stat().st_size / 1e6
-    peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
-    row = [PEOPLE * SECONDS * FPS, f"{size_mb:.1f} MB", f"{seconds:.0f} s", f"{peak_mb:.0f} MB"]
+    usage, size_mb = timed("report", run), (run / REPORT_FILE).stat().st_size / 1e6
+    row = [
+        PEOPLE * SECONDS * FPS,
+        f"{size_mb:.1f} MB",
+        f"{usage.wall_s:.1f} s",
+        f"{usage.peak_mb:.0f} MB",
+    ]
     publish("long_report", ["Poses", "Size", "Made in", "Peak memory"], [row])
 
 

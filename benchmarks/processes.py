@@ -1,14 +1,38 @@
 """Runs `headpose` commands beside a benchmark."""
 
+import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 HEADPOSE = [sys.executable, "-m", "headpose_ros"]
+
+
+class Usage(NamedTuple):
+    """Holds what one command has taken. The memory is that of its largest process."""
+
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+
+
+def timed(*arguments: object) -> Usage:
+    start_s = time.monotonic()
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen([*HEADPOSE, *map(str, arguments)], stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            log.seek(0)
+            raise SystemExit(log.read())
+    cpu_s, peak_mb = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    return Usage(time.monotonic() - start_s, cpu_s, peak_mb)
 
 
 @contextmanager

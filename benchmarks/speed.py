@@ -1,39 +1,36 @@
-"""CPU time and memory, beside one call of WHENet."""
+"""What `headpose run` costs as a whole, beside one call of WHENet, and how that grows."""
 
 import os
+import tempfile
 import time
 import tracemalloc
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
-from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from benchmarks.data import Data, Take
-from benchmarks.processes import memory_mb
+from benchmarks.processes import timed
 from benchmarks.report import publish
-from benchmarks.stages import estimate, extract, fuse
+from benchmarks.stages import extract, fuse
 from benchmarks.whenet import Whenet
-from headpose_ros.attention.tracker import AttentionTracker
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.estimation.ferns.estimator import load_ensemble
-from headpose_ros.extraction.extractor import HeadExtractor
-from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.models import SHIPPED, Models
 from headpose_ros.observations import SECOND, Estimate, HeadView, HeadViews, Sighting
-from headpose_ros.pipeline import Pipeline
-from headpose_ros.recordings.recording import open_recording
-from headpose_ros.settings import Estimator, Preset, Settings
-from headpose_ros.simulation.meeting import TARGETS
+from headpose_ros.settings import Estimator, Settings
 
 DEFAULT = Settings()
-STAGES = ("Decode", "Extract", "Estimate", "Fuse")
+START_S = 1.0
+"""A run of this length is the start-up, and is taken off."""
+REPEATS = 3
 FUSED_INSTANTS = 60
 
 
@@ -50,49 +47,74 @@ class Stopwatch:
         self.ms[name] += 1000 * (time.process_time() - start)
 
 
+class Cost(NamedTuple):
+    """Holds the CPU time of a camera frame, and how the run used the machine."""
+
+    whole_ms: float
+    decoding_ms: float
+    peer_ms: float
+    cores: float
+
+
 def four_people(data: Data) -> Take:
     return data.filmed(data.scripts(4, seconds=30)[0])
 
 
 def measure(data: Data) -> None:
-    _fern_size()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     take, whenet = four_people(data), Whenet(data)
+    large = data.filmed(data.scripts(4, seconds=10, width=1440)[0])
+    runs: dict[str, tuple[Take, float | None, list[str]]] = {
+        "640×480, four people": (take, None, []),
+        "The same, `classic`": (take, None, ["--preset", "classic"]),
+        "The same room, empty": (data.filmed(data.scripts(0, seconds=30)[0]), None, []),
+        "The first 10 s, 640×480": (take, 10, []),
+        "The first 10 s, 1440×1080": (large, None, []),
+        "`dim_lab`": (data.real("dim_lab"), None, []),
+    }
     rows = []
-    for name, settings in {
-        "Default": DEFAULT,
-        "`classic`": Settings(preset=Preset.CLASSIC),
-    }.items():
-        before, (*stages, attention) = whenet.call_ms(), frame_cost(take, settings)
-        peer = (before + whenet.call_ms()) / 2
-        times = [f"{ms:.2f} ms" for ms in (*stages, sum(stages), peer)]
-        rows.append([name, *times, f"{sum(stages) / peer:.2f}", f"{attention:.2f} ms"])
-    publish("cost", ["Settings", *STAGES, "Total", "One WHENet call", "Ratio", "Attention"], rows)
+    for name, run in runs.items():
+        cost = Cost(*np.median([frame_cost(whenet, *run) for _ in range(REPEATS)], axis=0))
+        times = [f"{ms:.1f} ms" for ms in (cost.whole_ms, cost.decoding_ms, cost.peer_ms)]
+        rows.append([name, *times, f"{cost.whole_ms / cost.peer_ms:.2f}", f"{cost.cores:.2f}"])
+    header = ["Recording", "Per frame", "Of which decoding", "WHENet", "Ratio", "Cores busy"]
+    publish("cost", header, rows)
+    _start_up(take)
     _estimators(take, whenet)
-    _growth(data)
-    _offline(take)
+    _growth()
+    _fern_size()
 
 
-def frame_cost(take: Take, settings: Settings) -> list[float]:
-    """Milliseconds per camera frame in each of the `STAGES`, and then for attention."""
-    feeds, watch = take.recording.room.feeds, Stopwatch()
-    extractors = {name: HeadExtractor(feed, settings) for name, feed in feeds.items()}
-    estimators = {name: PoseEstimator(settings) for name in feeds}
-    fuser, attention = Fuser(settings), AttentionTracker(TARGETS)
-    instants = []
-    frames, count = take.recording.frames(), take.recording.length or 0
-    for _ in range(count):
-        with watch.timing("Decode"):
-            frame = next(frames)
-        with watch.timing("Extract"):
-            crops = extractors[frame.camera].extract(frame)
-        with watch.timing("Estimate"):
-            views = estimators[frame.camera].estimate(crops)
-        with watch.timing("Fuse"):
-            instants += fuser.add(views)
-    with watch.timing("Attend"):
-        for poses in instants:
-            attention.add(poses)
-    return [watch.ms[stage] / count for stage in (*STAGES, "Attend")]
+def frame_cost(whenet: Whenet, take: Take, end_s: float | None, options: list[str]) -> Cost:
+    watch, before_ms, frames = Stopwatch(), whenet.call_ms(30), []
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["run", take.recording.path, "--out", folder, *options]
+        start = timed(*command, "--end", START_S)
+        whole = timed(*command, *(["--end", end_s] if end_s else []))
+    for name, span_s in {"start": START_S, "whole": end_s}.items():
+        with watch.timing(name):
+            frames.append(sum(1 for _ in take.recording.between(0, span_s).frames()))
+    count, cpu_s = frames[1] - frames[0], whole.cpu_s - start.cpu_s
+    return Cost(
+        whole_ms=1000 * cpu_s / count,
+        decoding_ms=(watch.ms["whole"] - watch.ms["start"]) / count,
+        peer_ms=(before_ms + whenet.call_ms(30)) / 2,
+        cores=cpu_s / (whole.wall_s - start.wall_s),
+    )
+
+
+def _start_up(take: Take) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        (camera := Path(name) / "still" / "camera").mkdir(parents=True)
+        cv2.imwrite(str(camera / "0.jpg"), next(take.recording.frames()).image)
+        commands: list[list[object]] = [
+            ["--help"],
+            ["run", camera.parent, "--fps", 1, "--out", name],
+        ]
+        times = [median(timed(*command).wall_s for _ in range(7)) for command in commands]
+    publish(
+        "start_up", ["`headpose --help`", "`run` on one still"], [[f"{s:.2f} s" for s in times]]
+    )
 
 
 def _fern_size() -> None:
@@ -107,24 +129,23 @@ def _fern_size() -> None:
 def _estimators(take: Take, whenet: Whenet) -> None:
     crops, watch, rows = extract(take, DEFAULT)[:600], Stopwatch(), []
     for estimator in (Estimator.CNN, Estimator.MLP, Estimator.FERNS):
+        stages = {
+            c: PoseEstimator(Settings(estimator=estimator)) for c in take.recording.room.feeds
+        }
         with watch.timing(estimator):
-            estimate(crops, Settings(estimator=estimator))
+            for frame in crops:
+                stages[frame.viewpoint.camera].views(frame.heads)
         ms = watch.ms[estimator] / sum(len(frame.heads) for frame in crops)
         rows.append([f"`{estimator}`", f"{ms:.2f} ms", f"1/{whenet.call_ms() / ms:.0f}"])
     publish("estimators", ["Estimator", "Per head", "Of a WHENet call"], rows)
 
 
-def _growth(data: Data) -> None:
-    rows = []
-    for people in (1, 4, 20):
-        take = data.filmed(data.scripts(people, seconds=4, cameras=2)[0])
-        _, extraction, estimation, *_ = frame_cost(take, DEFAULT)
-        fusion = [_fusion_ms(cameras, people) for cameras in (4, 8, 16)]
-        rows.append(
-            [people, *(f"{ms / people:.2f} ms" for ms in (extraction + estimation, *fusion))]
-        )
-    header = ["People", "Extract and estimate", "Fuse 4 cameras", "Fuse 8", "Fuse 16"]
-    publish("growth", header, rows)
+def _growth() -> None:
+    rows = [
+        [people, *(f"{_fusion_ms(cameras, people) / people:.2f} ms" for cameras in (4, 8, 16))]
+        for people in (1, 4, 20)
+    ]
+    publish("growth", ["People", "4 cameras", "8 cameras", "16 cameras"], rows)
 
 
 def _fusion_ms(cameras: int, people: int) -> float:
@@ -149,22 +170,3 @@ def _fusion_ms(cameras: int, people: int) -> float:
     with watch.timing("Fuse"):
         fuse(views, DEFAULT)
     return watch.ms["Fuse"] / len(views)
-
-
-def _offline(take: Take) -> None:
-    rows = []
-    for frames in ((take.recording.length or 0) // share for share in (10, 1)):
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            rows.append(fresh.submit(_run_offline, take.recording.path, frames).result())
-    publish("offline", ["Frames", "Frames a second", "Cores used", "Peak memory"], rows)
-
-
-def _run_offline(path: Path, frames: int) -> list[str]:
-    recording = open_recording(path)
-    pipeline = Pipeline(recording.room)
-    start, cpu_start = time.monotonic(), time.process_time()
-    for _ in pipeline.run(islice(recording.frames(), frames)):
-        pass
-    seconds, cpu = time.monotonic() - start, time.process_time() - cpu_start
-    memory = memory_mb(os.getpid())
-    return [str(frames), f"{frames / seconds:.0f}", f"{cpu / seconds:.1f}", f"{memory:.0f} MB"]

@@ -12,7 +12,7 @@ from benchmarks.data import Data, Take
 from benchmarks.report import found_false_error, mean_error, percent, publish
 from benchmarks.stages import Outcome, end_to_end, estimate, extract, fuse
 from headpose_ros.estimation.estimator import PoseEstimator
-from headpose_ros.fusion.rules import Witness, confusion_sum
+from headpose_ros.fusion.rules import Opinions, Witness, confusion_sum
 from headpose_ros.geometry import angles, circular
 from headpose_ros.models import SHIPPED
 from headpose_ros.observations import HeadView
@@ -98,8 +98,8 @@ def _figures(heads: Sequence[Head]) -> list[str]:
 
     def error(fewest: int, most: int) -> str:
         chosen = [head for head in heads if fewest <= head.facial_views <= most]
-        sums = [confusion_sum(list(map(Witness, head.views))) for head in chosen]
-        yaws = [circular.mode(total) for total in sums if total is not None]
+        opinions = (Opinions([list(map(Witness, head.views))]) for head in chosen)
+        yaws = [circular.mode(confusion_sum(of_head, of_head.weights)[0]) for of_head in opinions]
         return mean_error(yaws, [head.truth.yaw for head in chosen])
 
     accuracy = np.mean([verdict for head in heads for verdict in head.facial_verdicts()])

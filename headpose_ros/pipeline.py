@@ -4,10 +4,9 @@ image → HeadExtractor → PoseEstimator → Fuser → poses
         └──── once per camera ──────┘
 """
 
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+import sys
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 
 import numpy as np
 
@@ -21,6 +20,8 @@ from headpose_ros.observations import SECOND, Frame, HeadPoses, HeadPosition, He
 from headpose_ros.room.plausibility import require_plausible
 from headpose_ros.room.room import Room, select
 from headpose_ros.room.space import Space
+from headpose_ros.settings import Device
+from headpose_ros.workers import Job, views_in_processes
 
 
 class Pipeline:
@@ -39,6 +40,7 @@ class Pipeline:
             time_offsets_s={n: f.time_offset_s for n, f in cameras.items()}
         )
         self.first_stamp_ns = first_stamp_ns
+        self._can_fork = sys.platform == "linux" and settings.device == Device.CPU
 
     def add(self, frame: Frame) -> list[HeadPoses]:
         """Returns the instants that this frame completes: usually one per round of cameras."""
@@ -62,11 +64,20 @@ class Pipeline:
         return self._estimators[frame.camera].estimate(crops)
 
     def run(
-        self, frames: Iterable[Frame], tracker: HeadTracker | None = None
-    ) -> Iterator[HeadPoses]:
-        """Yields the poses of each instant. A `tracker` replaces the finder."""
-        for views in self._views(frames, tracker):
-            yield from self._fused(views)
+        self, frames: Iterable[Frame], tracker: HeadTracker | None = None, fork: bool = False
+    ) -> Generator[HeadPoses, None, None]:
+        """Yields the poses of each instant. A `tracker` replaces the finder.
+
+        With `fork`, each camera gets a process where that is safe: on Linux, on the CPU.
+        """
+        jobs = self._jobs(frames, tracker)
+        if fork and self._can_fork:
+            all_views = views_in_processes(self.view, jobs)
+        else:
+            all_views = (self.view(*job) for job in jobs)
+        with closing(all_views):
+            for views in all_views:
+                yield from self._fused(views)
         yield from self.flush()
 
     def time_s(self, stamp_ns: int) -> float:
@@ -92,16 +103,8 @@ class Pipeline:
             )
         return frame
 
-    def _views(self, frames: Iterable[Frame], tracker: HeadTracker | None) -> Iterator[HeadViews]:
-        """Yields each frame's views in order, although each camera works in a thread of its own."""
-        with ExitStack() as stack:
-            threads = {c: stack.enter_context(ThreadPoolExecutor(1)) for c in self._extractors}
-            pending: deque[Future[HeadViews]] = deque()
-            for frame in map(self._checked, frames):
-                if self.first_stamp_ns is None:
-                    self.first_stamp_ns = frame.stamp_ns
-                positions = tracker(self.time_s(frame.stamp_ns)) if tracker else None
-                pending.append(threads[frame.camera].submit(self.view, frame, positions))
-                if len(pending) > len(threads):
-                    yield pending.popleft().result()
-            yield from (views.result() for views in pending)
+    def _jobs(self, frames: Iterable[Frame], tracker: HeadTracker | None) -> Iterator[Job]:
+        for frame in map(self._checked, frames):
+            if self.first_stamp_ns is None:
+                self.first_stamp_ns = frame.stamp_ns
+            yield frame, tracker(self.time_s(frame.stamp_ns)) if tracker else None

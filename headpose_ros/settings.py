@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from headpose_ros.defaults import ABOUT_MIN_CONFIDENCE
 from headpose_ros.errors import InputError
 from headpose_ros.files.validation import validated
 
-VIEW_HOST, VIEW_PORT = "127.0.0.1", 8080
 MIN_CONFIDENCE = 0.25
 """Finds the looks of the people that attention was fitted to best, by F1."""
 
@@ -111,7 +111,7 @@ class Settings(BaseModel):
         default=MIN_CONFIDENCE,
         ge=0,
         le=1,
-        description="The least probability at which a look counts for an episode of attention.",
+        description=ABOUT_MIN_CONFIDENCE,
     )
     device: Device = _setting(Device.CPU, "Where ONNX Runtime runs the networks.")
     models: str = _setting("", "A folder of models that replace the shipped ones.")

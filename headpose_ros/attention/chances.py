@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from headpose_ros.arrays import Array
 from headpose_ros.attention.gaze import Gaze
@@ -48,7 +47,7 @@ class Scenery:
 
     def chances(self, eyes: Array, gazes: Sequence[Gaze]) -> Array:
         """Returns people × targets."""
-        return np.asarray(expit(self.cues(eyes, gazes) @ WEIGHTS))
+        return np.asarray(1 / (1 + np.exp(-self.cues(eyes, gazes) @ WEIGHTS)))
 
     def cues(self, eyes: Array, gazes: Sequence[Gaze]) -> Array:
         """Returns people × targets × 4: a one, and three logarithms.

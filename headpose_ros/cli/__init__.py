@@ -1,10 +1,14 @@
 """The `headpose` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
 import sys
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib import import_module
 from typing import Annotated
 
 import typer
@@ -12,7 +16,6 @@ import typer
 from headpose_ros import __version__
 from headpose_ros.cli import (
     attend,
-    calibrate,
     check,
     classify,
     demo,
@@ -26,10 +29,10 @@ from headpose_ros.cli import (
     report,
     run,
     simulate,
-    train,
     up,
     view,
 )
+from headpose_ros.cli.options import with_settings
 from headpose_ros.cli.printing import Echo
 from headpose_ros.errors import InputError
 
@@ -44,32 +47,35 @@ SOURCES_OF_MODULES = {
     "rclpy": "source a ROS 2 installation",
 }
 
-app = typer.Typer(
-    help="Where people in a room are looking, from a few fixed cameras.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-app.command()(demo.demo)
-app.command()(run.run)
-app.command()(attend.attend)
-app.command()(view.view)
-app.command()(draw.draw)
-app.command()(export.export)
-app.command()(evaluate.evaluate)
-app.command()(reference.reference)
-app.command()(report.report)
-app.command()(classify.classify)
-app.command()(replay.replay)
-app.command()(up.up)
-app.command()(node.node)
-app.command()(init.init)
-app.add_typer(calibrate.app, name="calibrate")
-app.command()(check.check)
-app.command()(simulate.simulate)
-app.add_typer(train.app, name="train")
+COMMANDS: list[Callable[..., None]] = [
+    *(demo.demo, run.run, attend.attend, view.view, draw.draw, export.export, evaluate.evaluate),
+    *(reference.reference, report.report, classify.classify, replay.replay, up.up, node.node),
+    *(init.init, check.check, simulate.simulate),
+]
+GROUPS = {
+    "calibrate": "Find your cameras' lenses and poses.",
+    "train": "Rebuild a model, or fit it to your cameras.",
+}
+
+
+def app_for(arguments: Sequence[str]) -> typer.Typer:
+    """Returns the program. Commands that the arguments do not name are only listed, to be quick."""
+    app = typer.Typer(
+        help="Where people in a room are looking, from a few fixed cameras.",
+        callback=_common_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for command in COMMANDS:
+        function = with_settings(command) if command.__name__ in arguments else lambda: None
+        app.command(command.__name__, help=command.__doc__)(function)
+    for name, about in GROUPS.items():
+        group = import_module(f"{__name__}.{name}").app if name in arguments else typer.Typer()
+        app.add_typer(group, name=name, help=about)
+    return app
 
 
 def _print_version(is_asked: bool) -> None:
@@ -78,7 +84,6 @@ def _print_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _common_options(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
@@ -96,9 +101,10 @@ def main() -> None:
     for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _stop)
+    atexit.register(gc.freeze)  # or leaving takes a tenth of a second, to collect what ends anyway
     split = sys.argv.index("--ros-args") if "--ros-args" in sys.argv else len(sys.argv)
     try:
-        app(sys.argv[1:split], prog_name="headpose", obj=sys.argv[split:])
+        app_for(sys.argv[1:split])(sys.argv[1:split], prog_name="headpose", obj=sys.argv[split:])
     except InputError as error:
         with suppress(OSError):  # the terminal may have gone
             print(f"headpose: {error}", file=sys.stderr)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from headpose_ros.cli.options import RunPath
-from headpose_ros.settings import Settings
+from headpose_ros.defaults import ABOUT_MIN_CONFIDENCE
 
 
 def attend(
@@ -13,9 +13,7 @@ def attend(
         Path, typer.Option(help="Any YAML file with `targets`, such as a room file.")
     ],
     out: Annotated[Path, typer.Option(help="The folder for the new result.")],
-    min_confidence: Annotated[
-        float | None, typer.Option(help=Settings.model_fields["min_confidence"].description)
-    ] = None,
+    min_confidence: Annotated[float | None, typer.Option(help=ABOUT_MIN_CONFIDENCE)] = None,
 ) -> None:
     """Compute attention anew from stored poses, for other targets."""
     from headpose_ros.cli.attending import attend_anew

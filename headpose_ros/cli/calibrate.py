@@ -11,7 +11,7 @@ from headpose_ros.errors import InputError, PartialResultError
 if TYPE_CHECKING:
     from headpose_ros.geometry.camera import Camera
 
-app = typer.Typer(help="Find your cameras' lenses and poses.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 
 @app.command()

@@ -13,7 +13,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.estimation.interface import loose_crop
 from headpose_ros.files.records import path_text
-from headpose_ros.fusion.rules import Witness, mean_angle
+from headpose_ros.fusion.rules import Witness, mean_leans
 from headpose_ros.geometry import circular
 from headpose_ros.observations import HeadCrop, HeadView
 from headpose_ros.recordings.pictures import picture_files
@@ -74,11 +74,12 @@ def _classification(view: HeadView) -> Classification:
     estimates = view.estimates
     distribution = circular.normalise(np.prod([estimate.likelihood for estimate in estimates], 0))
     pan = circular.best_guess(distribution)
+    tilt, roll = mean_leans([Witness(view)])
     return Classification(
         pan=pan,
         pan_std=circular.spread(distribution, pan),
-        tilt=mean_angle([Witness(view)], "tilt"),
-        roll=mean_angle([Witness(view)], "roll"),
+        tilt=tilt,
+        roll=roll,
         facial_probability=sum(e.facial_probability for e in estimates) / len(estimates),
         head_probability=view.sighting.probability,
     )

@@ -6,11 +6,9 @@ from typing import Annotated
 
 import typer
 
-from headpose_ros.cli.options import Changes, with_settings
-from headpose_ros.settings import Settings
+from headpose_ros.cli.options import Changes
 
 
-@with_settings
 def classify(
     images: Annotated[
         list[Path], typer.Argument(help="Squares 1.43 head heights wide, or folders of them.")
@@ -31,6 +29,7 @@ def classify(
     from headpose_ros.files.output import require_writable
     from headpose_ros.models import require_models_in_use
     from headpose_ros.recordings.pictures import read_picture
+    from headpose_ros.settings import Settings
 
     chosen, files = Settings().changed(settings), classification.picture_paths(images)
     require_models_in_use(chosen)

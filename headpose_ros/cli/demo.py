@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from headpose_ros.cli.options import Changes, open_with_options, with_settings
+from headpose_ros.cli.options import Changes, open_with_options
 
 if TYPE_CHECKING:
     from headpose_ros.observations import Episode
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 DEMO_RECORDING = Path(__file__).parents[1] / "demo"
 
 
-@with_settings
 def demo(
     out: Annotated[Path, typer.Option(help="The folder for the results.")] = Path("out/demo"),
     *,

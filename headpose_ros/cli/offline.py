@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -93,10 +94,10 @@ def _run_once(
         recording.room.placed_targets, recording.room.settings.min_confidence
     )
     tf = RecordedTf(recording.path, recording.room)
-    hindsight = Hindsight(pipeline)
+    hindsight, instants = Hindsight(pipeline), pipeline.run(frames, tracker, fork=True)
 
     def rows() -> Iterator[PoseRow]:
-        for poses in pipeline.run(frames, tracker):
+        for poses in instants:
             if may_restart and (found := hindsight.so_far()):
                 raise _StartAgain(found)
             run.note(attention.add(poses, tf.at(poses.stamp_ns)).events)
@@ -116,7 +117,8 @@ def _run_once(
             remarks.append(f"nothing is on {recording.room.head_positions}, so the finder was used")
         return pipeline.health().with_warnings(remarks)
 
-    return out.save(run, rows(), health)
+    with closing(instants):
+        return out.save(run, rows(), health)
 
 
 def save_video(

@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from headpose_ros.settings import Settings
-
 if TYPE_CHECKING:
     from headpose_ros.recordings.recording import Recording
 
@@ -54,6 +52,9 @@ SAMPLE_S = 3
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     """Replaces a command's parameter `settings` by one option per field of `Settings`."""
+    if "settings" not in signature(command).parameters:
+        return command
+    from headpose_ros.settings import Settings
 
     @wraps(command)
     def gather(**arguments: Any) -> None:

@@ -11,11 +11,9 @@ from headpose_ros.cli.options import (
     RecordingPath,
     RoomOption,
     open_with_options,
-    with_settings,
 )
 
 
-@with_settings
 def run(
     recording: RecordingPath,
     out: Annotated[Path, typer.Option(help="The folder for the result.")] = Path("out"),

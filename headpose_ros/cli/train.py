@@ -14,7 +14,7 @@ from headpose_ros.cli.options import (
 )
 from headpose_ros.errors import InputError
 
-app = typer.Typer(help="Rebuild a model, or fit it to your cameras.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 
 def _own_folder(out: Path) -> Path:

@@ -3,11 +3,10 @@ from typing import Annotated
 
 import typer
 
-from headpose_ros.cli.options import Cameras, Changes, Fov, ViewHost, ViewPort, with_settings
-from headpose_ros.settings import VIEW_HOST, VIEW_PORT
+from headpose_ros.cli.options import Cameras, Changes, Fov, ViewHost, ViewPort
+from headpose_ros.defaults import VIEW_HOST, VIEW_PORT
 
 
-@with_settings
 def up(
     context: typer.Context,
     room: Annotated[Path | None, typer.Argument(help="The room file.")] = None,

@@ -1,21 +1,21 @@
 """A small network: pan around the full circle, tilt, roll, and whether it is a head."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from headpose_ros.arrays import Array, Image
 from headpose_ros.estimation.interface import Reading, standard_crop
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import ray_axes
+from headpose_ros.geometry.odds import probability_of
 from headpose_ros.geometry.orientation import roll_of
 from headpose_ros.models import Models
 from headpose_ros.observations import HeadCrop
 
 INPUT_PX = 32
 PAN_CLASSES = 72
-FACIAL = np.abs(circular.ANGLES) <= np.pi / 2
+FACIAL = (np.abs(circular.ANGLES) <= np.pi / 2).astype(float)
 MIRROR = np.array([-1, 1, 1])
 
 
@@ -39,13 +39,14 @@ class CnnEstimator:
         self._network = models.network("cnn.onnx")
         self._followed: set[int] = set()
 
-    def read(self, crops: Sequence[HeadCrop]) -> list[Reading]:
+    def read(self, crops: Sequence[HeadCrop], unread: Collection[int] = ()) -> list[Reading]:
         alone = [i for i, crop in enumerate(crops) if crop.sighting.track not in self._followed]
         self._followed = {crop.sighting.track for crop in crops if crop.sighting.ray.any()}
+        self._followed.update(unread)
         if not crops:
             return []
-        images = np.stack([input_image(crop) for crop in crops])
-        slopes = np.stack([input_slope(crop.sighting.ray) for crop in crops])
+        images = np.array([input_image(crop) for crop in crops])
+        slopes = np.array([input_slope(crop.sighting.ray) for crop in crops])
         answers = self._answers(images, slopes)
         if alone:
             pans, faces, heads, crowns = self._answers(images[alone, :, ::-1], slopes[alone])
@@ -53,23 +54,24 @@ class CnnEstimator:
             for answer, second in zip(answers, unmirrored, strict=True):
                 answer[alone] = (answer[alone] + second) / 2
         pan_logits, faces, head_logits, crowns = answers
-        likelihoods = circular.refine(softmax(pan_logits, axis=1))
+        likelihoods = circular.refine(circular.of_logarithms(pan_logits))
         readings = []
         for crop, likelihood, face, crown, head_logit in zip(
-            crops, likelihoods, faces, crowns, head_logits, strict=True
+            crops, likelihoods, faces, crowns, head_logits.tolist(), strict=True
         ):
             # The network sees directions as right, down and away. An unknown ray is level.
             to_room = ray_axes(
                 crop.sighting.ray if crop.sighting.ray.any() else angles.direction(0)
             )
+            face, crown = face @ to_room, crown @ to_room
             readings.append(
                 Reading(
                     pan=circular.mode(likelihood),
                     facial_probability=float(likelihood @ FACIAL),
                     likelihood=likelihood,
-                    tilt=angles.elevation(face @ to_room),
-                    roll=roll_of(face @ to_room, crown @ to_room),
-                    head_probability=float(expit(head_logit)),
+                    tilt=angles.elevation(face),
+                    roll=roll_of(face, crown),
+                    head_probability=probability_of(head_logit),
                 )
             )
         return readings

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+import scipy
 
 from headpose_ros.arrays import Array
 from headpose_ros.estimation.interface import Reading
@@ -34,11 +34,12 @@ class ConfusionMatrix:
     """Turns one estimator's readings into distributions of the true pan."""
 
     def __init__(self, counts: Array, camera_counts: Array | None = None) -> None:
-        self.is_own = camera_counts is not None
         if camera_counts is not None:
             counts = camera_counts + counts * PRIOR_VIEWS / counts.sum()
-        usable = gaussian_filter(counts[:, :UNUSABLE], SMOOTHING_CLASSES, mode="wrap")
-        unusable = gaussian_filter(counts[:, UNUSABLE], SMOOTHING_CLASSES, mode="wrap")
+        usable = scipy.ndimage.gaussian_filter(counts[:, :UNUSABLE], SMOOTHING_CLASSES, mode="wrap")
+        unusable = scipy.ndimage.gaussian_filter(
+            counts[:, UNUSABLE], SMOOTHING_CLASSES, mode="wrap"
+        )
         smoothed = np.column_stack([usable, unusable]) + 0.02 / CLASSES  # nothing is impossible
         self._posteriors = circular.refine(circular.normalise(smoothed.T))
         self._likelihoods = circular.refine(circular.normalise(smoothed).T)

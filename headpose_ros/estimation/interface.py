@@ -1,6 +1,6 @@
 """What all estimators have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import nan
 from typing import Protocol
@@ -33,8 +33,8 @@ class Reading:
 class PanEstimator(Protocol):
     """Anything that reads a head's pan from its crop."""
 
-    def read(self, crops: Sequence[HeadCrop]) -> list[Reading]:
-        """Reads all heads in one image. State is kept per track until that is missing."""
+    def read(self, crops: Sequence[HeadCrop], unread: Collection[int] = ()) -> list[Reading]:
+        """Reads heads of one image. A track's state ends unless it is among them or `unread`."""
 
 
 def patch(image: Image, ellipse: Ellipse, size: tuple[int, int], growth: float = 1.0) -> Image:

@@ -1,6 +1,6 @@
 """Voit's two networks: the pan of a face (section 2), and whether a face is seen (section 3.1)."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import cv2
 import numpy as np
@@ -30,7 +30,7 @@ class MlpEstimator:
     def __init__(self, models: Models) -> None:
         self._network = models.network("mlp.onnx")
 
-    def read(self, crops: Sequence[HeadCrop]) -> list[Reading]:
+    def read(self, crops: Sequence[HeadCrop], unread: Collection[int] = ()) -> list[Reading]:
         if not crops:
             return []
         patterns = np.stack([input_pattern(crop.image, crop.ellipse) for crop in crops])

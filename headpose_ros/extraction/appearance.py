@@ -9,7 +9,6 @@ from headpose_ros.arrays import Array
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import CROP_HEAD_PX, HEAD_HEIGHT_M
-from headpose_ros.observations import APPEARANCE_SHAPE, Sighting
 
 PARTS_M = {
     "crown": (-0.105, -0.08, 0.035),
@@ -21,11 +20,14 @@ PARTS_M = {
 """From and to so far under the head's centre, and so far to each side."""
 SAMPLES_DOWN, SAMPLES_ACROSS = 4, 5
 DROPS_M = np.concatenate([np.linspace(a, b, SAMPLES_DOWN) for a, b, _ in PARTS_M.values()])
+DROPS = DROPS_M[:, None] * [0, 0, -1]
+TAPS = 0.018 * np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j])
+"""A sample is the mean of these places around it, in head heights, so that no weave shows."""
 SIDES_M = np.outer(
     np.repeat([side for *_, side in PARTS_M.values()], SAMPLES_DOWN),
     np.linspace(-1, 1, SAMPLES_ACROSS),
 )
-SAMPLED_HEAD_PX = 10
+SIDES = (SIDES_M[..., None] / HEAD_HEIGHT_M + TAPS).reshape(len(DROPS), -1).astype(np.complex64)
 OPPONENTS = np.array([[1 / 3, 0, -1], [1 / 3, -1, 0.5], [1 / 3, 1, 0.5]], np.float32)
 """From the logarithms of blue, green and red to brightness, redness and yellowness."""
 DARK_LEVEL = 12
@@ -33,37 +35,38 @@ DARK_LEVEL = 12
 
 
 def appearances(
-    pyramid: Pyramid, camera: Camera, heads: Sequence[tuple[Sighting, Window]]
+    pyramid: Pyramid, camera: Camera, heads: Sequence[tuple[Array, float, Window]]
 ) -> list[Array]:
-    """Returns each head's `Sighting.appearance`. The windows are those of the heads' crops."""
-    if not heads:
-        return []
-    offsets = np.array([s.ray * HEAD_HEIGHT_M / s.angular_size for s, _ in heads])
-    spines = camera.position + offsets[:, None] - DROPS_M[:, None] * [0, 0, 1]
-    pixels = camera.project(spines.reshape(-1, 3)).reshape(len(heads), -1, 2)
-    is_in_view = camera.viewpoint.covers(spines)
-    return [
-        _of_one(pyramid, window, spine, in_view)
-        for (_, window), spine, in_view in zip(heads, pixels, is_in_view, strict=True)
-    ]
+    """Returns each head's `Sighting.appearance`, by its ray, angular size and crop's window."""
+    offsets = np.array([ray * (HEAD_HEIGHT_M / size) for ray, size, _ in heads])
+    spines = camera.position + offsets[:, None] + DROPS
+    pixels = camera.project(spines.reshape(-1, 3)).astype(np.float32).view(np.complex64)
+    pixels = pixels.reshape(len(heads), -1)
+    centres, rights = np.array(
+        [(complex(*w.centre.tolist()), complex(*w.axes[:, 0].tolist())) for *_, w in heads],
+        np.complex64,
+    ).T[..., None]
+    rights = rights * CROP_HEAD_PX
 
+    parts = _colours(pyramid, pixels[..., None] + rights[..., None] * SIDES)
+    means = parts.sum(axis=2) / parts.shape[2]
+    contrasts = np.sqrt(((parts[..., 0] - means[..., :1]) ** 2).sum(axis=2) / parts.shape[2])
+    looks = np.concatenate([means, contrasts[..., None]], axis=2, dtype=float)
 
-def _of_one(pyramid: Pyramid, window: Window, spine: Array, is_in_view: Array) -> Array:
-    head_px = window.step * CROP_HEAD_PX
-    across = window.axes[:, 0] * CROP_HEAD_PX / HEAD_HEIGHT_M
-    level = max(0, int(np.log2(head_px / SAMPLED_HEAD_PX)))
-    places = (spine[:, None] + SIDES_M[..., None] * across + 0.5) * 0.5**level - 0.5
-    colours = cv2.remap(
-        pyramid.level(level),
-        places.astype(np.float32),
-        None,
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    parts = np.log(colours + np.float32(DARK_LEVEL)).reshape(len(PARTS_M), -1, 3) @ OPPONENTS
-    appearance = np.empty(APPEARANCE_SHAPE)
-    appearance[:, :3], appearance[:, 3] = parts.mean(axis=1), parts[..., 0].std(axis=1)
     # From high above, the head covers the body.
-    is_clear = (DROPS_M < 0) | (np.hypot(*(spine - window.centre).T) > 0.6 * head_px)
-    appearance[~(is_in_view & is_clear).reshape(len(PARTS_M), -1).all(axis=1)] = np.nan
-    return appearance
+    is_clear = (DROPS_M < 0) | (np.abs(pixels - centres) > 0.6 * np.abs(rights))
+    is_seen = camera.viewpoint.covers(spines) & is_clear
+    looks[~is_seen.reshape(len(heads), len(PARTS_M), -1).all(axis=2)] = np.nan
+    return list(looks)
+
+
+def _colours(pyramid: Pyramid, places: Array) -> Array:
+    """Returns heads × parts × samples × 3, for places that are given as x + iy."""
+    taps = places.view(np.float32).reshape(len(places), -1, 2)
+    colours = cv2.remap(
+        pyramid.image, taps, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+    samples = (places.shape[1] * SAMPLES_ACROSS, len(places))
+    colours = cv2.resize(colours, samples, interpolation=cv2.INTER_AREA)
+    logarithms = np.log(colours + np.float32(DARK_LEVEL)).reshape(-1, 3)
+    return np.asarray((logarithms @ OPPONENTS).reshape(len(places), len(PARTS_M), -1, 3))

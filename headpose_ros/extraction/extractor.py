@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
+from headpose_ros.arrays import Array
 from headpose_ros.extraction.appearance import appearances
 from headpose_ros.extraction.ellipse import (
     AROUND_FINDER,
@@ -11,11 +11,13 @@ from headpose_ros.extraction.ellipse import (
     CENTRED,
     MAP_PX,
     EllipseAligner,
+    Reach,
 )
 from headpose_ros.extraction.finder import Finder
 from headpose_ros.extraction.foreground import Foreground
 from headpose_ros.extraction.pyramid import Pyramid, Window
-from headpose_ros.extraction.tracks import CameraTracker, Track
+from headpose_ros.extraction.track import Track
+from headpose_ros.extraction.tracks import CameraTracker
 from headpose_ros.extraction.verifier import Verifier
 from headpose_ros.geometry.head import CROP_HEAD_PX, CROP_PX, HEAD_HEIGHT_M
 from headpose_ros.models import Models
@@ -23,8 +25,10 @@ from headpose_ros.observations import SECOND, Frame, HeadCrop, HeadCrops, HeadPo
 from headpose_ros.room.feeds import Feed
 from headpose_ros.settings import Alignment, Settings
 
-FOREGROUND_WIDTH = {Alignment.ELLIPSE: 512, Alignment.FINDER: 160}
-"""The ellipse needs a head's outline; the finder only needs to know where something moved."""
+FOREGROUNDS = {Alignment.ELLIPSE: (512, 0.0), Alignment.FINDER: (160, 0.19)}
+"""Width and period. The ellipse needs a head's outline in every image; the finder only needs to
+know where something has moved."""
+APPEARANCE_NS = 0.19 * SECOND
 
 
 class HeadExtractor:
@@ -40,10 +44,11 @@ class HeadExtractor:
     def _start(self, size: tuple[int, int]) -> None:
         """The lens is fitted to the first image, and anew if the images change their size."""
         self.camera, self._size = self.feed.with_size(size).camera, size
-        self._foreground = Foreground(size[0], FOREGROUND_WIDTH[self._alignment])
+        self._foreground = Foreground(size[0], *FOREGROUNDS[self._alignment])
         self._tracker = CameraTracker(self.camera, self._finder, self._verifier, self._foreground)
         self._aligners: dict[int, EllipseAligner] = {}
-        self._last_stamp_ns = -math.inf
+        self._last: dict[int, HeadCrop] = {}
+        self._last_stamp_ns = self._sampled_ns = -math.inf
 
     def extract(self, frame: Frame, given: Sequence[HeadPosition] | None = None) -> HeadCrops:
         """Returns a crop of each head. Positions that are `given` replace the finder."""
@@ -55,31 +60,47 @@ class HeadExtractor:
         self._foreground.update(pyramid, elapsed_s)
 
         if given is None:
-            tracks = self._tracker.update(pyramid, elapsed_s)
-            seen = [self._look_at_track(track) for track in tracks]
-            if self._keeps_appearance:
-                looks = zip(seen, appearances(pyramid, self.camera, seen), strict=True)
-                seen = [(replace(s, appearance=look), window) for (s, window), look in looks]
+            crops = self._crops_of_tracks(pyramid, self._tracker.update(pyramid, elapsed_s))
         else:
             visible = [head for head in given if self.camera.viewpoint.sees(head.position)]
             seen = [self._look_at_position(head) for head in visible]
+            crops = [self._crop(pyramid, *look, AROUND_TRACKER) for look in seen]
+        self._last = {crop.sighting.track: crop for crop in crops}
+        self._aligners = {n: aligner for n, aligner in self._aligners.items() if n in self._last}
+        return HeadCrops(frame.stamp_ns, self.camera.viewpoint, tuple(crops))
 
-        reach = AROUND_FINDER if given is None else AROUND_TRACKER
-        self._aligners = {
-            s.track: self._aligners.get(s.track) or EllipseAligner(reach) for s, _ in seen
-        }
-        crops = tuple(self._crop(pyramid, sighting, window) for sighting, window in seen)
-        return HeadCrops(frame.stamp_ns, self.camera.viewpoint, crops)
+    def _crops_of_tracks(self, pyramid: Pyramid, tracks: list[Track]) -> list[HeadCrop]:
+        windows = {track: _crop_window(track) for track in tracks}
+        looks = self._appearances(pyramid, windows) if self._keeps_appearance else {}
+        crops = []
+        for track, window in windows.items():
+            sighting = Sighting(
+                track.number,
+                track.ray,
+                track.angular_size,
+                track.probability,
+                has_stirred=track.has_stirred,
+                appearance=looks.get(track.number),
+            )
+            if track.resting_s and (last := self._last.get(track.number)):
+                crops.append(HeadCrop(sighting, pyramid.cut(window), last.ellipse))
+            else:
+                crops.append(self._crop(pyramid, sighting, window, AROUND_FINDER))
+        return crops
 
-    def _look_at_track(self, track: Track) -> tuple[Sighting, Window]:
-        ray = self.camera.ray(track.head.centre)
-        axes = self.camera.upright_axes(ray)
-        angular_size = track.head.height / math.hypot(*axes[:, 1])
-        window = Window(track.head.centre, axes * (angular_size / CROP_HEAD_PX), CROP_PX)
-        sighting = Sighting(
-            track.number, ray, angular_size, track.probability, has_stirred=track.has_stirred
-        )
-        return sighting, window
+    def _appearances(
+        self, pyramid: Pyramid, windows: dict[Track, Window]
+    ) -> dict[int, Array | None]:
+        """Samples everyone's anew now and then, and in between only those of new tracks."""
+        looks = {number: crop.sighting.appearance for number, crop in self._last.items()}
+        if abs(self._last_stamp_ns - self._sampled_ns) >= APPEARANCE_NS:
+            looks, self._sampled_ns = {}, self._last_stamp_ns
+        if due := [track for track in windows if track.number not in looks]:
+            heads = [(track.ray, track.angular_size, windows[track]) for track in due]
+            looks |= zip(
+                (t.number for t in due), appearances(pyramid, self.camera, heads), strict=True
+            )
+        return looks
 
     def _look_at_position(self, head: HeadPosition) -> tuple[Sighting, Window]:
         distance = math.dist(head.position, self.camera.position)
@@ -89,11 +110,16 @@ class HeadExtractor:
         window = Window(self.camera.project(head.position)[0], axes, CROP_PX)
         return Sighting(head.person, ray, angular_size, 1.0, head), window
 
-    def _crop(self, pyramid: Pyramid, sighting: Sighting, window: Window) -> HeadCrop:
+    def _crop(self, pyramid: Pyramid, sighting: Sighting, window: Window, reach: Reach) -> HeadCrop:
         image = pyramid.cut(window)
         if self._alignment == Alignment.FINDER:
             return HeadCrop(sighting, image, CENTRED)
         foreground = self._foreground.cut(
             Window(window.centre, window.axes * CROP_PX / MAP_PX, MAP_PX)
         )
-        return HeadCrop(sighting, image, self._aligners[sighting.track].align(image, foreground))
+        aligner = self._aligners.setdefault(sighting.track, EllipseAligner(reach))
+        return HeadCrop(sighting, image, aligner.align(image, foreground))
+
+
+def _crop_window(track: Track) -> Window:
+    return Window(track.head.centre, track.axes * (track.head.height / CROP_HEAD_PX), CROP_PX)

@@ -15,24 +15,30 @@ LIGHTS_SWITCHED = 0.6
 
 
 class Foreground:
-    """Works on the largest level of the pyramid that is no wider than `max_width`."""
+    """Looks at most once in `period_s`, at the largest level that is no wider than `max_width`."""
 
-    def __init__(self, image_width: int, max_width: int) -> None:
+    def __init__(self, image_width: int, max_width: int, period_s: float) -> None:
+        self._period_s, self._waited_s = period_s, 0.0
         self._level = max(0, int(np.ceil(np.log2(image_width / max_width))))
         self._model = cv2.createBackgroundSubtractorMOG2(detectShadows=False)
         self._model.setNMixtures(3)
         self.scale = 0.5**self._level
         self.mask: Array = np.zeros((0, 0), np.uint8)
-        """255 where the latest image is foreground."""
-        self.has_started_anew = False
+        """255 where the image that was last looked at is foreground."""
+        self.is_fresh = self.has_started_anew = False
+        """Both are about the latest image."""
 
     def update(self, pyramid: Pyramid, elapsed_s: float) -> None:
-        starts_anew = self.mask.size == 0
-        rate = 1.0 if starts_anew else min(elapsed_s / MEMORY_S, MAX_LEARNING_RATE)
-        self.mask = self._model.apply(pyramid.level(self._level), learningRate=rate)
+        self._waited_s += elapsed_s
+        self.is_fresh, self.has_started_anew = self._waited_s >= self._period_s, False
+        if not self.is_fresh:
+            return
+        image, starts_anew = pyramid.level(self._level), self.mask.size == 0
+        rate = 1.0 if starts_anew else min(self._waited_s / MEMORY_S, MAX_LEARNING_RATE)
+        self.mask, self._waited_s = self._model.apply(image, learningRate=rate), 0.0
         if cv2.countNonZero(self.mask) > LIGHTS_SWITCHED * self.mask.size:
             starts_anew = True
-            self._model.apply(pyramid.level(self._level), learningRate=1.0)
+            self._model.apply(image, learningRate=1.0)
         self.has_started_anew = starts_anew
         if starts_anew:
             self.mask[:] = 0
@@ -41,9 +47,9 @@ class Foreground:
         """Returns Voit's binary support map for a window."""
         return np.asarray(window.cut(self.mask, self.scale) > 127)
 
-    def share(self, centre: Array, radius: float) -> float:
+    def share(self, x: float, y: float, radius: float) -> float:
         """Returns how much of a square of the image is foreground."""
-        corners = (centre + radius * np.array([[-1], [1]])) * self.scale
-        (left, top), (right, bottom) = corners.astype(int).clip(0)
+        edges = (x - radius, y - radius, x + radius, y + radius)
+        left, top, right, bottom = (max(0, int(edge * self.scale)) for edge in edges)
         area = self.mask[top : bottom + 1, left : right + 1]
         return int(np.count_nonzero(area)) / max(1, area.size)

@@ -27,17 +27,22 @@ class Window:
         (a, b), (c, d) = self.axes.tolist()
         return float(abs(a * d - b * c) ** 0.5)
 
-    def to_image(self, x: float, y: float) -> Array:
-        middle = (self.side - 1) / 2
-        return np.asarray(self.centre + self.axes.dot((x - middle, y - middle)))
-
-    def cut(self, image: Array, scale: float = 1.0) -> Array:
-        """Cuts it from a copy of the image that is `scale` times as large."""
+    def to_image(self, x: float, y: float) -> tuple[float, float]:
         (a, b), (c, d) = self.axes.tolist()
-        left, top = (place + 0.5 - 0.5 / scale for place in self.to_image(0, 0).tolist())
+        right, down = x - (self.side - 1) / 2, y - (self.side - 1) / 2
+        across, under = self.centre.tolist()
+        return across + a * right + b * down, under + c * right + d * down
+
+    def cut(self, image: Array, scale: float = 1.0, corner: tuple[int, int] = (0, 0)) -> Array:
+        """Cuts it from a copy of the image that is `scale` times as large, from `corner` on."""
+        (a, b), (c, d) = (scale * self.axes).tolist()
+        x, y = self.centre.tolist()
+        middle = (self.side - 1) / 2
+        left = (x + 0.5) * scale - 0.5 - (a + b) * middle - corner[0]
+        top = (y + 0.5) * scale - 0.5 - (c + d) * middle - corner[1]
         return cv2.warpAffine(
             image,
-            scale * np.array([[a, b, left], [c, d, top]]),
+            np.array([[a, b, left], [c, d, top]]),
             (self.side, self.side),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
@@ -45,19 +50,41 @@ class Window:
 
 
 class Pyramid:
-    """An image and its halvings, made when first needed."""
+    """An image at each halving of its size. Only the parts that are asked for are worked out."""
 
     def __init__(self, image: Image) -> None:
-        self._levels = [image]
+        self.image = image
 
     def level(self, index: int) -> Image:
-        while len(self._levels) <= index:
-            last = self._levels[-1]
-            height, width = (max(1, side // 2) for side in last.shape[:2])
-            even = last[: 2 * height, : 2 * width]
-            self._levels.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
-        return self._levels[index]
+        height, width = (max(1, side >> index) for side in self.image.shape[:2])
+        return self._part(index, (0, width), (0, height))
 
     def cut(self, window: Window) -> Image:
-        index = max(0, math.ceil(math.log2(window.step / MAX_STEP)))
-        return window.cut(self.level(index), 0.5**index)
+        index = math.ceil(math.log2(window.step / MAX_STEP))
+        if index <= 0:
+            return window.cut(self.image)
+        spans = zip(
+            window.centre.tolist(), window.axes.tolist(), self.image.shape[1::-1], strict=True
+        )
+        across, down = (
+            _span(middle, (abs(a) + abs(b)) * window.side / 2, length, index)
+            for middle, (a, b), length in spans
+        )
+        return window.cut(self._part(index, across, down), 0.5**index, (across[0], down[0]))
+
+    def _part(self, index: int, across: tuple[int, int], down: tuple[int, int]) -> Image:
+        """Averages up to 4 × 4 samples a pixel, so that a large image costs little more."""
+        (left, right), (top, bottom) = across, down
+        part = self.image[top << index : bottom << index, left << index : right << index]
+        if index > 1:
+            part = cv2.resize(part, (2 * (right - left), 2 * (bottom - top)))
+        if index > 0:
+            part = cv2.resize(part, (right - left, bottom - top), interpolation=cv2.INTER_AREA)
+        return part
+
+
+def _span(middle: float, reach: float, length: int, index: int) -> tuple[int, int]:
+    """Returns the pixels of a level that a window needs along one side: at least one."""
+    last = max(1, length >> index)
+    start = min(max(0, (int(middle - reach) >> index) - 1), last - 1)
+    return start, min(max(start + 1, (int(middle + reach) >> index) + 2), last)

@@ -3,14 +3,15 @@
 import cv2
 import numpy as np
 
-from headpose_ros.arrays import Array, Image
+from headpose_ros.arrays import Array
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.models import Models
 
 INPUT_PX, HEAD_PX = 80, 22
 HEAD_ABOVE_MIDDLE_PX = 10
 """The window shows more of what is under a head than of what is above it."""
-PLAINLY_NO_HEAD = -2.0
+DOUBTFUL = (-2.0, 4.0)
+"""Log odds, between which a second opinion is worth its cost."""
 
 
 def body_window(centre: Array, height: float, axes: Array) -> Window:
@@ -26,13 +27,13 @@ class Verifier:
         self._network = models.network("verifier.onnx")
 
     def log_odds(self, pyramid: Pyramid, window: Window) -> float:
-        """Returns the log odds that a `body_window` shows a head."""
-        image = pyramid.cut(window)
-        answer = self._answer(image)
-        # Most marks are plainly no heads. For the others, the mirror gives a second opinion.
-        return (
-            answer if answer < PLAINLY_NO_HEAD else (answer + self._answer(cv2.flip(image, 1))) / 2
-        )
+        """Returns the log odds that a `body_window` shows a head. In doubt, it asks the mirror."""
+        answer = self.answer(pyramid, window)
+        if DOUBTFUL[0] < answer < DOUBTFUL[1]:
+            return (answer + self.answer(pyramid, window, is_mirrored=True)) / 2
+        return answer
 
-    def _answer(self, image: Image) -> float:
+    def answer(self, pyramid: Pyramid, window: Window, is_mirrored: bool = False) -> float:
+        """Returns the log odds from one pass of the network."""
+        image = cv2.flip(pyramid.cut(window), 1) if is_mirrored else pyramid.cut(window)
         return float(self._network.run(None, {"image": image[np.newaxis]})[0].item())

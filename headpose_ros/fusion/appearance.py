@@ -1,5 +1,7 @@
 """Compares what people wear. Each camera has its own colours, so only its own views compare."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from headpose_ros.arrays import Array
@@ -17,9 +19,7 @@ MEMORY_S = 3.0
 
 def changes(first: Array, second: Array) -> Array:
     """Returns how much each part differs, in usual changes, or NaN where it is out of view."""
-    return np.asarray(
-        np.minimum((np.abs(first - second) / USUAL_CHANGE).mean(axis=-1), MOST_CHANGE)
-    )
+    return np.asarray(np.minimum(np.abs(first - second) @ (1 / USUAL_CHANGE / 4), MOST_CHANGE))
 
 
 def likeness(first: Array, second: Array) -> Array:
@@ -41,11 +41,21 @@ class Wardrobe:
     def in_camera(self, camera: str) -> Array:
         return self._means.get(camera, UNKNOWN)
 
-    def learn(self, camera: str, appearance: Array, seconds: float) -> None:
-        self._seconds[camera] = min(MEMORY_S, self._seconds.get(camera, 0) + seconds)
-        old = self.in_camera(camera)
-        mean = old + min(1, seconds / self._seconds[camera]) * (appearance - old)
-        self._means[camera] = np.where(np.isnan(mean), np.fmax(old, appearance), mean)
+    @staticmethod
+    def learn(lessons: Sequence[tuple["Wardrobe", str, Array, float]]) -> None:
+        """Adds to each wardrobe an appearance that a camera has seen for so many seconds."""
+        if not lessons:
+            return
+        steps = []
+        for wardrobe, camera, _, seconds in lessons:
+            wardrobe._seconds[camera] = min(MEMORY_S, wardrobe._seconds.get(camera, 0) + seconds)
+            steps.append(min(1, seconds / wardrobe._seconds[camera]))
+        old = np.array([wardrobe.in_camera(camera) for wardrobe, camera, _, _ in lessons])
+        new = np.array([appearance for _, _, appearance, _ in lessons])
+        means = old + np.array(steps)[:, None, None] * (new - old)
+        means = np.where(np.isnan(means), np.fmax(old, new), means)
+        for (wardrobe, camera, _, _), mean in zip(lessons, means, strict=True):
+            wardrobe._means[camera] = mean
 
     def likeness(self, other: "Wardrobe") -> float:
         """The cameras see the same clothes, so several count for less than their sum."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.clutter import Clutter
-from headpose_ros.fusion.rays import ACROSS_M, Ray, covariance_of, depths_over_floor
+from headpose_ros.fusion.rays import ACROSS_M, Ray, covariances_of, depths_over_floor
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.observations import HeadViews
@@ -28,25 +28,27 @@ class CameraMemory:
     def rays(self, views: HeadViews, is_alone: bool) -> list[Ray]:
         """Where a camera `is_alone`, no other ray tells the depth, so the floor has to help."""
         self.viewpoint, self.period_s, self.silent_s = views.viewpoint, self.silent_s, 0.0
-        rays, across_m = [], min(max(self._miss_m, ACROSS_M), MAX_ACROSS_M)
         marks = _marks(views)
-        depths = HEAD_HEIGHT_M / marks[:, 3]
+        clutter = self._clutter.at(marks)
+        if not views.heads:
+            return []
+        directions, depths = marks[:, :3], HEAD_HEIGHT_M / marks[:, 3]
         if is_alone and self.viewpoint.knows_floor:
-            depths = depths_over_floor(self.viewpoint, marks[:, :3], depths)
-        for view, depth, clutter in zip(views.heads, depths, self._clutter.at(marks), strict=True):
-            direction = view.sighting.ray
-            point = self.viewpoint.position + depth * direction
-            covariance = covariance_of(direction, depth, across_m)
-            rays.append(Ray(self.viewpoint, view, point, covariance, clutter))
-        return rays
+            depths = depths_over_floor(self.viewpoint, directions, depths)
+        points = self.viewpoint.position + depths[:, None] * directions
+        across_m = min(max(self._miss_m, ACROSS_M), MAX_ACROSS_M)
+        covariances = covariances_of(directions, depths, across_m)
+        rows = zip(views.heads, depths.tolist(), points, covariances, clutter, strict=True)
+        return [Ray(self.viewpoint.camera, *row) for row in rows]
 
     def learn_miss(self, miss_m: float) -> None:
         self._miss_m += min(1, self.period_s / CALIBRATION_S) * (miss_m - self._miss_m)
 
-    def learn_clutter(self, views: HeadViews, is_clutter: Sequence[bool]) -> None:
-        self._clutter.learn(_marks(views), np.array(is_clutter, bool), self.period_s)
+    def learn_clutter(self, is_clutter: Sequence[bool]) -> None:
+        """Takes a verdict on each of the latest rays."""
+        self._clutter.learn(is_clutter, self.period_s)
 
 
 def _marks(views: HeadViews) -> Array:
-    marks = [[*view.sighting.ray, view.sighting.angular_size] for view in views.heads]
-    return np.reshape(marks, (-1, 4))
+    marks = [[*view.sighting.ray.tolist(), view.sighting.angular_size] for view in views.heads]
+    return np.array(marks).reshape(-1, 4)

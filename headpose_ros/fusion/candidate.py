@@ -1,20 +1,16 @@
 """What may be a person: a place in the room, and the rays that pass through it."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.appearance import Wardrobe
-from headpose_ros.fusion.camera_memory import CameraMemory
 from headpose_ros.fusion.motion import Motion
-from headpose_ros.fusion.rays import Ray, intersect
+from headpose_ros.fusion.rays import ALONG_SHARE, Ray
 
 FIRST_LOG_ODDS, DENIED_LOG_ODDS = -3.0, -3.0
-DEPTH_MEMORY_S = 0.5
-"""Depth from a head's size errs alike for this long, so repeating it builds no confidence."""
 BEYOND_CLUTTER = 0.99
 FIRM_SUPPORT = 1.5
 """A place is known from two likely sightings, and not from one that crosses a doubtful one."""
@@ -68,6 +64,8 @@ class Candidate:
     age_s: float = 0.0
     believed_s: float = 0.0
     """Since its log odds were first positive."""
+    hidden: dict[str, float] = field(default_factory=dict)
+    """By camera, from 0 to 1, how far people stood in front of it at the last instant."""
     wardrobe: Wardrobe = field(default_factory=Wardrobe)
 
     @property
@@ -76,7 +74,8 @@ class Candidate:
         if len(self.rays) != 1 or self.sizes:
             return self.motion.covariance
         (ray,) = self.rays.values()
-        return np.asarray(self.motion.covariance + ray.depth_covariance)
+        along = ALONG_SHARE * ray.depth * ray.view.sighting.ray
+        return np.asarray(self.motion.covariance + along[:, None] * along)
 
     @property
     def is_person(self) -> bool:
@@ -103,36 +102,18 @@ class Candidate:
 
     def support(self, without: str = "") -> float:
         """Returns the summed probabilities of the sightings, without one camera's."""
-        return sum(r.probability for c, r in self.rays.items() if c != without)
+        return sum([r.view.sighting.probability for c, r in self.rays.items() if c != without])
 
     def owns(self, ray: Ray) -> bool:
         return self.tracks.get(ray.camera) == ray.view.sighting.track
 
-    def follow(self, rays: list[Ray], cameras: Mapping[str, CameraMemory]) -> None:
-        """Corrects the place by this instant's rays, and learns from them."""
-        self.rays |= {ray.camera: ray for ray in rays}
-        self.tracks |= {ray.camera: ray.view.sighting.track for ray in rays}
-        self.is_alive |= any(
-            r.view.sighting.has_stirred or r.probability > BEYOND_CLUTTER for r in rays
-        )
+    def take(self, rays: list[Ray]) -> None:
+        for ray in rays:
+            sighting = ray.view.sighting
+            self.rays[ray.camera], self.tracks[ray.camera] = ray, sighting.track
+            self.is_alive |= sighting.has_stirred or sighting.probability > BEYOND_CLUTTER
         if self.exists or not self.is_person:
             self.unseen_s = 0.0
-        if self.age_s > 0:
-            gaussians = [self._measurement(ray, cameras[ray.camera].period_s) for ray in rays]
-            self.motion.correct(*intersect(*map(np.array, zip(*gaussians, strict=True))))
-        if not self.is_triangulated:
-            return
-        for ray in rays:
-            camera, eye = cameras[ray.camera], ray.viewpoint.position
-            depth = float((self.motion.position - eye) @ ray.view.sighting.ray)
-            camera.learn_miss(math.dist(self.motion.position, eye + depth * ray.view.sighting.ray))
-            size, step = self.sizes.get(ray.camera, 1.0), min(1, camera.period_s / DEPTH_MEMORY_S)
-            self.sizes[ray.camera] = size + step * (depth / math.dist(ray.point, eye) - size)
-
-    def _measurement(self, ray: Ray, period_s: float) -> tuple[Array, Array]:
-        eye, along = ray.viewpoint.position, ray.depth_covariance * DEPTH_MEMORY_S / period_s
-        point = eye + (ray.point - eye) * self.sizes.get(ray.camera, 1.0)
-        return point, (ray.covariance + along) / max(ray.probability, 0.1)
 
     def weigh(self, evidence: float, period_s: float, odds: Odds) -> None:
         """Moves the log odds towards what the cameras say now. While unseen, they stay."""

@@ -4,12 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion import rules
-from headpose_ros.fusion.doubt import Doubt
+from headpose_ros.fusion.doubt import Doubt, fits
 from headpose_ros.fusion.hmm import Hmm
 from headpose_ros.fusion.records import Records
 from headpose_ros.geometry import angles, circular
@@ -60,23 +61,49 @@ class Directions:
         self._doubts: dict[int, Doubt] = defaultdict(Doubt)
         self._records = Records()
 
-    def update(self, person: int, stamp_ns: int, seen_by: Mapping[str, rules.Witness]) -> Direction:
-        last = self._latest.get(person) or Direction(stamp_ns, circular.uniform())
-        dt, witnesses = (stamp_ns - last.stamp_ns) / SECOND, self._records.weighted(seen_by)
-        self._records.learn(seen_by)
-        observation = self._observe(witnesses)
-        if self._has_memory or observation is None:
-            belief = self.hmm.step(last.belief, dt, observation)
-        else:
-            belief = observation
-        if observation is None:
+    def update(
+        self, stamp_ns: int, seen_by: Mapping[int, Sequence[rules.Witness]]
+    ) -> dict[int, Direction]:
+        """Returns everyone's direction, given each person's witnesses, who may be none."""
+        if not seen_by:
+            return {}
+        lasts = [self._latest.get(p) or Direction(stamp_ns, circular.uniform()) for p in seen_by]
+        dts = [(stamp_ns - last.stamp_ns) / SECOND for last in lasts]
+        beliefs = self.hmm.predict(
+            np.array([last.belief for last in lasts]), np.array(dts)[:, None]
+        )
+        predicted = dict(zip(seen_by, beliefs, strict=True))
+        seen = {p: of for p, of in seen_by.items() if any(w.view.estimates for w in of)}
+        observed = self._observed(seen, predicted) if seen else {}
+        for (person, witnesses), last, dt in zip(seen_by.items(), lasts, dts, strict=True):
+            belief, observation = predicted[person], None
             std = math.hypot(last.std, self.hmm.k * math.sqrt(dt))
+            if person in observed:
+                belief, observation, fit = observed[person]
+                std = self._doubts[person].update(witnesses, fit, dt)
+            tilt, roll = rules.mean_leans(witnesses)
+            tilt, roll = self._smoothed(tilt, last.tilt, dt), self._smoothed(roll, last.roll, dt)
+            self._latest[person] = Direction(stamp_ns, belief, observation, tilt, roll, std)
+        return {person: self._latest[person] for person in seen_by}
+
+    def _observed(
+        self, seen_by: Mapping[int, Sequence[rules.Witness]], predicted: Mapping[int, Array]
+    ) -> dict[int, tuple[Array, Array, Array]]:
+        """Returns the belief, the observation and the fit of those whose views have a say."""
+        opinions = rules.Opinions(list(seen_by.values()))
+        weights = opinions.weights * self._records.shares(opinions)
+        self._records.learn(opinions)
+        if self._rule == Rule.CONFUSION_SUM:
+            observations = rules.confusion_sum(opinions, weights)
         else:
-            std = self._doubts[person].update(witnesses, circular.mode(belief), dt)
-        tilt = self._smoothed(rules.mean_angle(witnesses, "tilt"), last.tilt, dt)
-        roll = self._smoothed(rules.mean_angle(witnesses, "roll"), last.roll, dt)
-        self._latest[person] = Direction(stamp_ns, belief, observation, tilt, roll, std)
-        return self._latest[person]
+            observations = rules.product(opinions, weights, self._tuning.temper, self._tuning.floor)
+        has_say = observations.max(axis=1) > 0
+        beliefs = np.where(has_say[:, None], observations, 1)
+        if self._has_memory:
+            beliefs = self.hmm.correct(np.array([predicted[p] for p in seen_by]), beliefs)
+        yaws = np.array([circular.mode(belief) for belief in beliefs])
+        rows = zip(beliefs, observations, fits(opinions, yaws), strict=True)
+        return dict(compress(zip(seen_by, rows, strict=True), has_say))
 
     def forget(self, before_ns: float) -> None:
         self._latest = {p: d for p, d in self._latest.items() if d.stamp_ns >= before_ns}
@@ -89,8 +116,3 @@ class Directions:
         if math.isnan(last) or not self._has_memory:
             return seen
         return angles.interpolate(seen, last, math.exp(-dt / TILT_AND_ROLL_MEMORY_S))
-
-    def _observe(self, witnesses: Sequence[rules.Witness]) -> Array | None:
-        if self._rule == Rule.CONFUSION_SUM:
-            return rules.confusion_sum(witnesses)
-        return rules.product(witnesses, self._tuning.temper, self._tuning.floor)

@@ -8,10 +8,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
 
-from headpose_ros.fusion.rules import Witness, over_yaw
-from headpose_ros.geometry import circular
+from headpose_ros.arrays import Array
+from headpose_ros.fusion.rules import Opinions, Witness
+from headpose_ros.geometry import angles, circular
 
 MEMORY_S = 1.0
 FLOOR = 1e-3 / circular.CLASSES
@@ -22,31 +22,34 @@ USUAL_SCALE, SCALES = 0.8, {"mlp": 0.72, "ferns": 0.55}
 They were chosen on the validation people."""
 
 
+def fits(opinions: Opinions, yaws: Array) -> Array:
+    """Returns per head: the turn that its views expect together, their disagreement, and claims."""
+    likelihoods, weights = opinions.likelihoods, opinions.weights
+    turns, peaks = circular.turns_from(yaws), circular.ANGLES[likelihoods.argmax(axis=1)]
+    together = opinions.per_head(weights[:, None] * np.log(likelihoods + FLOOR))
+    expected = (circular.of_logarithms(together) * turns).sum(axis=1)
+    misses = angles.distance(peaks, opinions.per_row(yaws))
+    claims = (likelihoods * circular.turns_from(peaks)).sum(axis=1)
+    totals, *sums = opinions.per_head(np.array([weights, weights * misses, weights * claims]).T).T
+    return np.array([expected, *(sums / totals)]).T
+
+
 class Doubt:
     """Keeps running means of how one person's views fit their yaw."""
 
     def __init__(self) -> None:
         self._seconds = 0.0
         self._means = np.zeros(3)
-        """The turn that all views expect together, their disagreement, and their own claims."""
 
-    def update(self, witnesses: Sequence[Witness], yaw: float, dt: float) -> float:
-        """Returns the standard deviation of the yaw, which was fused from these witnesses."""
-        opinions = [(w, e) for w in witnesses for e in w.view.estimates]
-        likelihoods = np.array([over_yaw(e.likelihood, w.view) for w, e in opinions])
-        weights, peaks = np.array([w.weight for w, _ in opinions]), likelihoods.argmax(axis=1)
-        turns = circular.turns_from(yaw)
-        expected = softmax(weights @ np.log(likelihoods + FLOOR)) @ turns
-        own_turns = map(circular.turns_from, circular.ANGLES[peaks])
-        claims = [row @ own for row, own in zip(likelihoods, own_turns, strict=True)]
-        shares = weights / weights.sum()
-
+    def update(self, witnesses: Sequence[Witness], fit: Array, dt: float) -> float:
+        """Returns the standard deviation of the yaw, given its row of `fits`."""
         dt = min(dt or MEMORY_S / 10, MEMORY_S)
         self._seconds = min(MEMORY_S, self._seconds + dt)
-        now = np.array([expected, shares @ turns[peaks], shares @ claims])
-        self._means += dt / self._seconds * (now - self._means)
+        self._means += dt / self._seconds * (fit - self._means)
 
-        lately, disagreement, claim = self._means
+        lately, disagreement, claim = self._means.tolist()
         excess = disagreement / (USUAL_DISAGREEMENT * claim + circular.CLASS_WIDTH)
-        scale = max(SCALES.get(estimate.estimator, USUAL_SCALE) for _, estimate in opinions)
-        return float(scale * (expected + lately) / 2 * math.sqrt(max(1, excess)))
+        scale = max(
+            SCALES.get(e.estimator, USUAL_SCALE) for w in witnesses for e in w.view.estimates
+        )
+        return float(scale * (fit[0] + lately) / 2 * math.sqrt(max(1, excess)))

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Collection
 
+import numpy as np
+
 from headpose_ros.fusion.candidate import Odds
 from headpose_ros.fusion.directions import Directions, Tuning
 from headpose_ros.fusion.healer import Healer
 from headpose_ros.fusion.instants import Instant, Instants
 from headpose_ros.fusion.lag import Lag
 from headpose_ros.fusion.people import LOST_S, PeopleTracker
-from headpose_ros.fusion.scene import GivenPeople, Located, Scene, by_view_of_face, witnesses
+from headpose_ros.fusion.rules import Witness
+from headpose_ros.fusion.scene import GivenPeople, Located, Scene, by_view_of_face
 from headpose_ros.fusion.trust import Trust
 from headpose_ros.geometry import circular
 from headpose_ros.observations import SECOND, HeadPose, HeadPoses, HeadViews
@@ -78,13 +81,11 @@ class Fuser:
         heads.sort(key=lambda head: head.person)
 
         # Which way each of them faces.
-        seen_by = dict(zip((h.person for h in heads), witnesses(instant, heads), strict=True))
-        directions = {
-            person: self._directions.update(person, instant.stamp_ns, views)
-            for person, views in seen_by.items()
-        }
+        directions = self._directions.update(
+            instant.stamp_ns, {h.person: h.witnesses for h in heads}
+        )
         self._directions.forget(instant.stamp_ns - LOST_S * SECOND)
-        return Scene(instant.stamp_ns, heads, directions, seen_by)
+        return Scene(instant.stamp_ns, heads, directions)
 
     def _tracked(self, instant: Instant, dt: float) -> list[Located]:
         people = self.tracker.update(self._trust.filtered(instant), dt)
@@ -96,20 +97,27 @@ class Fuser:
                 person.motion.position,
                 person.covariance,
                 person.motion.velocity,
-                {camera: ray.view for camera, ray in person.rays.items() if ray.view in now},
+                [
+                    Witness(ray.view, person.hidden[camera], camera)
+                    for camera, ray in person.rays.items()
+                    if ray.view in now
+                ],
             )
             for person in people
             if person.number is not None
         ]
 
     def _poses(self, scenes: list[Scene]) -> list[HeadPoses]:
-        return [HeadPoses(s.stamp_ns, tuple(self._pose(h, s) for h in s.heads)) for s in scenes]
+        return [HeadPoses(s.stamp_ns, _head_poses(s) if s.heads else ()) for s in scenes]
 
-    def _pose(self, head: Located, scene: Scene) -> HeadPose:
-        direction = scene.directions[head.person]
-        yaw = circular.mode(direction.belief)  # Voit eq. 4
-        distribution = circular.with_spread(direction.belief, yaw, direction.std)
-        return HeadPose(
+
+def _head_poses(scene: Scene) -> tuple[HeadPose, ...]:
+    directions = [scene.directions[head.person] for head in scene.heads]
+    yaws = [circular.mode(direction.belief) for direction in directions]  # Voit eq. 4
+    beliefs, stds = np.array([d.belief for d in directions]), np.array([d.std for d in directions])
+    distributions = circular.with_spread(beliefs, np.array(yaws), stds)
+    return tuple(
+        HeadPose(
             person=head.person,
             position=head.position,
             position_covariance=head.covariance,
@@ -117,7 +125,11 @@ class Fuser:
             yaw_std=circular.spread(distribution, yaw),
             tilt=direction.tilt,
             distribution=distribution,
-            cameras=by_view_of_face(scene.witnesses[head.person], yaw, direction.tilt),
+            cameras=by_view_of_face(head.witnesses, yaw, direction.tilt),
             roll=direction.roll,
             velocity=head.velocity,
         )
+        for head, direction, yaw, distribution in zip(
+            scene.heads, directions, yaws, distributions, strict=True
+        )
+    )

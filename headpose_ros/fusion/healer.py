@@ -5,8 +5,8 @@ from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.corrections import corrected
@@ -161,4 +161,4 @@ class Healer:
 
 
 def _turn(stated: Viewpoint, rotation: Array) -> float:
-    return float(Rotation.from_matrix(rotation @ stated.rotation.T).magnitude())
+    return float(np.linalg.norm(cv2.Rodrigues(rotation @ stated.rotation.T)[0]))

@@ -15,11 +15,14 @@ class Hmm:
     k: float
     """How far a head turns in a second, in radians per √s."""
 
-    def predict(self, belief: Array, dt: float) -> Array:
+    def predict(self, belief: Array, dt: Array | float) -> Array:
         """Returns T^Δt s, with Gaussian transitions (eq. 7) of σ = k√Δt (eq. 10)."""
         return circular.diffuse(belief, self.k * np.sqrt(dt))
 
-    def step(self, belief: Array, dt: float, observation: Array | None) -> Array:
+    def step(self, belief: Array, dt: Array | float, observation: Array | None) -> Array:
         """Applies eq. 9, s ∝ O T^Δt s. Without an observation the belief only widens."""
         predicted = self.predict(belief, dt)
-        return predicted if observation is None else circular.normalise(observation * predicted)
+        return predicted if observation is None else self.correct(predicted, observation)
+
+    def correct(self, predicted: Array, observation: Array) -> Array:
+        return circular.normalise(observation * predicted)

@@ -1,7 +1,8 @@
 """Which rays belong to one head, and to whose."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from itertools import compress, product
+from itertools import accumulate, product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.appearance import UNKNOWN, likeness
 from headpose_ros.fusion.candidate import FIRM_SUPPORT, Candidate
-from headpose_ros.fusion.rays import GATE, Ray, intersect, squared_distance, stacked
+from headpose_ros.fusion.rays import GATE, Ray, intersect, intersect_each, squared_distance, stacked
 from headpose_ros.geometry.assignment import assign
 
 PAIR_GATE = 9.0
@@ -29,20 +30,11 @@ class Claims(NamedTuple):
     unclaimed: list[list[Ray]]
 
 
-def claims(
-    candidates: Sequence[Candidate], rays: Mapping[str, list[Ray]], hidden: Mapping[str, Array]
-) -> Claims:
-    """Shares out each camera's rays. `hidden` has a share per camera and candidate."""
+def claims(candidates: Sequence[Candidate], rays: Mapping[str, list[Ray]]) -> Claims:
+    """Shares out each camera's rays."""
     # Those whose place is well known choose first, camera by camera.
-    is_firm = np.array([c.exists and c.lone_s < FIRM_S for c in candidates], bool)
-    firm = list(compress(candidates, is_firm))
-    chosen: dict[Candidate, list[Ray]] = {candidate: [] for candidate in firm}
-    for camera, of_camera in rays.items():
-        lack = np.array([max(0, 2 - candidate.support(without=camera)) for candidate in firm])
-        handicaps = HIDDEN * hidden[camera][is_firm] + UNSUPPORTED * lack
-        for candidate, (ray,) in _matched(firm, [[ray] for ray in of_camera], handicaps).items():
-            chosen[candidate].append(ray)
-    chosen = {candidate: without_outliers(own) for candidate, own in chosen.items()}
+    chosen = _chosen([c for c in candidates if c.exists and c.lone_s < FIRM_S], rays)
+    _drop_outliers(list(chosen.values()))
     chosen = {c: own for c, own in chosen.items() if _is_enough(c, own, rays)}
 
     # A vague place would attract rays by chance, so the rest first meet among themselves.
@@ -51,8 +43,27 @@ def claims(
     vague = [candidate for candidate in candidates if candidate not in chosen]
     groups = _groups(spare, [candidate for candidate in vague if candidate.exists])
     groups += [[ray] for ray in spare if not any(ray in members for members in groups)]
-    chosen |= _matched(vague, groups, UNSUPPORTED * np.array([not c.exists for c in vague]))
+    if vague and groups:
+        pairs = _pairs(_costs(vague, groups), [UNSUPPORTED * (not c.exists) for c in vague])
+        chosen |= {vague[row]: groups[column] for row, column in pairs}
     return Claims(chosen, [members for members in groups if members not in chosen.values()])
+
+
+def _chosen(firm: Sequence[Candidate], rays: Mapping[str, list[Ray]]) -> dict[Candidate, list[Ray]]:
+    chosen: dict[Candidate, list[Ray]] = defaultdict(list)
+    singles = [[ray] for of_camera in rays.values() for ray in of_camera]
+    if not firm or not singles:
+        return chosen
+    costs = _costs(firm, singles)
+    for camera, of_camera in rays.items():
+        own, costs = costs[:, : len(of_camera)], costs[:, len(of_camera) :]
+        handicaps = [
+            HIDDEN * c.hidden.get(camera, 0) + UNSUPPORTED * max(0, 2 - c.support(without=camera))
+            for c in firm
+        ]
+        for row, column in _pairs(own, handicaps):
+            chosen[firm[row]].append(of_camera[column])
+    return chosen
 
 
 def _is_enough(candidate: Candidate, own: list[Ray], fresh: Collection[str]) -> bool:
@@ -62,6 +73,8 @@ def _is_enough(candidate: Candidate, own: list[Ray], fresh: Collection[str]) -> 
 
 def _groups(rays: Sequence[Ray], people: Sequence[Candidate]) -> list[list[Ray]]:
     """Returns the sets of rays that meet. A person's own ray meets others only where they are."""
+    if len({ray.camera for ray in rays}) < 2:
+        return []
     points, covariances = stacked(rays)
     for (index, ray), person in product(enumerate(rays), people):
         if person.owns(ray):
@@ -75,52 +88,65 @@ def _groups(rays: Sequence[Ray], people: Sequence[Candidate]) -> list[list[Ray]]
     return [[rays[index] for index in members] for members in groups]
 
 
-def _matched(
-    candidates: Sequence[Candidate], groups: Sequence[list[Ray]], handicaps: Array
-) -> dict[Candidate, list[Ray]]:
-    """Pairs candidates with groups of rays by place, by the cameras' tracks and by appearance."""
-    if not candidates or not groups:
-        return {}
-    gaussians = [intersect(*stacked(g)) if g[1:] else (g[0].point, g[0].covariance) for g in groups]
-    points, covariances = map(np.array, zip(*gaussians, strict=True))
+def _pairs(costs: Array, handicaps: list[float]) -> list[tuple[int, int]]:
+    return assign(
+        costs + np.array(handicaps)[:, None], costs < GATE, GATE + HIDDEN + 2 * UNSUPPORTED
+    )
+
+
+def _costs(candidates: Sequence[Candidate], groups: Sequence[list[Ray]]) -> Array:
+    """Compares candidates with groups of rays: by place, the cameras' tracks and appearance."""
+    rays, sizes = [ray for members in groups for ray in members], list(map(len, groups))
+    points, covariances = stacked(rays)
+    if len(rays) > len(groups):
+        points, covariances = intersect_each(points, covariances, sizes)
     combined = np.array([c.motion.covariance for c in candidates])[:, None] + covariances
     offsets = points - np.array([c.motion.position for c in candidates])[:, None]
     # The determinant keeps a vaguely known head from claiming every ray near it.
     vagueness = np.log(np.linalg.det(combined) / np.linalg.det(covariances))
     costs = squared_distance(offsets, combined) + vagueness
 
-    rays = [ray for members in groups for ray in members]
-    seen = [UNKNOWN if (a := ray.view.sighting.appearance) is None else a for ray in rays]
-    known = [[c.wardrobe.in_camera(ray.camera) for ray in rays] for c in candidates]
-    of_rays = -2 * likeness(np.array(known), np.array(seen)).clip(*LIKENESS_RANGE)
-    of_rays += SAME_TRACK * np.array([[c.owns(ray) for ray in rays] for c in candidates])
-    of_rays -= 2 * np.log([max(ray.probability, 0.05) for ray in rays])
-    sizes = np.array([len(members) for members in groups])
-    costs += np.add.reduceat(of_rays, np.cumsum(sizes) - sizes, axis=1) / sizes
-    pairs = assign(costs + handicaps[:, None], costs < GATE, GATE + HIDDEN + 2 * UNSUPPORTED)
-    return {candidates[row]: groups[column] for row, column in pairs}
+    cameras = list({ray.camera: None for ray in rays})
+    columns = [cameras.index(ray.camera) for ray in rays]
+    sightings = [ray.view.sighting for ray in rays]
+    seen = np.array([UNKNOWN if s.appearance is None else s.appearance for s in sightings])
+    known = np.array([[c.wardrobe.in_camera(camera) for camera in cameras] for c in candidates])
+    tracks = [[c.tracks.get(camera) for camera in cameras] for c in candidates]
+    is_own = [
+        [own[i] == s.track for i, s in zip(columns, sightings, strict=True)] for own in tracks
+    ]
+    of_rays = SAME_TRACK * np.array(is_own) - 2 * likeness(known[:, columns], seen).clip(
+        *LIKENESS_RANGE
+    )
+    of_rays -= 2 * np.log([max(sighting.probability, 0.05) for sighting in sightings])
+    return np.asarray(
+        costs + np.add.reduceat(of_rays, [0, *accumulate(sizes[:-1])], axis=1) / sizes
+    )
 
 
-def without_outliers(rays: Sequence[Ray]) -> list[Ray]:
-    """Drops the ray that misses the others by most, until all meet."""
-    rays = list(rays)
-    while len(rays) > 1:
-        points, covariances = stacked(rays)
-        misses = squared_distance(points - intersect(points, covariances)[0], covariances)
-        if misses.max() < GATE:
-            break
-        del rays[int(misses.argmax())]
-    return rays
+def _drop_outliers(groups: list[list[Ray]]) -> None:
+    """Takes from each group the ray that misses the others by most, until all meet."""
+    while groups := [members for members in groups if len(members) > 1]:
+        sizes = list(map(len, groups))
+        points, covariances = stacked([ray for members in groups for ray in members])
+        crossings = intersect_each(points, covariances, sizes)[0].repeat(sizes, axis=0)
+        misses = iter(squared_distance(points - crossings, covariances).tolist())
+        changed = []
+        for members in groups:
+            own = [next(misses) for _ in members]
+            if max(own) >= GATE:
+                del members[own.index(max(own))]
+                changed.append(members)
+        groups = changed
 
 
 def group_indices(points: Array, covariances: Array, cameras: Array) -> list[Array]:
     """Groups rays that are given as arrays. The largest and tightest sets choose first."""
-    names, cameras = np.unique(cameras, return_inverse=True)
-    if len(names) < 2:
-        return []
+    _, cameras = np.unique(cameras, return_inverse=True)
     pairs = np.array(np.nonzero(cameras[:, None] < cameras))
     gaps = squared_distance(points[pairs[0]] - points[pairs[1]], covariances[pairs].sum(axis=0))
-    pairs = pairs[:, gaps < PAIR_GATE]
+    if not (pairs := pairs[:, gaps < PAIR_GATE]).size:
+        return []
 
     # Every crossing of two rays is a candidate head. How far does each ray miss each of them?
     crossings, spreads = intersect(points[pairs], covariances[pairs])
@@ -128,17 +154,17 @@ def group_indices(points: Array, covariances: Array, cameras: Array) -> list[Arr
     for index, (point, covariance) in enumerate(zip(points, covariances, strict=True)):
         misses[:, index] = squared_distance(crossings - point, spreads + covariance)
 
-    groups = []
+    groups, is_taken = [], np.zeros(len(points), bool)
     by_camera = [np.flatnonzero(cameras == camera) for camera in range(cameras.max() + 1)]
     while len(misses):
         nearest = np.array([members[misses[:, members].argmin(axis=1)] for members in by_camera]).T
-        merits = np.maximum(0, PAIR_GATE - np.take_along_axis(misses, nearest, axis=1))
+        merits = np.maximum(0, PAIR_GATE - misses[np.arange(len(misses))[:, None], nearest])
         best = (merits + PAIR_GATE * (merits > 0)).sum(axis=1).argmax()
         members = nearest[best][merits[best] > 0]
         if len(members) > 1:
             groups.append(members)
-        misses[:, members] = np.inf
-        remaining = np.asarray(~np.isin(pairs, members).any(axis=0))
+        misses[:, members], is_taken[members] = np.inf, True
+        remaining = ~(is_taken[pairs[0]] | is_taken[pairs[1]])
         remaining[best] = False
         misses, pairs = misses[remaining], pairs[:, remaining]
     return groups

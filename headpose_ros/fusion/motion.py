@@ -1,4 +1,7 @@
-"""A Kalman filter for one head's position and velocity."""
+"""A Kalman filter for the positions and velocities of heads."""
+
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,38 +15,54 @@ VELOCITY_MEMORY_S = 0.8
 
 
 class Motion:
-    """Follows a head's position and velocity with a Kalman filter."""
+    """Holds one head's position and velocity, with their covariance."""
 
     def __init__(self, point: Array, covariance: Array) -> None:
-        self._state = np.concatenate([point, np.zeros(3)])
-        self._covariance = np.zeros((6, 6))
-        self._covariance[:3, :3], self._covariance[3:, 3:] = covariance, FIRST_SPEED
+        self.state = np.concatenate([point, np.zeros(3)])
+        self.state_covariance = np.zeros((6, 6))
+        self.state_covariance[:3, :3], self.state_covariance[3:, 3:] = covariance, FIRST_SPEED
 
     @property
     def position(self) -> Array:
-        return self._state[:3]
+        return self.state[:3]
 
     @property
     def velocity(self) -> Array:
-        return self._state[3:]
+        return self.state[3:]
 
     @property
     def covariance(self) -> Array:
-        return self._covariance[:3, :3]
-
-    def predict(self, dt: float) -> None:
-        kept = np.exp(-dt / VELOCITY_MEMORY_S)
-        step = _blocks([[1, VELOCITY_MEMORY_S * (1 - kept)], [0, kept]], np.eye(3))
-        noise = _blocks([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]], ACCELERATION)
-        self._state = step @ self._state
-        self._covariance = step @ self._covariance @ step.T + noise
-
-    def correct(self, point: Array, covariance: Array) -> None:
-        gain = np.linalg.solve(self.covariance + covariance, self._covariance[:3]).T
-        self._state = self._state + gain @ (point - self.position)
-        self._covariance = self._covariance - gain @ self._covariance[:3]
+        return self.state_covariance[:3, :3]
 
 
-def _blocks(factors: list[list[float]], block: Array) -> Array:
-    """Returns the Kronecker product, several times as fast as NumPy's general one."""
-    return np.asarray((np.array(factors)[:, None, :, None] * block[:, None]).reshape(6, 6))
+def predict(motions: Sequence[Motion], dt: float) -> None:
+    if not motions:
+        return
+    step, noise = _transition(dt)
+    states, covariances = _stacked(motions)
+    _store(motions, states @ step.T, step @ covariances @ step.T + noise)
+
+
+def correct(motions: Sequence[Motion], points: Array, doubts: Array) -> None:
+    """Takes in a measured point for each, with its covariance in `doubts`."""
+    states, covariances = _stacked(motions)
+    gains = np.linalg.solve(covariances[:, :3, :3] + doubts, covariances[:, :3]).swapaxes(1, 2)
+    states = states + (gains @ (points - states[:, :3])[..., None])[..., 0]
+    _store(motions, states, covariances - gains @ covariances[:, :3])
+
+
+def _stacked(motions: Sequence[Motion]) -> tuple[Array, Array]:
+    return np.array([m.state for m in motions]), np.array([m.state_covariance for m in motions])
+
+
+def _store(motions: Sequence[Motion], states: Array, covariances: Array) -> None:
+    for motion, state, covariance in zip(motions, states, covariances, strict=True):
+        motion.state, motion.state_covariance = state, covariance
+
+
+@lru_cache(maxsize=16)
+def _transition(dt: float) -> tuple[Array, Array]:
+    """Returns the step and the noise. A camera's intervals repeat."""
+    kept = np.exp(-dt / VELOCITY_MEMORY_S)
+    step = np.kron([[1, VELOCITY_MEMORY_S * (1 - kept)], [0, kept]], np.eye(3))
+    return step, np.kron([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]], ACCELERATION)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import logsumexp, softmax
 
 from headpose_ros.fusion.candidate import Candidate
 from headpose_ros.fusion.rays import squared_distance
@@ -50,8 +49,8 @@ class Numbers:
         returns = [RETURN_LOG_ODDS + likeness[i] + _nearness(known[i], newcomer) for i in gone]
         best = int(np.argmax(returns))
         lookalikes = np.delete(likeness, gone[best])
-        stranger = max(0, logsumexp(lookalikes, b=DRESSED_ALIKE)) if len(lookalikes) else 0
-        return known[gone[best]], float(softmax([*returns, stranger])[best])
+        stranger = max(1, DRESSED_ALIKE * np.exp(lookalikes).sum())
+        return known[gone[best]], float(np.exp(returns[best]) / (np.exp(returns).sum() + stranger))
 
 
 def _nearness(gone: Candidate, newcomer: Candidate) -> float:

@@ -8,28 +8,30 @@ HEAD_RADIUS_M = 0.1
 BODY_RADIUS_M = 0.17
 BODY_PARTS = np.array([[0.0, HEAD_RADIUS_M], [0.35, BODY_RADIUS_M], [0.6, BODY_RADIUS_M]])
 """A person as spheres: metres below the head, and radius."""
+PART_DROPS = BODY_PARTS[:, :1] * [0, 0, 1]
 SAME_PLACE_M, TORSO_RADIUS_M, TORSO_LENGTH_M = 0.17, 0.3, 0.8
 
 
-def hidden_shares(cameras: Array, heads: Array, is_solid: Array | bool = True) -> Array:
+def hidden_shares(cameras: Array, heads: Array) -> Array:
     """Returns how far someone else stands in front of each of N × 3 heads, from 0 to 1.
 
-    The result is N for one camera's position, and C × N for C × 3 of them. Only those that
-    are solid hide others.
+    The result is N for one camera's position, and C × N for C × 3 of them.
     """
-    drops, radii = BODY_PARTS.T
+    return np.asarray(hiding(cameras, heads).max(axis=-1, initial=0))
+
+
+def hiding(cameras: Array, heads: Array) -> Array:
+    """Returns what `hidden_shares` does, with one more axis for the person who hides."""
     to_heads = heads - cameras[..., None, :]
-    depths = np.linalg.norm(to_heads, axis=-1)[..., None, None]
-    to_parts = to_heads[..., None, :] - drops[:, None] * [0, 0, 1]
-    along = np.einsum("...hx,...opx->...hop", to_heads, to_parts) / depths
-    across = np.sqrt(np.maximum(0, (to_parts**2).sum(axis=-1)[..., None, :, :] - along**2))
+    depths = np.sqrt((to_heads * to_heads).sum(axis=-1, keepdims=True))
+    to_parts = to_heads - PART_DROPS.reshape(-1, *[1] * (to_heads.ndim - 1), 3)
+    along = (to_heads / depths) @ to_parts.swapaxes(-1, -2)
+    across = np.sqrt(np.abs((to_parts * to_parts).sum(axis=-1)[..., None, :] - along * along))
     # The head's own radius, as it appears at the distance of what hides it.
-    radius = HEAD_RADIUS_M * np.maximum(along, 1e-3) / depths
-    cover = np.clip((radii + radius - across) / (2 * radius), 0, 1)
-    in_front = (
-        (along > 0) & (along < depths) & (is_solid & ~np.eye(len(heads), dtype=bool))[..., None]
-    )
-    return np.asarray((cover * in_front).max(axis=(-2, -1), initial=0))
+    radius = np.maximum(along, 1e-3) * (HEAD_RADIUS_M / depths)
+    cover = 0.5 + (BODY_PARTS[:, 1].reshape(-1, *[1] * to_heads.ndim) - across) / (2 * radius)
+    cover *= (along > 0) & (along < depths) & ~np.eye(len(heads), dtype=bool)
+    return np.asarray(np.minimum(cover.max(axis=0, initial=0), 1))
 
 
 def is_in_a_body(heads: Array, ranks: Array, is_new: Array) -> Array:
@@ -51,4 +53,6 @@ def passing_distances(cameras: Array, heads: Array, people: Array) -> Array:
     along = (
         to_heads / np.linalg.norm(to_heads, axis=-1, keepdims=True) @ to_people.transpose(0, 2, 1)
     )
-    return np.asarray(np.sqrt(np.abs((to_people**2).sum(axis=-1)[:, None] - along.clip(0) ** 2)))
+    return np.asarray(
+        np.sqrt(np.abs((to_people**2).sum(axis=-1)[:, None] - np.maximum(along, 0) ** 2))
+    )

@@ -3,14 +3,16 @@
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.fusion import matching
+from headpose_ros.fusion import matching, motion
+from headpose_ros.fusion.appearance import Wardrobe
 from headpose_ros.fusion.camera_memory import CameraMemory
 from headpose_ros.fusion.candidate import Candidate, Odds
 from headpose_ros.fusion.existence import evidence
+from headpose_ros.fusion.following import follow
 from headpose_ros.fusion.instants import Instant
 from headpose_ros.fusion.motion import Motion
 from headpose_ros.fusion.numbers import Numbers
-from headpose_ros.fusion.occlusion import hidden_shares, passing_distances
+from headpose_ros.fusion.occlusion import hiding, passing_distances
 from headpose_ros.fusion.rays import intersect, stacked
 from headpose_ros.room.space import Space
 
@@ -52,7 +54,7 @@ class PeopleTracker:
 
         # Whose is each ray? What is nobody's becomes a new candidate.
         self._distrust_crossing_tracks()
-        claims = matching.claims(self.candidates, rays, self._hidden())
+        claims = matching.claims(self.candidates, rays)
         for group in claims.unclaimed:
             newcomer = Candidate(Motion(*intersect(*stacked(group))))
             self.candidates.append(newcomer)
@@ -60,21 +62,18 @@ class PeopleTracker:
         pending = self._live().keys() - rays.keys()
         for candidate in self.candidates:
             candidate.rays = {c: ray for c, ray in candidate.rays.items() if c in pending}
-            if own := claims.of.get(candidate):
-                candidate.follow(own, self._cameras)
+        follow(claims.of, self._cameras)
         self.candidates = [c for c in self.candidates if c.rays or c.is_person]
 
         # Which candidates are people, and who are they?
         if self.candidates:
-            self._weigh(instant.period_s)
-        for candidate in list(self.candidates):
-            self._number(candidate)
+            self._judge(instant.period_s)
 
         # The cameras learn which of their sightings were clutter.
         holders = {ray: c for c in self.candidates for ray in c.rays.values()}
-        for views, of_camera in zip(instant.views, rays.values(), strict=True):
+        for camera, of_camera in rays.items():
             is_clutter = [ray in holders and holders[ray].is_clutter_in(ray) for ray in of_camera]
-            self._cameras[views.viewpoint.camera].learn_clutter(views, is_clutter)
+            self._cameras[camera].learn_clutter(is_clutter)
         return [c for c in self.candidates if c.exists and (c.rays or c.unseen_s <= COAST_S)]
 
     def forget_everyone(self) -> None:
@@ -94,7 +93,7 @@ class PeopleTracker:
             candidate.unseen_s += dt
             candidate.age_s += dt
             candidate.lone_s += dt
-            candidate.motion.predict(dt)
+        motion.predict([candidate.motion for candidate in self.candidates], dt)
 
     def _live(self) -> dict[str, CameraMemory]:
         return {
@@ -103,38 +102,51 @@ class PeopleTracker:
             if camera.silent_s <= max(COAST_S, SILENT_PERIODS * min(camera.period_s, LOST_S))
         }
 
-    def _hidden(self) -> dict[str, Array]:
-        """Returns, by camera, how far people hide each candidate."""
-        live = self._live()
-        eyes = np.array([camera.viewpoint.position for camera in live.values()])
-        places = np.reshape([c.motion.position for c in self.candidates], (-1, 3))
-        is_solid = np.array([c.exists for c in self.candidates], bool)
-        return dict(zip(live, hidden_shares(eyes, places, is_solid), strict=True))
-
     def _distrust_crossing_tracks(self) -> None:
         """Where two people are in line, a camera's track may pass from one to the other."""
         people = [candidate for candidate in self.candidates if candidate.exists]
-        places = np.reshape([person.motion.position for person in people], (-1, 3))
+        if len(people) < 2:
+            return
+        places = np.array([person.motion.position for person in people])
         eyes = np.array([camera.viewpoint.position for camera in self._cameras.values()])
         is_in_line = passing_distances(eyes, places, places) < CROSSING_M
-        for camera, counts in zip(self._cameras, is_in_line.sum(axis=-1), strict=True):
-            for index in np.flatnonzero(counts > 1):
-                people[index].tracks.pop(camera, None)
+        for camera, counts in zip(self._cameras, is_in_line.sum(axis=-1).tolist(), strict=True):
+            for person, count in zip(people, counts, strict=True):
+                if count > 1:
+                    person.tracks.pop(camera, None)
 
-    def _weigh(self, period_s: float) -> None:
-        live, hidden, odds = self._live(), self._hidden(), self._odds
+    def _judge(self, period_s: float) -> None:
+        live, candidates = self._live(), list(self.candidates)
         viewpoints = [camera.viewpoint for camera in live.values()]
-        totals = evidence(
-            self.candidates, viewpoints, np.array(list(hidden.values())), self.space, odds
+        eyes = np.array([viewpoint.position for viewpoint in viewpoints])
+        covers = hiding(eyes, np.array([candidate.motion.position for candidate in candidates]))
+
+        def hidden_by_people() -> Array:
+            shares = (covers * [candidate.exists for candidate in candidates]).max(axis=-1)
+            for candidate, own in zip(candidates, shares.T.tolist(), strict=True):
+                candidate.hidden = dict(zip(live, own, strict=True))
+            return np.asarray(shares)
+
+        totals = evidence(candidates, viewpoints, hidden_by_people(), self.space, self._odds)
+        for candidate, total in zip(candidates, totals.tolist(), strict=True):
+            candidate.weigh(total, period_s, self._odds)
+        if self._keeps_appearance:
+            self._learn_appearances(live)
+        for candidate in candidates:
+            self._number(candidate)
+        hidden_by_people()  # some have only now become people
+
+    def _learn_appearances(self, live: dict[str, CameraMemory]) -> None:
+        Wardrobe.learn(
+            [
+                (candidate.wardrobe, camera, appearance, live[camera].period_s)
+                for candidate in self.candidates
+                for camera, ray in candidate.rays.items()
+                if (appearance := ray.view.sighting.appearance) is not None
+                and not live[camera].silent_s
+                and candidate.hidden[camera] < 0.1
+            ]
         )
-        for index, (candidate, total) in enumerate(zip(self.candidates, totals, strict=True)):
-            candidate.weigh(total, period_s, odds)
-            if not self._keeps_appearance:
-                continue
-            for camera, ray in candidate.rays.items():
-                appearance, memory = ray.view.sighting.appearance, live[camera]
-                if appearance is not None and not memory.silent_s and hidden[camera][index] < 0.1:
-                    candidate.wardrobe.learn(camera, appearance, memory.period_s)
 
     def _number(self, candidate: Candidate) -> None:
         if not candidate.rays or candidate.log_odds <= 0:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -23,37 +24,33 @@ GATE = 14.0
 """The squared Mahalanobis distance that 99.7% of true matches stay within."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Ray:
     """Holds one camera's view of a head as a Gaussian in the room, drawn out along its ray."""
 
-    viewpoint: Viewpoint
+    camera: str
     view: HeadView
+    depth: float
     point: Array
     covariance: Array
     clutter: float
     """From 0 to 1, how far the camera is known to see false heads there."""
 
     @property
-    def camera(self) -> str:
-        return self.viewpoint.camera
-
-    @property
-    def depth_covariance(self) -> Array:
-        return np.asarray(
-            np.outer(self.view.sighting.ray, self.view.sighting.ray) @ self.covariance
-        )
-
-    @property
     def probability(self) -> float:
         return self.view.sighting.probability
 
 
-def covariance_of(direction: Array, depth: float, across_m: float = ACROSS_M) -> Array:
-    """Returns the 3 × 3 covariance of a head that is seen along a unit vector."""
-    along = np.outer(direction, direction)
-    across = (np.eye(3) - along) * (across_m**2 + (ACROSS_RAD * depth) ** 2)
-    return np.asarray(across + along * (ALONG_SHARE * depth) ** 2)
+def covariances_of(directions: Array, depths: Array, across_m: float = ACROSS_M) -> Array:
+    """Returns the N × 3 × 3 covariances of heads that are seen along N unit vectors."""
+    across = across_m**2 + (ACROSS_RAD * depths) ** 2
+    along = depth_covariances(directions, (ALONG_SHARE * depths) ** 2 - across)
+    return np.asarray(along + across[:, None, None] * np.eye(3))
+
+
+def depth_covariances(directions: Array, variances: Array) -> Array:
+    """Returns N × 3 × 3 covariances that reach only along N unit vectors."""
+    return np.asarray((variances[:, None] * directions)[:, :, None] * directions[:, None])
 
 
 def depths_over_floor(viewpoint: Viewpoint, rays: Array, depths: Array) -> Array:
@@ -75,6 +72,14 @@ def intersect(points: Array, covariances: Array) -> tuple[Array, Array]:
     information = np.linalg.inv(covariances)
     covariance = np.linalg.inv(information.sum(axis=0))
     return (covariance @ (information @ points[..., None]).sum(axis=0))[..., 0], covariance
+
+
+def intersect_each(points: Array, covariances: Array, sizes: Sequence[int]) -> tuple[Array, Array]:
+    """Returns the products of runs of Gaussians that have these lengths."""
+    firsts, information = [0, *accumulate(sizes[:-1])], np.linalg.inv(covariances)
+    covariance = np.linalg.inv(np.add.reduceat(information, firsts))
+    pulls = np.add.reduceat(information @ points[..., None], firsts)
+    return (covariance @ pulls)[..., 0], covariance
 
 
 def squared_distance(offsets: Array, covariances: Array) -> Array:

@@ -1,12 +1,12 @@
 """Learns how well each estimator does in each camera, by what the other cameras say."""
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
 
 import numpy as np
-from scipy.special import softmax
 
-from headpose_ros.fusion.rules import Witness, over_yaw
+from headpose_ros.arrays import Array
+from headpose_ros.fusion.rules import Opinions
 from headpose_ros.geometry import circular
 
 FLOOR = 0.05 / circular.CLASSES
@@ -20,31 +20,34 @@ class Records:
     """
 
     def __init__(self) -> None:
-        self._scores: dict[tuple[str, str], float] = {}
+        self._scores: dict[str, dict[str, float]] = defaultdict(dict)
         self._counts: dict[tuple[str, str], int] = {}
 
-    def weighted(self, witnesses: Mapping[str, Witness]) -> list[Witness]:
-        """Returns the witnesses, with less weight on what does worse than guessing or its rival."""
-        result = []
-        for camera, witness in witnesses.items():
-            names = [estimate.estimator for estimate in witness.view.estimates]
-            scores = {name: self._scores.get((camera, name), 0.0) for name in names}
-            best = max([0.0, *scores.values()])
-            records = {name: math.exp(score - best) for name, score in scores.items()}
-            result.append(witness._replace(records=records))
-        return result
+    def shares(self, opinions: Opinions) -> Array:
+        """Returns for each opinion 1, or less where it does worse than guessing or its rival."""
+        shares = []
+        for witness, estimate in zip(opinions.witnesses, opinions.estimates, strict=True):
+            scores = self._scores[witness.camera]
+            shares.append(math.exp(scores.get(estimate.estimator, 0) - max([0, *scores.values()])))
+        return np.array(shares)
 
-    def learn(self, witnesses: Mapping[str, Witness]) -> None:
-        opinions = [(c, w, e) for c, w in witnesses.items() for e in w.view.estimates]
-        cameras = np.array([camera for camera, _, _ in opinions])
-        if len(set(cameras)) < 2:
-            return
-        likelihoods = np.array([over_yaw(e.likelihood, w.view) for _, w, e in opinions]) + FLOOR
-        others = (cameras[:, None] != cameras) * [witness.weight for _, witness, _ in opinions]
-        verdicts = softmax(others @ np.log(likelihoods), axis=1)
-        scores = np.log(circular.CLASSES * (likelihoods * verdicts).sum(axis=1))
-        for (camera, witness, estimate), score in zip(opinions, scores.tolist(), strict=True):
-            key = camera, estimate.estimator
+    def learn(self, opinions: Opinions) -> None:
+        likelihoods, witnesses = opinions.likelihoods + FLOOR, opinions.witnesses
+        logarithms = opinions.weights[:, None] * np.log(likelihoods)
+        sizes = np.array([len(witness.view.estimates) for witness in witnesses])
+        is_first = [
+            e is w.view.estimates[0] for w, e in zip(witnesses, opinions.estimates, strict=True)
+        ]
+        firsts = np.flatnonzero(is_first)
+        own = np.add.reduceat(logarithms, firsts).repeat(sizes[firsts], axis=0)
+        others = opinions.per_row(opinions.per_head(logarithms)) - own
+        verdicts = circular.of_logarithms(others.astype(np.float32))
+        scores = np.log(circular.CLASSES * (likelihoods * verdicts).sum(axis=1)).tolist()
+        for index in np.flatnonzero(opinions.per_row(np.array(opinions.counts)) > sizes).tolist():
+            witness, name = witnesses[index], opinions.estimates[index].estimator
+            key = witness.camera, name
             count = self._counts[key] = min(self._counts.get(key, PRIOR_VIEWS) + 1, MEMORY_VIEWS)
-            usual = self._scores.get(key, 0.0)
-            self._scores[key] = usual + witness.weight * (score - usual) / count
+            usual = self._scores[witness.camera].get(name, 0.0)
+            self._scores[witness.camera][name] = (
+                usual + witness.weight * (scores[index] - usual) / count
+            )

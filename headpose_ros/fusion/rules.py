@@ -1,15 +1,16 @@
 """How the estimates of several views become one observation of a head's direction."""
 
+import cmath
 import math
-from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles, circular
-from headpose_ros.observations import Estimate, HeadView
+from headpose_ros.observations import HeadView
 
 REAR_WEIGHT = 0.4
 """Tilt and roll are harder to see from behind."""
@@ -21,56 +22,65 @@ class Witness(NamedTuple):
     view: HeadView
     hidden: float = 0.0
     """From 0 to 1, how far someone else stands in front of the head."""
-    records: Mapping[str, float] = {}
-    """From 0 to 1, how well each estimator has lately done in this camera."""
+    camera: str = ""
 
     @property
     def weight(self) -> float:
         """The view's weight: never zero, so that a head with only poor views has a direction."""
         return max(0.02, self.view.sighting.probability * (1 - self.hidden))
 
-    def weight_of(self, estimate: Estimate) -> float:
-        return self.weight * self.records.get(estimate.estimator, 1.0)
+
+class Opinions:
+    """Holds all estimates of some heads as arrays, with a row each. Every head needs one."""
+
+    def __init__(self, heads: Sequence[Sequence[Witness]]) -> None:
+        self.witnesses = [w for of_head in heads for w in of_head for _ in w.view.estimates]
+        self.estimates = [e for of_head in heads for w in of_head for e in w.view.estimates]
+        self.counts = [sum(len(w.view.estimates) for w in of_head) for of_head in heads]
+        self._firsts = [0, *accumulate(self.counts[:-1])]
+        self.weights = np.array([witness.weight for witness in self.witnesses])
+        self.likelihoods = self.over_yaw([estimate.likelihood for estimate in self.estimates])
+
+    def over_yaw(self, over_pan: Sequence[Array]) -> Array:
+        """Turns distributions over pan into ones over yaw = azimuth(head → camera) + pan."""
+        pairs = zip(over_pan, self.witnesses, strict=True)
+        turned = [circular.rotate(d, angles.azimuth(-w.view.sighting.ray)) for d, w in pairs]
+        return np.array(turned, np.float32)
+
+    def per_head(self, rows: Array) -> Array:
+        """Returns the sum of each head's rows."""
+        return np.asarray(np.add.reduceat(rows, self._firsts, dtype=float))
+
+    def per_row(self, of_heads: Array) -> Array:
+        return of_heads.repeat(self.counts, axis=0)
 
 
-def over_yaw(over_pan: Array, view: HeadView) -> Array:
-    """Turns a distribution over pan into one over yaw = azimuth(head → camera) + pan."""
-    return circular.rotate(over_pan, angles.azimuth(-view.sighting.ray))
+def confusion_sum(opinions: Opinions, weights: Array) -> Array:
+    """Returns π(θ) = Σ P(θ | h) (Voit eq. 3) per head, or zeros where every view was left out."""
+    nothing = np.zeros(circular.CLASSES)
+    posteriors = [nothing if e.posterior is None else e.posterior for e in opinions.estimates]
+    sums = opinions.per_head(weights[:, None] * opinions.over_yaw(posteriors))
+    return np.asarray(sums / np.maximum(sums.sum(axis=1, keepdims=True), 1e-300))
 
 
-def confusion_sum(witnesses: Sequence[Witness]) -> Array | None:
-    """Returns π(θ) = Σ P(θ | h) (Voit eq. 3) with weights, or None when every view was left out."""
-    posteriors = [
-        witness.weight_of(estimate) * over_yaw(estimate.posterior, witness.view)
-        for witness in witnesses
-        for estimate in witness.view.estimates
-        if estimate.posterior is not None
-    ]
-    return circular.normalise(np.sum(posteriors, axis=0)) if posteriors else None
-
-
-def product(witnesses: Sequence[Witness], temper: float, floor: float) -> Array | None:
-    """Returns Π (likelihood + floor) ^ (temper × weight).
+def product(opinions: Opinions, weights: Array, temper: float, floor: float) -> Array:
+    """Returns Π (likelihood + floor) ^ (temper × weight) per head.
 
     Under the floor a view has no further say, so one that is sure and wrong is outvoted.
     """
-    logarithms = [
-        witness.weight_of(estimate)
-        * np.log(over_yaw(estimate.likelihood, witness.view) + floor / circular.CLASSES)
-        for witness in witnesses
-        for estimate in witness.view.estimates
-    ]
-    if not logarithms:
-        return None
-    return np.asarray(softmax(temper * np.sum(logarithms, axis=0)))
+    logarithms = np.log(opinions.likelihoods + floor / circular.CLASSES)
+    return circular.of_logarithms(opinions.per_head(temper * weights[:, None] * logarithms))
 
 
-def mean_angle(witnesses: Sequence[Witness], name: Literal["tilt", "roll"]) -> float:
-    """Returns the mean of the witnesses' tilts or rolls, or NaN where no estimator has one."""
-    known = [
-        (angle, w.weight * (REAR_WEIGHT + (1 - REAR_WEIGHT) * e.facial_probability))
-        for w in witnesses
-        for e in w.view.estimates
-        if not math.isnan(angle := getattr(e, name))
-    ]
-    return angles.mean(*zip(*known, strict=True)) if known else math.nan
+def mean_leans(witnesses: Sequence[Witness]) -> tuple[float, float]:
+    """Returns the mean tilt and the mean roll, or NaN where no estimator has one."""
+    sums = [0j, 0j]
+    for witness in witnesses:
+        for estimate in witness.view.estimates:
+            weight = witness.weight * (
+                REAR_WEIGHT + (1 - REAR_WEIGHT) * estimate.facial_probability
+            )
+            for index, angle in enumerate((estimate.tilt, estimate.roll)):
+                sums[index] += 0 if math.isnan(angle) else cmath.rect(weight, angle)
+    tilt, roll = (cmath.phase(total) if total else math.nan for total in sums)
+    return tilt, roll

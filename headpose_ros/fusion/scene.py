@@ -1,31 +1,34 @@
 """What fusion knows about the room at one instant."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from headpose_ros.arrays import Array
+from headpose_ros.fusion import motion
 from headpose_ros.fusion.directions import Direction
 from headpose_ros.fusion.instants import Instant
 from headpose_ros.fusion.motion import Motion
 from headpose_ros.fusion.occlusion import hidden_shares
 from headpose_ros.fusion.rules import Witness
 from headpose_ros.geometry import angles
-from headpose_ros.observations import HeadPosition, HeadView
+from headpose_ros.observations import HeadView
 
 GIVEN_COVARIANCE = 0.02**2 * np.eye(3)
 
 
 @dataclass(frozen=True, eq=False)
 class Located:
-    """Holds a person's place, with their views by camera."""
+    """Holds a person's place, with their views."""
 
     person: int
     position: Array
     covariance: Array
     velocity: Array
-    views: dict[str, HeadView]
+    witnesses: list[Witness]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +39,6 @@ class Scene:
     heads: list[Located]
     directions: dict[int, Direction]
     """By person."""
-    witnesses: dict[int, dict[str, Witness]]
 
 
 class GivenPeople:
@@ -47,38 +49,40 @@ class GivenPeople:
 
     def update(self, instant: Instant, dt: float) -> list[Located]:
         """Returns the heads as they were at the instant's own stamp."""
-        heads: dict[int, Located] = {}
-        for views in sorted(instant.views, key=lambda views: views.stamp_ns):
+        places: dict[int, Array] = {}
+        views_of: dict[int, dict[int, HeadView]] = defaultdict(dict)
+        for index, views in sorted(enumerate(instant.views), key=lambda pair: pair[1].stamp_ns):
             for view in views.heads:
                 if given := view.sighting.given:
-                    heads[given.person] = heads.get(given.person) or self._located(given, dt)
-                    heads[given.person].views[views.viewpoint.camera] = view
-        self._motions = {person: self._motions[person] for person in heads}
-        return list(heads.values())
+                    places.setdefault(given.person, given.position)
+                    views_of[given.person][index] = view
+        self._follow(places, dt)
+        if not places:
+            return []
+        viewpoints = [views.viewpoint for views in instant.views]
+        eyes = np.array([viewpoint.position for viewpoint in viewpoints])
+        shares = hidden_shares(eyes, np.array(list(places.values()))).T.tolist()
+        return [
+            Located(
+                person,
+                place,
+                np.zeros((3, 3)),
+                self._motions[person].velocity,
+                [Witness(v, hidden[i], viewpoints[i].camera) for i, v in views_of[person].items()],
+            )
+            for (person, place), hidden in zip(places.items(), shares, strict=True)
+        ]
 
-    def _located(self, head: HeadPosition, dt: float) -> Located:
-        if motion := self._motions.get(head.person):
-            motion.predict(dt)
-            motion.correct(head.position, GIVEN_COVARIANCE)
-        else:
-            motion = self._motions[head.person] = Motion(head.position, GIVEN_COVARIANCE)
-        return Located(head.person, head.position, np.zeros((3, 3)), motion.velocity, {})
+    def _follow(self, places: dict[int, Array], dt: float) -> None:
+        known = {person: self._motions[person] for person in places if person in self._motions}
+        if motions := list(known.values()):
+            motion.predict(motions, dt)
+            motion.correct(motions, np.array([places[p] for p in known]), GIVEN_COVARIANCE)
+        self._motions = {p: known.get(p) or Motion(places[p], GIVEN_COVARIANCE) for p in places}
 
 
-def witnesses(instant: Instant, heads: Sequence[Located]) -> list[dict[str, Witness]]:
-    """Returns each head's views by camera, with how far the other people hide it in them."""
-    places = np.array([head.position for head in heads]).reshape(-1, 3)
-    cameras = {views.viewpoint.camera: views.viewpoint.position for views in instant.views}
-    shares = hidden_shares(np.array(list(cameras.values())), places)
-    hidden = dict(zip(cameras, shares.tolist(), strict=True))
-    return [
-        {camera: Witness(view, hidden[camera][index]) for camera, view in head.views.items()}
-        for index, head in enumerate(heads)
-    ]
-
-
-def by_view_of_face(seen_by: dict[str, Witness], yaw: float, tilt: float) -> tuple[str, ...]:
+def by_view_of_face(witnesses: Sequence[Witness], yaw: float, tilt: float) -> tuple[str, ...]:
     """Cameras from the most frontal view to the least (Benfold section 1); hidden heads last."""
-    face = angles.direction(yaw, np.nan_to_num(tilt))
-    ranks = {c: (w.hidden > 0.5, face @ w.view.sighting.ray) for c, w in seen_by.items()}
-    return tuple(sorted(ranks, key=ranks.__getitem__))
+    face = angles.direction(yaw, 0.0 if math.isnan(tilt) else tilt)
+    ranked = sorted(witnesses, key=lambda w: (w.hidden > 0.5, float(face.dot(w.view.sighting.ray))))
+    return tuple(witness.camera for witness in ranked)

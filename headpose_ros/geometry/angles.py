@@ -34,7 +34,7 @@ def mean(angles: ArrayLike, weights: ArrayLike = 1.0) -> float:
 
 def interpolate(start: float, end: float, share: float) -> float:
     """Returns the angle `share` of the way along the shortest turn from `start` to `end`."""
-    return wrap(start + share * float(difference(end, start)))
+    return wrap(start + share * wrap(end - start))
 
 
 def azimuth(vector: Array) -> float:

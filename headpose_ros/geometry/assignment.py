@@ -1,7 +1,7 @@
 """The linear assignment problem, without the 10 MB that scipy.optimize adds to each node."""
 
 import numpy as np
-from scipy.sparse import csgraph, csr_matrix
+import scipy
 
 from headpose_ros.arrays import Array
 
@@ -11,13 +11,23 @@ def assign(costs: Array, is_allowed: Array, penalty: float) -> list[tuple[int, i
 
     A pair that is not allowed costs `penalty` instead, and is left out of the result.
     """
-    rows, columns = np.nonzero(is_allowed)
-    is_contested = len(set(rows)) < len(rows) or len(set(columns)) < len(columns)
-    if is_contested or (costs[rows, columns] >= penalty).any():
-        edges = np.where(is_allowed, costs, penalty)
-        if len(edges) == edges.shape[1]:
-            # On a square matrix with near ties, SciPy's first phase can run almost for ever.
-            edges = np.column_stack([edges, np.full(len(edges), edges.max() + 1)])
-        graph = csr_matrix(edges - edges.min() + 1)  # a zero would be no edge
-        rows, columns = csgraph.min_weight_full_bipartite_matching(graph)
-    return sorted((int(r), int(c)) for r, c in zip(rows, columns, strict=True) if is_allowed[r, c])
+    if not is_allowed.any():
+        return []
+    edges = np.where(is_allowed, costs, penalty)
+    by_row = list(enumerate(edges.argmin(axis=1).tolist()))
+    by_column = [(row, column) for column, row in enumerate(edges.argmin(axis=0).tolist())]
+    # Mostly, each row or else each column can simply have its best.
+    for wishes in (by_row, by_column) if edges.max() <= penalty else ():
+        pairs = [pair for pair in wishes if is_allowed[pair]]
+        if all(len(set(side)) == len(pairs) for side in zip(*pairs, strict=True)):
+            return sorted(pairs)
+    return [pair for pair in _best_pairs(edges) if is_allowed[pair]]
+
+
+def _best_pairs(edges: Array) -> list[tuple[int, int]]:
+    if len(edges) == edges.shape[1]:
+        # On a square matrix with near ties, SciPy's first phase can run almost for ever.
+        edges = np.column_stack([edges, np.full(len(edges), edges.max() + 1)])
+    graph = scipy.sparse.csr_matrix(edges - edges.min() + 1)  # a zero would be no edge
+    rows, columns = scipy.sparse.csgraph.min_weight_full_bipartite_matching(graph)
+    return sorted(zip(rows.tolist(), columns.tolist(), strict=True))

@@ -9,6 +9,10 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.geometry.lens import MAX_TANGENT, RIM, Lens
 
+NUDGE = 1e-3
+NUDGES = np.array([[0, 0, 1], [NUDGE, 0, 1], [0, NUDGE, 1]])
+"""A ray in its own axes, and the same a little to the right and a little down."""
+
 
 def ray_axes(ray: Array) -> Array:
     """Returns the rows right, down and forward of an upright view along the unit vector `ray`.
@@ -130,15 +134,18 @@ class Camera:
 
     def ray(self, pixel: Array) -> Array:
         """Returns the unit vector in the room frame from the camera through a pixel."""
-        ray = self.lens.rays(pixel)[0] @ self.rotation
-        return np.asarray(ray / np.sqrt(ray @ ray))
+        return np.asarray(self.rays(pixel)[0])
 
-    def upright_axes(self, ray: Array) -> Array:
-        """Returns the 2 × 2 pixels moved per radian to the right of `ray` and below it.
+    def rays(self, pixels: Array) -> Array:
+        """Returns the N × 3 rays through N × 2 pixels."""
+        rays = self.lens.rays(pixels) @ self.rotation
+        return np.asarray(rays / np.sqrt((rays * rays).sum(axis=1, keepdims=True)))
+
+    def upright_axes(self, rays: Array) -> Array:
+        """Returns for a ray, or for each, the 2 × 2 pixels moved per radian right and down.
 
         Sampling along these columns undoes the camera's roll and the local stretch of its lens.
         """
-        step = 1e-3
-        right, down, _ = ray_axes(ray) * step
-        pixels = self.project(self.position + np.array([ray, ray + right, ray + down]))
-        return np.asarray((pixels[1:] - pixels[0]).T / step)
+        nearby = NUDGES @ np.array([ray_axes(ray) for ray in rays.reshape(-1, 3)])
+        pixels = self.lens.project(nearby @ self.rotation.T).reshape(*rays.shape[:-1], 3, 2)
+        return np.asarray((pixels[..., 1:, :] - pixels[..., :1, :]).swapaxes(-1, -2) / NUDGE)

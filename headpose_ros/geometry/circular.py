@@ -1,5 +1,8 @@
 """Distributions on the circle: arrays whose last axis holds 360 one-degree classes from 0°."""
 
+import math
+from functools import cache
+
 import numpy as np
 
 from headpose_ros.arrays import Array
@@ -19,7 +22,9 @@ ANGLES = centres()
 _SQUARED_TURNS = ANGLES**2
 _TURNS = np.abs(ANGLES)
 _TURN_SPECTRUM = np.fft.rfft(_TURNS)
-_POWERS = 2.0 ** np.arange(5, -9, -1)
+_SHIFTED_TURNS = np.lib.stride_tricks.sliding_window_view(np.tile(_TURNS, 2), CLASSES)
+_POWERS = 2 ** np.arange(5, -9, -1, dtype=np.float32)
+_LOG_POWERS = np.log(_POWERS, dtype=float)
 
 
 def class_of(angle: Array | float, classes: int = CLASSES) -> Array:
@@ -33,6 +38,10 @@ def uniform() -> Array:
 
 def normalise(weights: Array) -> Array:
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def of_logarithms(logarithms: Array) -> Array:
+    return normalise(np.exp(logarithms - logarithms.max(axis=-1, keepdims=True)))
 
 
 def bump(centre: Array | float, sigma: float, classes: int = CLASSES) -> Array:
@@ -56,16 +65,18 @@ def diffuse(distribution: Array, sigma: Array | float) -> Array:
 
 def refine(coarse: Array) -> Array:
     """Interpolates one-degree classes linearly from fewer, wider ones."""
-    count = coarse.shape[-1]
-    lower, share = np.divmod(np.arange(CLASSES) * count, CLASSES)
-    return normalise(
-        coarse[..., lower] * (CLASSES - share) + coarse[..., (lower + 1) % count] * share
-    )
+    return normalise(coarse @ _interpolation(coarse.shape[-1]))
+
+
+@cache
+def _interpolation(count: int) -> Array:
+    gaps = angles.distance(centres(count)[:, None], ANGLES) * count / (2 * np.pi)
+    return np.asarray(np.maximum(0, 1 - gaps))
 
 
 def mode(distribution: Array) -> float:
     """Returns the most probable angle, placed between classes by a parabola through the peak."""
-    peak = int(np.argmax(distribution))
+    peak = int(distribution.argmax())
     before, top, after = (distribution.item((peak + step) % CLASSES) for step in (-1, 0, 1))
     curvature = before - 2 * top + after
     shift = 0.5 * (before - after) / curvature if curvature < 0 else 0.0
@@ -78,20 +89,25 @@ def best_guess(distribution: Array) -> float:
     return mode(-errors)
 
 
-def turns_from(centre: float) -> Array:
-    """Returns the size of the shortest turn from `centre` to each class."""
-    return rotate(_TURNS, centre)
+def turns_from(centre: Array | float) -> Array:
+    """Returns the size of the shortest turn from each `centre` to each class."""
+    return np.asarray(_SHIFTED_TURNS[CLASSES - class_of(centre)])
 
 
-def with_spread(distribution: Array, centre: float, wanted: float) -> Array:
-    """Returns the power of a distribution that has about this spread. Its peaks stay in place."""
-    logarithm = np.log(np.maximum(distribution / distribution.max(), 1e-30))
-    variances = normalise(np.exp(_POWERS[:, None] * logarithm)) @ rotate(_SQUARED_TURNS, centre)
-    log_spreads = np.maximum.accumulate(np.log(variances + 1e-12) / 2)
-    power = np.exp(np.interp(np.log(wanted), log_spreads, np.log(_POWERS)))
-    return normalise(np.exp(power * logarithm))
+def with_spread(distributions: Array, centres: Array, wanted: Array) -> Array:
+    """Returns the power of each distribution that has about the wanted spread. Peaks stay."""
+    logarithms = np.log(np.maximum(distributions / distributions.max(axis=1, keepdims=True), 1e-30))
+    trials = np.exp(np.maximum(_POWERS[:, None] * logarithms[:, None].astype(np.float32), -50))
+    squared_turns = (turns_from(centres) ** 2).astype(np.float32)
+    variances = (trials @ squared_turns[..., None])[..., 0] / trials.sum(axis=2)
+    log_spreads = np.maximum.accumulate(np.log(variances + 1e-12) / 2, axis=1)
+    log_powers = [
+        [np.interp(aim, of_trials, _LOG_POWERS)]
+        for aim, of_trials in zip(np.log(wanted), log_spreads, strict=True)
+    ]
+    return normalise(np.exp(np.exp(log_powers) * logarithms))
 
 
 def spread(distribution: Array, centre: float) -> float:
     """Returns the root mean square turn from `centre`: 104° when nothing is known."""
-    return float(np.sqrt(distribution @ rotate(_SQUARED_TURNS, centre)))
+    return math.sqrt(distribution @ rotate(_SQUARED_TURNS, centre))

@@ -75,8 +75,9 @@ class Lens:
         """Returns N × 3 vectors through N × 2 pixels. Their length means nothing."""
         points = np.asarray(pixels, float).reshape(-1, 2)
         if not self.fisheye:
-            flat = cv2.undistortPoints(points[:, None], self.matrix, self.distortions)[:, 0]
-            return np.column_stack([flat, np.ones(len(flat))])
+            rays = np.ones((len(points), 3))
+            rays[:, :2] = cv2.undistortPoints(points[:, None], self.matrix, self.distortions)[:, 0]
+            return rays
         bent = (points - self.matrix[:2, 2]) @ np.linalg.inv(self.matrix[:2, :2]).T
         radius = np.hypot(bent[:, :1], bent[:, 1:]).clip(1e-12)
         angle = np.interp(radius, self._fisheye_radii, FISHEYE_ANGLES)

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles
@@ -15,9 +15,9 @@ def crown_of(yaw: float, tilt: float, roll: float) -> Array:
     return np.asarray(math.cos(roll) * upright + math.sin(roll) * right)
 
 
-def rotation_of(yaw: float, tilt: float, roll: float) -> Rotation:
+def rotation_of(yaw: float, tilt: float, roll: float) -> "scipy.spatial.transform.Rotation":
     """Returns the turn from a head's frame, with x out of the face, to the room. NaN is level."""
-    return Rotation.from_euler("ZYX", np.nan_to_num([yaw, -tilt, roll]))
+    return scipy.spatial.transform.Rotation.from_euler("ZYX", np.nan_to_num([yaw, -tilt, roll]))
 
 
 def roll_of(face: Array, crown: Array) -> float:
@@ -27,4 +27,5 @@ def roll_of(face: Array, crown: Array) -> float:
 
 
 def _unrolled_axes(yaw: float, tilt: float) -> tuple[Array, Array]:
-    return angles.direction(yaw, tilt + math.pi / 2), angles.direction(yaw - math.pi / 2)
+    cos, sin, back = math.cos(yaw), math.sin(yaw), -math.sin(tilt)
+    return np.array([back * cos, back * sin, math.cos(tilt)]), np.array([sin, -cos, 0])

@@ -8,7 +8,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from headpose_ros.arrays import Array, Image
 from headpose_ros.errors import InputError
@@ -45,7 +45,7 @@ class MessageBuilder:
         x, y, z = map(float, values)
         return self.new("geometry_msgs/Vector3", x=x, y=y, z=z)
 
-    def pose(self, position: Array, rotation: Rotation) -> Any:
+    def pose(self, position: Array, rotation: "scipy.spatial.transform.Rotation") -> Any:
         x, y, z, w = rotation.as_quat().tolist()
         orientation = self.new("geometry_msgs/Quaternion", x=x, y=y, z=z, w=w)
         return self.new(
@@ -54,7 +54,9 @@ class MessageBuilder:
 
     def camera_pose(self, camera: Camera | Viewpoint) -> Any:
         """Makes the pose of a camera's optical frame in the room."""
-        return self.pose(camera.position, Rotation.from_matrix(camera.rotation.T))
+        return self.pose(
+            camera.position, scipy.spatial.transform.Rotation.from_matrix(camera.rotation.T)
+        )
 
     def transform(self, header: Any, child: str, pose: Any) -> Any:
         """Makes the `TransformStamped` that puts `child` at `pose` in the header's frame."""

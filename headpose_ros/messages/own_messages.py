@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
@@ -222,7 +222,7 @@ def viewpoint_of(message: Any) -> Viewpoint:
     quaternion = _finite([turn.x, turn.y, turn.z, turn.w])
     if not quaternion.any():
         raise InputError(f'camera "{message.camera}" has no orientation')
-    rotation = Rotation.from_quat(quaternion).as_matrix().T
+    rotation = scipy.spatial.transform.Rotation.from_quat(quaternion).as_matrix().T
     return Viewpoint(
         message.camera, _vector_of(message.pose.position), rotation, _finite(message.bounds)
     )

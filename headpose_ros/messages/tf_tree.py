@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
@@ -45,7 +45,10 @@ class TfTree:
         if not (np.isfinite(numbers).all() and numbers[:4].any()):
             return False
         frame, pose = stamped.child_frame_id.lstrip("/"), np.eye(4)
-        pose[:3, :3], pose[:3, 3] = Rotation.from_quat(numbers[:4]).as_matrix(), numbers[4:]
+        pose[:3, :3], pose[:3, 3] = (
+            scipy.spatial.transform.Rotation.from_quat(numbers[:4]).as_matrix(),
+            numbers[4:],
+        )
         self._parents[frame] = (stamped.header.frame_id.lstrip("/"), pose)
         if is_head_frame(frame):
             self._note_head(frame)

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -81,16 +82,7 @@ class Models:
     def network(self, name: str) -> onnxruntime.InferenceSession:
         self.card(name)
         provider = self.provider(name)
-        onnxruntime.disable_telemetry_events()  # in case the program loaded it before this package
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # one per batch size would pile up
-        try:
-            session = onnxruntime.InferenceSession(self.path(name), options, [provider])
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            raise InputError(
-                f"{self.path(name)}: not a readable ONNX model; train it anew"
-            ) from error
+        session = _session(self.path(name), self.hash(name), provider)
         if provider not in session.get_providers():  # it falls back to the CPU by itself
             raise InputError(f"device: {self.device} did not start; is its driver installed?")
         return session
@@ -120,6 +112,19 @@ class Models:
     def path(self, name: str) -> Path:
         own = Path(self.folder) / name
         return own if self.folder and own.exists() else SHIPPED / name
+
+
+@lru_cache(maxsize=len(NAMES))
+def _session(path: Path, _content: str, provider: str) -> onnxruntime.InferenceSession:
+    """The cameras share one, and so its weights stay in the processor's cache."""
+    onnxruntime.disable_telemetry_events()  # in case the program loaded it before this package
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # one per batch size would pile up
+    try:
+        return onnxruntime.InferenceSession(path, options, [provider])
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise InputError(f"{path}: not a readable ONNX model; train it anew") from error
 
 
 def require_models_in_use(settings: Settings) -> None:

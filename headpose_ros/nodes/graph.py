@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from headpose_ros.defaults import VIEW_HOST, VIEW_PORT
 from headpose_ros.errors import InputError, without_secrets
 from headpose_ros.files.output import require_empty
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC
@@ -17,7 +18,7 @@ from headpose_ros.room.room import Room, split_names
 from headpose_ros.room.room_file import TOPIC_PATTERN
 from headpose_ros.room.sources import source_variable
 from headpose_ros.room.target_entries import entries_of
-from headpose_ros.settings import VIEW_HOST, VIEW_PORT, Settings
+from headpose_ros.settings import Settings
 
 SETTINGS_OF = {
     "head_extractor": ("alignment", "remember_s", "device", "models"),

@@ -8,9 +8,10 @@ from typing import get_args
 
 from pydantic.fields import FieldInfo
 
+from headpose_ros.defaults import VIEW_HOST, VIEW_PORT
 from headpose_ros.errors import InputError
 from headpose_ros.room.feeds import ASSUMED_FOV_DEG
-from headpose_ros.settings import VIEW_HOST, VIEW_PORT, Settings
+from headpose_ros.settings import Settings
 
 
 @dataclass(frozen=True)

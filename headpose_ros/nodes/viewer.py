@@ -14,6 +14,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from headpose_ros import msg
+from headpose_ros.defaults import VIEW_HOST, VIEW_PORT
 from headpose_ros.errors import InputError
 from headpose_ros.messages.own_messages import poses_of
 from headpose_ros.nodes.base import DEEP_QUEUE, StageNode
@@ -27,7 +28,6 @@ from headpose_ros.room.room import ROOM_FRAME
 from headpose_ros.room.target_entries import entries_of
 from headpose_ros.room.target_saving import save_targets
 from headpose_ros.room.targets import Target
-from headpose_ros.settings import VIEW_HOST, VIEW_PORT
 from headpose_ros.viewer.editor import Changes
 from headpose_ros.viewer.page import Page
 

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import av
@@ -14,7 +15,7 @@ from headpose_ros.errors import InputError, without_secrets
 from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.span import WHOLE
-from headpose_ros.recordings.video import Video
+from headpose_ros.recordings.video import Video, bgr_of
 from headpose_ros.room.sources import is_stream
 
 OPEN_TIMEOUT_S, READ_TIMEOUT_S, REOPEN_S = 8.0, 3.0, 1.0
@@ -118,7 +119,7 @@ class LiveSource:
                 stamp_ns = clock.stamp_ns(own_ns, now_ns) if has_clock else now_ns
                 if now_ns - stamp_ns > MAX_BACKLOG_NS:
                     raise InputError("it comes faster than it can be decoded; choose a smaller one")
-                yield stamp_ns, lambda f=frame: converter.reformat(f, format="bgr24").to_ndarray()  # type: ignore[misc]
+                yield stamp_ns, partial(bgr_of, frame, converter)
 
     def _opened(self) -> InputContainer:
         if is_stream(self._source):

@@ -146,10 +146,16 @@ class Video:
             deep = converter.reformat(frame, format="rgb48le").to_ndarray()
             image = depth.to_8_bits(deep)[..., ::-1]
         else:
-            image = converter.reformat(frame, format="bgr24").to_ndarray()
+            image = bgr_of(frame, converter)
         if width != frame.width:
             image = cv2.resize(image, (width, frame.height), interpolation=cv2.INTER_CUBIC)
-        return np.ascontiguousarray(np.rot90(image, turns))
+        return np.ascontiguousarray(np.rot90(image, turns) if turns else image)
+
+
+def bgr_of(frame: av.VideoFrame, converter: VideoReformatter) -> Image:
+    # Nothing is scaled. The default filter takes three times as long where colour is 4:4:4.
+    converted = converter.reformat(frame, format="bgr24", interpolation="FAST_BILINEAR", threads=1)
+    return converted.to_ndarray()
 
 
 def _declared_seconds(container: InputContainer) -> float:

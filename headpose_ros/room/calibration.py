@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
+import cv2
 import numpy as np
 import tomli
 import tomli_w
 from pydantic import BaseModel, Field, FiniteFloat, field_validator
-from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
@@ -71,7 +71,7 @@ def placement_from_table(table: dict[str, Any], source: object) -> Placement:
     if rotation.ndim == 1:
         if np.linalg.norm(rotation) > MAX_TURN:
             raise InputError(f"{source}: rotation looks like degrees; give a Rodrigues vector")
-        rotation = Rotation.from_rotvec(rotation).as_matrix()
+        rotation = cv2.Rodrigues(rotation.astype(float))[0]
     if not is_rotation(rotation):
         raise InputError(f"{source}: rotation is no rotation matrix; check its numbers and signs")
     return Placement(rotation, np.array(placement.translation))
@@ -92,7 +92,7 @@ def lens_table(lens: Lens) -> dict[str, Any]:
 
 def placement_table(placement: Placement) -> dict[str, Any]:
     return {
-        "rotation": Rotation.from_matrix(placement.rotation).as_rotvec().tolist(),
+        "rotation": cv2.Rodrigues(placement.rotation)[0].ravel().tolist(),
         "translation": placement.translation.astype(float).tolist(),
     }
 

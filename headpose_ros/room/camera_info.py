@@ -6,8 +6,8 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import scipy
 from pydantic import BaseModel, FiniteFloat, NonNegativeInt, field_validator
-from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
@@ -125,7 +125,7 @@ def _rectification(info: Any, source: object) -> Placement | None:
     if np.array_equal(turn, np.eye(3)) and not projection[:, 3].any():
         return None
     shift = np.linalg.lstsq(projection[:, :3], projection[:, 3], rcond=None)[0]
-    return Placement(Rotation.from_matrix(turn).as_matrix(), shift)
+    return Placement(scipy.spatial.transform.Rotation.from_matrix(turn).as_matrix(), shift)
 
 
 def _numbers(info: Any, field: str) -> Array:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Annotated, Any
 
 import numpy as np
+import scipy
 from pydantic import AfterValidator, BaseModel, ConfigDict, FiniteFloat
-from scipy.special import log_ndtr, ndtr
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
@@ -53,6 +53,7 @@ class Space:
     def __init__(self, bounds: Bounds | None = None, targets: Iterable[Target] = ()) -> None:
         spans = [span or (-np.inf, np.inf) for _, span in bounds or Bounds()]
         self._low, self._high = np.transpose(spans)
+        self._has_bounds = bool(np.isfinite(spans).any())
         self._rectangles = []
         for target in targets:
             if target.corners is not None and len(target.corners) == 4:
@@ -63,9 +64,13 @@ class Space:
 
     def log_inside(self, positions: Array, covariances: Array) -> Array:
         """Returns 0 for places within the bounds, and ever less for those plainly beyond."""
+        if not self._has_bounds:
+            return np.zeros(len(positions))
         depths = np.minimum(positions - self._low, self._high - positions)
         sigmas = np.sqrt(np.diagonal(covariances, axis1=1, axis2=2))
-        return np.asarray(np.minimum(0, log_ndtr(depths / sigmas) + np.log(2)).sum(axis=1))
+        return np.asarray(
+            np.minimum(0, scipy.special.log_ndtr(depths / sigmas) + np.log(2)).sum(axis=1)
+        )
 
     def clear_shares(self, eyes: Array, positions: Array, covariances: Array) -> Array:
         """Returns C × N: from each eye, the probability that no rectangle shows or hides a head."""
@@ -77,6 +82,8 @@ class Space:
                 on_it = (eyes[:, None] + reach[..., None] * sights - corner) @ to_sides
             is_in_line = (reach > 0) & ((on_it > 0) & (on_it < 1)).all(axis=-1)
             heights = np.sign(eye_heights) * ((positions - corner) @ normal) - CLEARANCE_M
-            in_front = ndtr(heights / np.sqrt(covariances @ normal @ normal) - CLEARANCE_SIGMAS)
+            in_front = scipy.special.ndtr(
+                heights / np.sqrt(covariances @ normal @ normal) - CLEARANCE_SIGMAS
+            )
             shares *= np.where(is_in_line, in_front, 1)
         return shares

@@ -10,7 +10,7 @@ from headpose_ros.estimation.estimator import ESTIMATORS
 from headpose_ros.estimation.interface import loose_crop
 from headpose_ros.extraction.finder import SAME_HEAD, Finder
 from headpose_ros.extraction.pyramid import Pyramid, Window
-from headpose_ros.extraction.tracks import WINDOW_HEAD_PX, WINDOW_PX
+from headpose_ros.extraction.track import WINDOW_HEAD_PX, WINDOW_PX
 from headpose_ros.extraction.verifier import Verifier, body_window
 from headpose_ros.geometry import angles
 from headpose_ros.models import Models

@@ -49,5 +49,5 @@ def matches(heads: Sequence[MarkedHead], pixels: Sequence[Array]) -> list[tuple[
 def _marked_pixels(scene: Scene, settings: Settings) -> Iterator[Array]:
     """The photograph is the first image of an uncalibrated camera."""
     extractor = HeadExtractor(Feed("photograph", "").uncalibrated(), settings)
-    for crop in extractor.extract(Frame("photograph", 0, scene.pyramid.level(0))).heads:
+    for crop in extractor.extract(Frame("photograph", 0, scene.pyramid.image)).heads:
         yield extractor.camera.project(crop.sighting.ray)[0]

@@ -47,7 +47,7 @@ class Scene:
 
     @property
     def size(self) -> Array:
-        return np.array(self.pyramid.level(0).shape[1::-1])
+        return np.array(self.pyramid.image.shape[1::-1])
 
     def is_unknown(self, points: Array) -> Array:
         """Tells for each point whether a head without a mark may be there."""

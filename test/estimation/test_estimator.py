@@ -117,8 +117,8 @@ def test_colours_belong_to_one_track_and_end_with_it(labelled):
         return [round(learned.histograms.sum()) for learned in colours.values()]
 
     assert pixels_learned_after(1, first) == [100]
-    assert pixels_learned_after(2, first, second) == [200, 100]
-    assert pixels_learned_after(3, second) == [200]
+    assert pixels_learned_after(SECOND + 1, first, second) == [200, 100]
+    assert pixels_learned_after(2 * SECOND + 1, second) == [200]
     assert pixels_learned_after(5 * SECOND, second) == [100]
 
 

@@ -15,7 +15,7 @@ from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.geometry.head import CROP_HEAD_PX
 from headpose_ros.geometry.lens import Lens
 from headpose_ros.models import Models
-from headpose_ros.observations import SECOND, Frame, HeadPosition, Sighting
+from headpose_ros.observations import SECOND, Frame, HeadPosition
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.results.tables import read_rows
 from headpose_ros.room.feeds import Feed
@@ -121,7 +121,7 @@ def test_appearance_comes_from_the_clothes_and_never_from_the_face(scene):
         centre = camera.project(head - [0, 0, drop_m])[0].round().astype(int).tolist()
         radius = int(radius_m / 0.23 * window.step * CROP_HEAD_PX)
         pyramid = Pyramid(cv2.circle(image.copy(), centre, radius, (0, 255, 0), -1))
-        return appearances(pyramid, camera, [(Sighting(0, ray, size, 1), window)])[0]
+        return appearances(pyramid, camera, [(ray, size, window)])[0]
 
     plain = painted(9, 0)
     assert painted(0.045, 0.075) == pytest.approx(plain, nan_ok=True)

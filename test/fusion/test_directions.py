@@ -10,7 +10,7 @@ from headpose_ros.fusion.directions import Direction
 from headpose_ros.fusion.hmm import Hmm
 from headpose_ros.fusion.lag import Lag
 from headpose_ros.fusion.occlusion import hidden_shares
-from headpose_ros.fusion.rules import Witness, mean_angle, product
+from headpose_ros.fusion.rules import Opinions, Witness, mean_leans, product
 from headpose_ros.fusion.scene import Scene
 from headpose_ros.geometry import angles, circular
 from headpose_ros.settings import Settings
@@ -24,8 +24,14 @@ def witness(camera, yaw, hidden=0.0, **changes):
     return Witness(replace(view, estimates=(replace(view.estimates[0], **changes),)), hidden)
 
 
+def product_of(witnesses, temper, floor):
+    """Another head in the same batch must not matter."""
+    opinions = Opinions([[witness(0, 0.7)], witnesses])
+    return product(opinions, opinions.weights, temper, floor)[1]
+
+
 def test_the_product_of_two_gaussians_is_narrower_and_between_them():
-    fused = product([witness(0, 3.0), witness(1, -3.0)], temper=1, floor=1e-9)
+    fused = product_of([witness(0, 3.0), witness(1, -3.0)], temper=1, floor=1e-9)
     assert fused == pytest.approx(circular.bump(np.pi, 0.3 / np.sqrt(2)), abs=1e-3)
 
 
@@ -33,12 +39,12 @@ def test_the_product_of_two_gaussians_is_narrower_and_between_them():
 def test_one_view_that_is_sure_and_wrong_is_outvoted(yaw, mistake):
     wrong_pan = witness(3, yaw + mistake).view.estimates[0].pan
     wrong = witness(3, yaw, likelihood=circular.bump(wrong_pan, 0.02))
-    fused = product([witness(0, yaw), witness(1, yaw), witness(2, yaw), wrong], 0.8, 0.03)
+    fused = product_of([witness(0, yaw), witness(1, yaw), witness(2, yaw), wrong], 0.8, 0.03)
     assert angles.distance(circular.mode(fused), yaw) < 0.03
 
 
 def test_hidden_views_count_for_little():
-    fused = product([witness(0, 1.0), witness(1, -2.0, 0.9), witness(2, -2.0, 0.9)], 0.8, 0.03)
+    fused = product_of([witness(0, 1.0), witness(1, -2.0, 0.9), witness(2, -2.0, 0.9)], 0.8, 0.03)
     assert angles.distance(circular.mode(fused), 1.0) < 0.03
 
 
@@ -50,8 +56,9 @@ def test_a_head_or_a_body_hides_only_what_is_behind_it():
 
 @pytest.mark.parametrize("name", ["tilt", "roll"])
 def test_tilt_and_roll_are_the_mean_of_those_who_have_one(name):
-    assert mean_angle([witness(0, 0, **{name: 0.2}), witness(1, 0)], name) == pytest.approx(0.2)
-    assert np.isnan(mean_angle([witness(0, 0)], name))
+    index = ["tilt", "roll"].index(name)
+    assert mean_leans([witness(0, 0, **{name: 0.2}), witness(1, 0)])[index] == pytest.approx(0.2)
+    assert np.isnan(mean_leans([witness(0, 0)])[index])
 
 
 def test_the_filter_follows_a_quarter_turn_within_three_frames():
@@ -65,9 +72,7 @@ def test_lag_is_the_forward_backward_algorithm():
     lag, belief = Lag(hmm), circular.uniform()
     for frame, observation in enumerate(observations):
         belief = hmm.step(belief, 1 / 15, observation)
-        lag.add(
-            Scene(frame * FRAME_NS, [], {7: Direction(frame * FRAME_NS, belief, observation)}, {})
-        )
+        lag.add(Scene(frame * FRAME_NS, [], {7: Direction(frame * FRAME_NS, belief, observation)}))
     turns = angles.distance(circular.ANGLES[:, None], circular.ANGLES)
     transitions, expected = np.exp(-(turns**2) / (2 * hmm.k**2 / 15)), np.ones(360)
     for observation in reversed(observations):

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from support import corner_cameras, fuse, perfect_view, perfect_views
 
 from headpose_ros.fusion.fuser import Fuser
-from headpose_ros.fusion.rules import Witness, confusion_sum
+from headpose_ros.fusion.rules import Opinions, Witness, confusion_sum
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.observations import HeadPosition
@@ -21,10 +21,11 @@ VOIT = Settings(rule="confusion_sum")
 
 def test_eq_3_adds_posteriors_and_leaves_rear_views_out():
     front, side, rear = (perfect_view(CAMERAS[0], HERE, y, faces_only=True) for y in (-2, -1, 1))
-    total = confusion_sum(list(map(Witness, [front, front, side, rear])))
+    opinions = Opinions([list(map(Witness, [front, front, side, rear])), [Witness(rear)]])
+    total, of_rear = confusion_sum(opinions, opinions.weights)
     expected = (2 * circular.bump(-2.0, 0.3) + circular.bump(-1.0, 0.3)) / 3
     assert total == pytest.approx(expected, abs=5e-4)
-    assert confusion_sum([Witness(rear)]) is None
+    assert not of_rear.any()
 
 
 @given(floats(-np.pi, np.pi), floats(-np.pi, np.pi))

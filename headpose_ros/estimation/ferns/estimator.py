@@ -1,6 +1,6 @@
 """Benfold's classifier: segment, search the labellings, learn the colours, search again."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -80,11 +80,11 @@ class FernEstimator:
         self._shifts = SHIFTS if localise else SHIFTS[:1]
         self.colours: dict[int, LearnedColours] = {}
 
-    def read(self, crops: Sequence[HeadCrop]) -> list[Reading]:
-        return [analysis.reading() for analysis in self.analyse(crops)]
+    def read(self, crops: Sequence[HeadCrop], unread: Collection[int] = ()) -> list[Reading]:
+        return [analysis.reading() for analysis in self.analyse(crops, unread)]
 
-    def analyse(self, crops: Sequence[HeadCrop]) -> list[Analysis]:
-        tracks = [crop.sighting.track for crop in crops]
+    def analyse(self, crops: Sequence[HeadCrop], unread: Collection[int] = ()) -> list[Analysis]:
+        tracks = [*(crop.sighting.track for crop in crops), *unread]
         self.colours = {track: self.colours.get(track) or LearnedColours() for track in tracks}
         return [self._analyse(crop) for crop in crops]
 

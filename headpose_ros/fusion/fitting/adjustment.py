@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import least_squares
+import scipy
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.fitting.meetings import Meetings, meetings_of
@@ -95,7 +95,9 @@ def _one_round(
             ]
         )
 
-    result = least_squares(residuals, np.zeros(len(strides)), max_nfev=STEPS_PER_ROUND, ftol=1e-3)
+    result = scipy.optimize.least_squares(
+        residuals, np.zeros(len(strides)), max_nfev=STEPS_PER_ROUND, ftol=1e-3
+    )
     covariance = np.linalg.inv(result.jac.T @ result.jac) * np.outer(strides, strides)
     return Adjusted(_moved(rig, is_free, result.x * strides), is_free, covariance)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles
@@ -39,11 +39,11 @@ def difference(
     turns = np.array([b.rotation.T @ a.rotation for a, b in zip(cameras, others, strict=True)])
     total = turns.sum(axis=0)
     heading = angles.azimuth(np.array([total[0, 0] + total[1, 1], total[1, 0] - total[0, 1]]))
-    rotation = Rotation.from_euler("z", heading).as_matrix()
+    rotation = scipy.spatial.transform.Rotation.from_euler("z", heading).as_matrix()
     ours, theirs = (np.array([camera.position for camera in rig]) for rig in (cameras, others))
     spreads = [np.linalg.norm(places - places.mean(axis=0)) for places in (ours, theirs)]
     scale = float(spreads[0] / spreads[1]) if len(cameras) > 1 else 1.0
     gaps = theirs - ours @ rotation.T / (scale if without_scale else 1)
     shift = gaps.mean(axis=0)
-    left = Rotation.from_matrix(turns @ rotation.T).magnitude()
+    left = scipy.spatial.transform.Rotation.from_matrix(turns @ rotation.T).magnitude()
     return Difference(left, np.linalg.norm(gaps - shift, axis=1), scale, rotation, shift)

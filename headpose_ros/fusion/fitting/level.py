@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
+import scipy
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.fitting.meetings import novelty
@@ -78,7 +78,9 @@ def level_of(stretches: Sequence[Paths]) -> Level | None:
         ]
         return np.concatenate([*errors, (up - crown) / crown_sigma, [roll_residual(up)]])
 
-    fits = (least_squares(residuals, [pitch, 0]) for pitch in np.radians([0, 25, 50]))
+    fits = (
+        scipy.optimize.least_squares(residuals, [pitch, 0]) for pitch in np.radians([0, 25, 50])
+    )
     best = min(fits, key=lambda fit: fit.cost)
     doubt, up = float(np.linalg.eigvalsh(best.jac.T @ best.jac)[0] ** -0.5), _up(*best.x)
     height_m = USUAL_EAR_HEIGHT_M - float(np.median(points @ up))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.fitting.paths import LOG_SIZE, PAN, RAY
@@ -52,7 +52,11 @@ class Mount:
 
     def moved(self, step: Array) -> "Mount":
         """Returns it after a step, whose turn is a rotation vector in the room."""
-        turn = Rotation.from_rotvec(-step[TURN]).as_matrix() if step[TURN].any() else np.eye(3)
+        turn = (
+            scipy.spatial.transform.Rotation.from_rotvec(-step[TURN]).as_matrix()
+            if step[TURN].any()
+            else np.eye(3)
+        )
         scalars = np.array([self.zoom, self.bend, self.clock_s, self.size_bias, self.pan_bias])
         scalars += step[ZOOM:]
         return Mount(self.rotation @ turn, self.position + step[PLACE], self.corner, *scalars)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.health.traces import MAX_STEP_S, Trace
@@ -94,7 +94,9 @@ def _pieces(trace: Trace) -> Iterator[tuple[Array, Array]]:
             at = np.arange(np.ceil(times[0] / STEP_S), times[-1] / STEP_S).astype(int)
             if len(at) >= MIN_STEPS:
                 even = np.column_stack([np.interp(at * STEP_S, times, c) for c in part.T])
-                smooth = gaussian_filter1d(even, SMOOTHING_S / STEP_S, axis=0, mode="nearest")
+                smooth = scipy.ndimage.gaussian_filter1d(
+                    even, SMOOTHING_S / STEP_S, axis=0, mode="nearest"
+                )
                 both = np.hstack([smooth, np.gradient(smooth, STEP_S, axis=0)])
                 kept = slice(TRIMMED_STEPS, -TRIMMED_STEPS)
                 yield at[kept], both[kept]

@@ -9,7 +9,7 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.health.traces import Trace, Traces
 from headpose_ros.fusion.matching import PAIR_GATE, group_indices
-from headpose_ros.fusion.rays import ACROSS_M, ACROSS_RAD, covariance_of, intersect
+from headpose_ros.fusion.rays import ACROSS_M, ACROSS_RAD, covariances_of, intersect
 from headpose_ros.geometry import angles
 
 MAX_INSTANTS, MAX_RAYS, MAX_RAYS_AT_ONCE = 40, 1200, 100
@@ -115,8 +115,7 @@ class _Rays:
     weights: Array
 
     def covariances(self, across_m: float) -> Array:
-        rays = zip(self.directions, self.depths, strict=True)
-        return np.array([covariance_of(direction, depth, across_m) for direction, depth in rays])
+        return covariances_of(self.directions, self.depths, across_m)
 
     def groups(self, across_m: float) -> list[Array]:
         return group_indices(self.points, self.covariances(across_m), self.cameras)
