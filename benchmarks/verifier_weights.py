@@ -14,7 +14,7 @@ from headpose_ros.extraction.finder import Finder, distinct
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.sweep import Sweep
 from headpose_ros.extraction.track import WINDOW_HEAD_PX, WINDOW_PX
-from headpose_ros.extraction.tracks import MIN_HEAD_PX
+from headpose_ros.extraction.finder import MIN_HEAD_PX
 from headpose_ros.extraction.verifier import Verifier, body_window
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.models import Models

@@ -14,6 +14,8 @@ from headpose_ros.models import Models
 
 HEAD_RANGE_PX = (10, 28)
 """The heights that the network knows. Windows are scaled to bring heads into this range."""
+MIN_HEAD_PX = 8
+"""Below this, any speck looks like a head when it is enlarged."""
 STRIDE = 4
 """The network answers once per this many pixels."""
 LEAST_PROBABILITY = 0.2

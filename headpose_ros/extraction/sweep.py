@@ -3,10 +3,11 @@
 import math
 from itertools import product
 
+import cv2
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.extraction.finder import HEAD_RANGE_PX, Detection
+from headpose_ros.extraction.finder import HEAD_RANGE_PX, MIN_HEAD_PX, Detection
 from headpose_ros.extraction.pyramid import Window
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
@@ -19,10 +20,9 @@ CHANGE_S = 0.4
 """A tile with unexplained change is searched this often, while the interest in it is whole."""
 FRUITLESS, RECOVERY_S = 0.5, 15.0
 """Each search leaves this share of the interest, which returns with this time constant."""
-QUIET_S = (1.0, 30.0)
-"""Any tile is searched again after as long as no head has come or gone there, within these."""
-FIRST_QUIET_S = 5.0
-TILES_PER_S, TILES_OF_VGA = 14.0, 30
+QUIET_S = (4.0, 30.0)
+"""Any tile is searched again after as long as nothing has moved there, within these bounds."""
+TILES_PER_S, TILES_OF_VGA = 22.0, 30
 """The budget for 640 × 480. It grows with the root of the number of tiles."""
 NEXT_LEVEL_PX, LEAST_HASTE = 2 * HEAD_RANGE_PX[0], 0.1
 """Larger heads also show a level up. Where smaller ones are unlikely, a tile is due less often."""
@@ -64,20 +64,20 @@ class Sweep:
 
     def _start_anew(self) -> None:
         self._interest = np.ones(len(self.tiles))
-        self._quiet_s = np.full(len(self.tiles), FIRST_QUIET_S)
+        self._quiet_s = np.full(len(self.tiles), QUIET_S[0])
         self._ripeness = np.linspace(0, 1, len(self.tiles), endpoint=False)
         """At 1, a tile is due. They start apart, so that they do not all come at once."""
 
-    def note_change(self, change: Array, scale: float) -> None:
-        """Takes the integral image of a 0/1 mask that is `scale` times the image's size."""
+    def note_change(self, foreground: Array, unexplained: Array, scale: float) -> None:
+        """Takes two masks that are `scale` times the image's size."""
         corners = (self._centres + self._reaches[:, None] * [[[-1]], [[1]]]) * scale
         (left, top), (right, bottom) = (
-            corners.astype(int).clip(0, np.array(change.shape[::-1]) - 1).transpose(0, 2, 1)
+            corners.astype(int).clip(0, foreground.shape[::-1]).transpose(0, 2, 1)
         )
-        changed = (
-            change[bottom, right] - change[top, right] - change[bottom, left] + change[top, left]
-        )
-        self._has_change = changed > CHANGE_PX * (scale * self._steps) ** 2
+        sums = cv2.integral(cv2.merge([foreground, unexplained]))
+        areas = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+        is_lively, self._has_change = areas.T > 255 * CHANGE_PX * (scale * self._steps) ** 2
+        self._quiet_s[is_lively] = QUIET_S[0]
 
     def note_sizes(self, heights_px: list[float]) -> None:
         """Learns from the heads that are seen how small they come in this camera."""
@@ -94,12 +94,13 @@ class Sweep:
         return np.asarray(np.clip(room**3, LEAST_HASTE, 1))
 
     def note_head(self, head: Detection) -> None:
-        """Renews the interest in the place and size at which a head has come or gone."""
+        """Renews the interest in the size, and above all the place, of a head that came or went."""
         sizes = head.height / self._steps
         gaps = np.abs(self._centres - head.centre).max(axis=1)
-        is_there = (gaps < self._reaches + head.height) & (sizes > HEAD_RANGE_PX[0] - 1)
-        is_there &= sizes < HEAD_RANGE_PX[1]
-        self._interest[is_there], self._quiet_s[is_there] = 1, QUIET_S[0]
+        would_show = (sizes > MIN_HEAD_PX) & (sizes < HEAD_RANGE_PX[1])
+        self._interest[would_show] = 1
+        is_there = would_show & (gaps < self._reaches + head.height)
+        self._quiet_s[is_there], self._ripeness[is_there] = QUIET_S[0], 1
 
     def due(self, elapsed_s: float) -> list[Window]:
         """Returns the tiles whose time has come, as far as the budget goes."""

@@ -21,9 +21,10 @@ VERIFY_S, PATIENCE_GROWTH, MAX_VERIFY_S = 0.25, 2.5, 10.0
 """The wait for the next verdict. It grows with each one that tells nothing new."""
 SURE_LOG_ODDS, SURPRISE_LOG_ODDS = 3.0, 2.0
 """Beyond the first, verdicts do not differ. By the second, one surprises."""
-VERDICTS_KEPT = 4
-STIRRED_SHARE, STIRRED_HEADS = 0.3, 0.6
-"""A head has stirred when it is foreground, and new or this far from where it was first seen."""
+VERDICTS_KEPT, MOVED_HEADS = 4, 0.25
+STIRRED_SHARE, STIRRED_HEADS, STIRRED_S = 0.3, 0.6, 1.0
+"""A head has stirred when it is foreground, and is new, or this far from where it was first
+seen, or has been seen as foreground for this long, as when it turns in place."""
 GLIMPSE_HEADS, GLIMPSE_PX, UNCHANGED = 1.4, 12, 0.15
 """The side of a glimpse, and the change below which a head has not moved."""
 SLOW_HEADS, MAX_REST_S = 0.12, 1.0
@@ -47,11 +48,13 @@ class Track:
     """Since the last close look, if its picture has not changed."""
     glimpse: Glimpse | None = None
     first: Detection | None = None
+    foreground_s: float = 0.0
     has_stirred: bool = False
     probability: float = 0.0
     """A running mean of both networks' opinion."""
     verdicts: deque[float] = field(default_factory=lambda: deque(maxlen=VERDICTS_KEPT))
     """The verifier's latest log odds."""
+    verified: Detection | None = None
     unverified_s: float = 0.0
     patience_s: float = 0.0
     is_mirror_next: bool = True
@@ -93,8 +96,10 @@ class Track:
         if self.unseen_s > 0:
             seen_velocity = complex(head.x - self.head.x, head.y - self.head.y) / self.unseen_s
             self.velocity += 0.6 * (seen_velocity - self.velocity)
-        if not self.has_stirred and (self.first is None or head.gap_to(self.first) > STIRRED_HEADS):
-            self.has_stirred = foreground.share(head.x, head.y, head.height / 3) > STIRRED_SHARE
+        if not self.has_stirred and foreground.share(head.x, head.y, head.height / 3) > STIRRED_SHARE:
+            self.foreground_s += self.unseen_s
+            has_come = self.first is None or head.gap_to(self.first) > STIRRED_HEADS
+            self.has_stirred = has_come or self.foreground_s > STIRRED_S
         self.first = self.first or head
         self.unverified_s += self.unseen_s
         self.head, self.unseen_s = head, 0.0
@@ -107,10 +112,16 @@ class Track:
 
     def weigh(self, verifier: Verifier, pyramid: Pyramid) -> None:
         """Updates the probability after a sighting, and asks the verifier if that is due."""
-        if self.unverified_s >= self.patience_s:
+        if self.unverified_s >= (VERIFY_S if self._may_look_better() else self.patience_s):
             self._verify(verifier, pyramid)
         probability = probability_of(joint_log_odds(self.head.probability, self._verdict()))
         self.probability += (0.3 if self.probability else 1) * (probability - self.probability)
+
+    def _may_look_better(self) -> bool:
+        """Tells whether the verifier was in doubt, and the head has moved on since."""
+        if self.verified is None or self.verdicts[-1] > SURE_LOG_ODDS:
+            return False
+        return self.head.gap_to(self.verified) > MOVED_HEADS
 
     def _verify(self, verifier: Verifier, pyramid: Pyramid) -> None:
         window = body_window(self.head.centre, self.head.height, self.axes)
@@ -126,7 +137,7 @@ class Track:
         if verdict > SURE_LOG_ODDS:
             self.patience_s = min(self.patience_s * PATIENCE_GROWTH, MAX_VERIFY_S)
         self.verdicts.append(verdict)
-        self.unverified_s = 0.0
+        self.verified, self.unverified_s = self.head, 0.0
 
     def _verdict(self) -> float:
         return sum(self.verdicts) / len(self.verdicts)

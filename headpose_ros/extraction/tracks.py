@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.extraction.finder import SAME_HEAD, Detection, Finder, distinct
+from headpose_ros.extraction.finder import MIN_HEAD_PX, SAME_HEAD, Detection, Finder, distinct
 from headpose_ros.extraction.foreground import Foreground
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.sweep import Sweep, is_above_floor
@@ -17,8 +17,6 @@ from headpose_ros.extraction.track import Track
 from headpose_ros.extraction.verifier import Verifier
 from headpose_ros.geometry.camera import Camera
 
-MIN_HEAD_PX = 8
-"""Below this, any speck looks like a head when it is enlarged."""
 MAX_GAP_S = 0.6
 """A head unseen for longer is lost, and after such a gap between images all of it is searched."""
 RELIT_S = 1.5
@@ -29,7 +27,7 @@ BELIEVED, ABANDONED = 0.2, 0.1
 """The probability at which a track starts, and the running mean at which it ends. Both are low,
 since fusion knows better than one camera. What has never stirred needs twice as much."""
 LIKELY = 0.6
-REJECTED_S, UNCHANGED_S = 2.0, 60.0
+REJECTED_S, UNCHANGED_S = 2.0, 30.0
 """What was plainly no head is not looked at for this long, or while its picture is unchanged."""
 BODY_LENGTH, BODY_WIDTH = 6.0, 2.2
 """In head heights: the foreground below a known head that is nobody new."""
@@ -84,7 +82,7 @@ class CameraTracker:
     def _tiles(self, elapsed_s: float) -> list[Window]:
         self._swept_s += elapsed_s
         if self._foreground.is_fresh:
-            self._sweep.note_change(self._unexplained(), self._foreground.scale)
+            self._sweep.note_change(self._foreground.mask, self._unexplained(), self._foreground.scale)
             self._sweep.note_sizes([t.head.height for t in self._seen() if t.promise > LIKELY])
         is_relit = self._foreground.has_started_anew and self._swept_s > RELIT_S
         if elapsed_s > MAX_GAP_S or is_relit:
@@ -188,14 +186,14 @@ class CameraTracker:
         return 0 <= head.x < width and 0 <= head.y < height and head.height >= MIN_HEAD_PX
 
     def _unexplained(self) -> Array:
-        """Returns the integral image of the foreground that is no known person."""
-        mask, scale = self._foreground.mask // 255, self._foreground.scale
+        """Returns the foreground that is no known person."""
+        mask, scale = self._foreground.mask.copy(), self._foreground.scale
         for track in (track for track in self._seen() if track.probability > LIKELY):
             top, height = track.head.centre * scale, track.head.height * scale
             feet = top + BODY_LENGTH * height * track.axes[:, 1]
             ends = np.array([top, feet]).astype(int).tolist()
             cv2.line(mask, ends[0], ends[1], 0, math.ceil(BODY_WIDTH * height))
-        return cv2.integral(mask)
+        return mask
 
 
 def _cost(expected: Detection, head: Detection) -> float:
