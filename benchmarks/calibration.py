@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,7 +19,8 @@ from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.observations import Correction
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.recording import REFERENCE_FILE, Recording, open_unchecked
-from headpose_ros.results.tables import PoseRow, read_rows
+from headpose_ros.results.rows import PoseRow
+from headpose_ros.results.tables import read_rows
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import Room
 from headpose_ros.room_setup.from_people.calibration import Calibration, calibrate
@@ -181,7 +182,7 @@ def _run(
     recording: Recording,
     cameras: Mapping[str, Camera],
     clocks_s: Mapping[str, float],
-    reference: list[PoseRow],
+    reference: Sequence[PoseRow],
     span_s: tuple[float | None, float | None],
 ) -> tuple[Outcome, Health]:
     placed = replace(recording, room=Room.of(cameras.values()))

@@ -14,7 +14,8 @@ from headpose_ros.files.output import staged
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.recording import REFERENCE_FILE, Recording, open_recording
 from headpose_ros.recordings.writers import write_videos
-from headpose_ros.results.tables import PoseRow, read_rows
+from headpose_ros.results.rows import PoseRow
+from headpose_ros.results.tables import read_rows
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.film import Film, Script
 from headpose_ros.simulation.sensor import NOISE_LEVELS
@@ -37,7 +38,7 @@ class Take:
         if self.changed_reference is not None:
             return self.changed_reference
         path = self.recording.path / REFERENCE_FILE
-        return read_rows(path) if path.exists() else []
+        return list(read_rows(path)) if path.exists() else []
 
     def scaled(self, size: tuple[int, int]) -> "Take":
         def frames() -> Iterator[Frame]:

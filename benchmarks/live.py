@@ -1,4 +1,4 @@
-"""Four cameras at 15 fps through eleven separate nodes, with the replay on the same machine."""
+"""Cameras at 15 fps through separate nodes, with the replay on the same machine."""
 
 import os
 import subprocess
@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +21,16 @@ from benchmarks.speed import four_people
 from headpose_ros import msg
 from headpose_ros.evaluation.metrics import score
 from headpose_ros.evaluation.references import compare_with
+from headpose_ros.geometry import angles
+from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.nodes.graph import STAY_ON_THIS_MACHINE, RecordOptions, ViewOptions, room_nodes
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.run import RUN_FILE
 from headpose_ros.results.stored import read_results
+from headpose_ros.simulation.film import Film
 
+AIM = np.array([0, 0, 0.9])
 PAGE = ViewOptions(port=18_731)
 WHEN_IDLE = 'echo 19 > /proc/self/autogroup; exec chrt --idle 0 "$@"'
 """Linux shares the cores between sessions first, and the browser is one of its own."""
@@ -35,10 +40,30 @@ def measure(data: Data) -> None:
     os.environ.update(STAY_ON_THIS_MACHINE)
     rclpy.init(args=[])
     recording = four_people(data).recording
-    rows = [["No page", *_delays(recording, None)], ["The page open", *_delays(recording, PAGE)]]
+    runs = {
+        "Four cameras": (recording, None),
+        "The same, with the page open": (recording, PAGE),
+        "Eight cameras": (_with_eight_cameras(data), None),
+    }
+    rows = [[name, *_delays(*run)] for name, run in runs.items()]
     publish("live", ["", "Frames processed", "Median delay", "95% within", "Largest node"], rows)
     with tempfile.TemporaryDirectory() as folder:
         _session(recording, Path(folder) / "session", Path(folder) / "again")
+
+
+def _with_eight_cameras(data: Data) -> Recording:
+    """Returns the same film with a further camera in the middle of each wall."""
+
+    def eight_cameras(film: Film) -> None:
+        for one, other in list(pairwise(sorted(film.cameras, key=_bearing) * 2))[:4]:
+            placement = Placement.looking_at((one.position + other.position) / 2, AIM)
+            film.cameras.append(Camera(f"beside_{one.name}", one.lens, placement))
+
+    return data.directed(data.scripts(4, seconds=30)[0], eight_cameras).recording
+
+
+def _bearing(camera: Camera) -> float:
+    return angles.azimuth(camera.position)
 
 
 def _session(recording: Recording, session: Path, again: Path) -> None:

@@ -13,6 +13,7 @@ from benchmarks.report import publish
 from headpose_ros.observations import SECOND, Episode
 from headpose_ros.recordings.recording import REFERENCE_FILE
 from headpose_ros.results.episodes import write_episodes
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import (
     ATTENTION_FILE,
     POSES_FILE,
@@ -20,7 +21,7 @@ from headpose_ros.results.run import (
     describe,
     provenance_of,
 )
-from headpose_ros.results.tables import POSE_COLUMNS, TRUTH_COLUMNS, PoseRow, write_rows
+from headpose_ros.results.tables import POSE_COLUMNS, TRUTH_COLUMNS, write_rows
 from headpose_ros.room.room import Room
 from headpose_ros.room.targets import person_target
 from headpose_ros.simulation.behaviour import crowd

@@ -13,7 +13,7 @@ from headpose_ros.geometry import angles
 from headpose_ros.mocap.registration import Mounting, Registration, Transform
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.bag_writer import BagWriter
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow
 
 LATE_S, MOUNTING_DEG, ABOVE_EARS_M = 0.4, 15, 0.1
 Y_UP = Transform(Rotation.from_euler("xz", [90, 35], degrees=True), np.array([1.2, -0.7, 0.05]))

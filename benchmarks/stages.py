@@ -17,8 +17,8 @@ from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.geometry import circular
 from headpose_ros.observations import SECOND, HeadCrops, HeadPoses, HeadViews
 from headpose_ros.results.given_heads import GivenHeads
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import pose_rows
-from headpose_ros.results.tables import PoseRow
 from headpose_ros.settings import Settings
 
 

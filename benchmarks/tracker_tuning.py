@@ -11,8 +11,8 @@ from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import score
 from headpose_ros.fusion.candidate import Odds
 from headpose_ros.observations import HeadViews
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import pose_rows
-from headpose_ros.results.tables import PoseRow
 from headpose_ros.settings import Settings
 
 CHOICES = {

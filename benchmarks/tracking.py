@@ -16,8 +16,8 @@ from headpose_ros.fusion.occlusion import hidden_shares
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.observations import SECOND, Frame, HeadViews
 from headpose_ros.recordings.recording import open_recording
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import pose_rows
-from headpose_ros.results.tables import PoseRow
 from headpose_ros.settings import Settings
 
 DEFAULT, PEOPLE = Settings(), 8

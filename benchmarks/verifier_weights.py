@@ -10,11 +10,10 @@ from scipy.special import log_expit, logit
 
 from benchmarks.data import Data, Take
 from headpose_ros.arrays import Array
-from headpose_ros.extraction.finder import Finder, distinct
+from headpose_ros.extraction.finder import MIN_HEAD_PX, Finder, distinct
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.sweep import Sweep
 from headpose_ros.extraction.track import WINDOW_HEAD_PX, WINDOW_PX
-from headpose_ros.extraction.finder import MIN_HEAD_PX
 from headpose_ros.extraction.verifier import Verifier, body_window
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.models import Models

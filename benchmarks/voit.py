@@ -18,7 +18,7 @@ from headpose_ros.models import SHIPPED
 from headpose_ros.observations import HeadView
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.results.given_heads import GivenHeads
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.settings import Alignment, Estimator, Rule, Settings, Smoothing
 from headpose_ros.simulation.film import Film
 from headpose_ros.training.crops import Examples

@@ -16,7 +16,7 @@ from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M, STANDARD_CROP_HEADS
 from headpose_ros.observations import SECOND
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow
 
 SIDE = 224
 MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])

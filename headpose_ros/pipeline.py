@@ -4,7 +4,6 @@ image → HeadExtractor → PoseEstimator → Fuser → poses
         └──── once per camera ──────┘
 """
 
-import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 
@@ -13,6 +12,7 @@ import numpy as np
 from headpose_ros.errors import InputError
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.extraction.extractor import HeadExtractor
+from headpose_ros.forking import CAN_FORK
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.fusion.health.monitor import HealthMonitor
 from headpose_ros.fusion.health.verdict import Health
@@ -40,7 +40,7 @@ class Pipeline:
             time_offsets_s={n: f.time_offset_s for n, f in cameras.items()}
         )
         self.first_stamp_ns = first_stamp_ns
-        self._can_fork = sys.platform == "linux" and settings.device == Device.CPU
+        self._can_fork = CAN_FORK and settings.device == Device.CPU
 
     def add(self, frame: Frame) -> list[HeadPoses]:
         """Returns the instants that this frame completes: usually one per round of cameras."""

@@ -101,7 +101,9 @@ def main() -> None:
     for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _stop)
-    atexit.register(gc.freeze)  # or leaving takes a tenth of a second, to collect what ends anyway
+    # Most of what is made stays, as imports do, or goes by itself, as the lines of a table do.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     split = sys.argv.index("--ros-args") if "--ros-args" in sys.argv else len(sys.argv)
     try:
         app_for(sys.argv[1:split])(sys.argv[1:split], prog_name="headpose", obj=sys.argv[split:])

@@ -1,6 +1,7 @@
 """Makes a new result of stored poses and other targets."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from headpose_ros.recordings.recorded_tf import RecordedTf
 from headpose_ros.results.episodes import episodes_of, write_episodes
 from headpose_ros.results.folder import ResultFolder
 from headpose_ros.results.instants import instants_of
+from headpose_ros.results.rows import PoseRow, column
 from headpose_ros.results.run import (
     ATTENTION_FILE,
     FORMAT_VERSION,
@@ -25,7 +27,7 @@ from headpose_ros.results.run import (
     RUN_FILE,
 )
 from headpose_ros.results.stored import Results
-from headpose_ros.results.tables import POSE_COLUMNS, PoseRow, write_rows
+from headpose_ros.results.tables import POSE_COLUMNS, write_rows
 from headpose_ros.room.room import Room
 from headpose_ros.room.target_entries import entries_of, targets_of, with_cameras_named
 from headpose_ros.settings import Settings
@@ -66,9 +68,9 @@ def _room_of(results: Results, file: Path) -> Room:
     return replace(room, targets=targets, settings=settings).lifted(results.lift_m)
 
 
-def _numbered(rows: list[PoseRow]) -> tuple[list[PoseRow], list[str]]:
+def _numbered(rows: Sequence[PoseRow]) -> tuple[Sequence[PoseRow], list[str]]:
     """Numbers people who have names, and returns those too."""
-    names = list(dict.fromkeys(row.person for row in rows))
+    names = list(dict.fromkeys(column(rows, "person")))
     if all(name.isdecimal() and name == str(int(name)) for name in names):
         return rows, []
     numbers = {name: str(number) for number, name in enumerate(names)}

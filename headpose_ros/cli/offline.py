@@ -11,7 +11,6 @@ from headpose_ros.cli.hindsight import Hindsight, corrected_recording
 from headpose_ros.cli.printing import aligned
 from headpose_ros.drawing.contact_sheet import contact_sheets
 from headpose_ros.drawing.saving import save_pictures
-from headpose_ros.drawing.video import write_annotated_video
 from headpose_ros.errors import InputError
 from headpose_ros.files.output import sign, staged
 from headpose_ros.files.progress import progress
@@ -24,9 +23,9 @@ from headpose_ros.recordings.recorded_tf import RecordedTf
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.folder import ResultFolder
 from headpose_ros.results.recorded_heads import recorded_heads
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import CONTACT_SHEETS, Run
 from headpose_ros.results.stored import Results
-from headpose_ros.results.tables import PoseRow
 from headpose_ros.room.calibration import CALIBRATION_FILE
 
 MAX_RESTARTS = 3
@@ -125,6 +124,8 @@ def save_video(
     results: Results, recording: Recording, first_ns: int, inputs: Collection[Path] = ()
 ) -> None:
     """Draws a stored result into the images that it was made from."""
+    from headpose_ros.drawing.video import write_annotated_video
+
     with staged(results.folder, inputs) as stage:
         write_annotated_video(stage / POSES_VIDEO, recording, results, first_ns)
         sign(stage / POSES_VIDEO)

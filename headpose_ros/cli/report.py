@@ -30,7 +30,7 @@ def report(
     from headpose_ros.recordings.recording import REFERENCE_FILE
     from headpose_ros.report.page import MAX_RUNS, Column, write_report
     from headpose_ros.results.run import REPORT_FILE
-    from headpose_ros.results.stored import folder_of, read_results
+    from headpose_ros.results.stored import folder_of
     from headpose_ros.room.room import split_names
 
     if len(runs) > MAX_RUNS:
@@ -49,7 +49,7 @@ def report(
     own = [f / REFERENCE_FILE if (f / REFERENCE_FILE).exists() else None for f in folders]
     references = cycle(reference or own)
     columns = [
-        Column.of(title, read_results(run), next(references), labels, partial_reference)
+        Column.of(title, run, next(references), labels, partial_reference)
         for title, run in zip(titles, runs, strict=True)
     ]
     with staged(out.parent) as stage:

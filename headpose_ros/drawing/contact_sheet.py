@@ -14,8 +14,8 @@ from headpose_ros.geometry import angles
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.recording import Recording
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.stored import Results
-from headpose_ros.results.tables import PoseRow
 
 TILE_PX, CAPTION_PX, MARGIN_PX = 96, 20, 64
 COLUMNS, ROWS_PER_PAGE, MAX_LINES = 14, 30, 4

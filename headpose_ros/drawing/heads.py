@@ -13,7 +13,7 @@ from headpose_ros.geometry import angles
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.observations import Episode
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.room.targets import Target, person_target
 
 Colour = tuple[int, int, int]

@@ -16,6 +16,7 @@ from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.recordings.video import VideoWriter
 from headpose_ros.results.frame_rates import usual_interval
+from headpose_ros.results.rows import column
 from headpose_ros.results.stored import Results
 from headpose_ros.results.trajectories import Trajectories
 
@@ -43,7 +44,7 @@ def annotated_frames(
     height = round(width * min(1, max(c.size[1] / c.size[0] for c in cameras)) / 2) * 2
     size = (math.ceil(len(cameras) / columns) * height, VIEWS_WIDTH + PLAN_WIDTH)
     canvas = np.zeros((*size, 3), np.uint8)
-    places = np.array([row.position for row in rows]).reshape(-1, 3)
+    places = column(rows, "position")
     plan = FloorPlan(cameras, places, (PLAN_WIDTH, len(canvas)), results.targets)
     looks = [episode for episode in results.episodes if episode.kind == "attention"]
     spans = np.array([look.span_s for look in looks]).reshape(-1, 2)

@@ -10,7 +10,8 @@ from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.results.labels import Labels
-from headpose_ros.results.tables import MOUNTING, Fit, PoseRow, column
+from headpose_ros.results.rows import Fit, indices_by
+from headpose_ros.results.tables import MOUNTING
 
 OF_FOUND = (
     "distance_m",
@@ -37,36 +38,39 @@ def head_table(
 
     `labels` name the result's person numbers.
     """
-    truths, founds = [t for t, _ in comparison.pairs], [f for _, f in comparison.pairs]
-    everyone = truths + comparison.missed
-    table = np.zeros(len(everyone), FIELDS)
-    table["time_s"], table["person"] = column(everyone, "time_s"), [r.person for r in everyone]
-    table["head_px"], table["label"] = _largest_px(_positions(everyone), cameras), ""
-    for name in OF_FOUND:
+    truths, founds, missed = comparison.truths, comparison.founds, comparison.missed
+
+    def of_everyone(name: str) -> Array:
+        return np.concatenate([truths.column(name), missed.column(name)])
+
+    order = np.argsort(of_everyone("time_s"), kind="stable")
+    table = np.zeros(len(order), FIELDS)
+    table["time_s"], table["person"] = of_everyone("time_s")[order], of_everyone("person")[order]
+    table["head_px"], table["label"] = _largest_px(of_everyone("position"), cameras)[order], ""
+    for name in (*OF_FOUND, "fitted_offset_deg", "fitted_clock_s"):
         table[name] = np.nan
-    unfitted = Fit()
-    fits = [comparison.fits.get(row.person, unfitted) for row in everyone]
-    table["is_fitted"] = [bool(fit.parts) for fit in fits]
-    table["hides_bias"] = [MOUNTING in fit.parts for fit in fits]
-    table["fitted_offset_deg"] = np.array([fit.offset_deg for fit in fits], float)
-    table["fitted_clock_s"] = np.array([fit.clock_s for fit in fits], float)
+    for person, own in indices_by(table["person"]).items():
+        fit = comparison.fits.get(person, Fit())
+        table["is_fitted"][own], table["hides_bias"][own] = bool(fit.parts), MOUNTING in fit.parts
+        table["fitted_offset_deg"][own], table["fitted_clock_s"][own] = fit.offset_deg, fit.clock_s
 
-    found = table[: len(founds)]
-    yaws, true_yaws = column(founds, "yaw"), column(truths, "yaw")
-    found["is_found"], found["is_switch"] = True, _switches(comparison)
-    found["distance_m"] = np.linalg.norm(_positions(founds) - _positions(truths), axis=1)
-    found["yaw_error"] = angles.difference(yaws, true_yaws)
-    for angle in ("tilt", "roll"):
-        found[f"{angle}_error"] = angles.difference(column(founds, angle), column(truths, angle))
-    found["yaw_std"], found["views"] = column(founds, "yaw_std"), column(founds, "views")
-    found["label"] = [labels.of(row.person, row.time_s) if labels else "" for row in founds]
+    found = np.argsort(order)[: len(founds)]
+    yaws, true_yaws = founds.column("yaw"), truths.column("yaw")
+    table["is_found"][found], table["is_switch"][found] = True, _switches(comparison)
+    offsets = founds.column("position") - truths.column("position")
+    table["distance_m"][found] = np.linalg.norm(offsets, axis=1)
+    for angle in ("yaw", "tilt", "roll"):
+        table[f"{angle}_error"][found] = angles.difference(
+            founds.column(angle), truths.column(angle)
+        )
+    table["yaw_std"][found], table["views"][found] = (
+        founds.column("yaw_std"),
+        founds.column("views"),
+    )
+    table["label"][found] = (labels or Labels()).of_rows(founds)
     is_right = circular.class_of(yaws, 8) == circular.class_of(np.nan_to_num(true_yaws), 8)
-    found["has_right_class"] = np.where(np.isnan(true_yaws), np.nan, is_right)
-    return table[np.argsort(table["time_s"], kind="stable")]
-
-
-def _positions(rows: Sequence[PoseRow]) -> Array:
-    return column(rows, "position").reshape(-1, 3)
+    table["has_right_class"][found] = np.where(np.isnan(true_yaws), np.nan, is_right)
+    return table
 
 
 def _largest_px(positions: Array, cameras: Sequence[Camera]) -> Array:
@@ -79,11 +83,10 @@ def _largest_px(positions: Array, cameras: Sequence[Camera]) -> Array:
     return largest
 
 
-def _switches(comparison: Comparison) -> list[bool]:
+def _switches(comparison: Comparison) -> Array:
     """Tells whether a person of the reference is matched to another number than before."""
-    numbers: dict[str, str] = {}
-    switches = []
-    for truth, found in comparison.pairs:
-        switches.append(numbers.get(truth.person, found.person) != found.person)
-        numbers[truth.person] = found.person
+    numbers = comparison.founds.column("person")
+    switches = np.zeros(len(numbers), bool)
+    for own in indices_by(comparison.truths.column("person")).values():
+        switches[own[1:]] = numbers[own[1:]] != numbers[own[:-1]]
     return switches

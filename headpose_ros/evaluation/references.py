@@ -15,9 +15,10 @@ from headpose_ros.files.text import read_yaml
 from headpose_ros.files.validation import validated
 from headpose_ros.recordings.recording import REFERENCE_FILE
 from headpose_ros.results.frame_rates import usual_interval
+from headpose_ros.results.rows import Fit, PoseRow, PoseTable, column
 from headpose_ros.results.run import FIT_SUFFIX, fit_file_of
 from headpose_ros.results.stored import Results
-from headpose_ros.results.tables import FIT_PARTS, Fit, PoseRow, column, read_rows
+from headpose_ros.results.tables import FIT_PARTS, read_rows
 
 ROWS_PER_FRAME = 3
 """Of a reference from motion capture: enough to be interpolated to any run of its cameras."""
@@ -37,38 +38,47 @@ class _FitFile(BaseModel):
 
 def compare_with(results: Results, reference: Path) -> Comparison:
     """Reads a reference, and pairs its heads with those of a result."""
-    rows, truth = results.rows, read_reference(reference, results.folder, results.frame_s)
+    return compare_with_rows(results, reference, read_reference(reference))
+
+
+def compare_with_rows(results: Results, reference: Path, truth: PoseTable) -> Comparison:
+    """Does the same with a reference that has been read."""
+    rows = results.rows
+    if truth and _looks_fitted(truth, results.frame_s):  # it may have been renamed or moved
+        folders = _table_at(reference).parent, results.folder
+        truth = _with_fits(truth, [f for at in folders for f in sorted(at.glob(f"*{FIT_SUFFIX}"))])
     if rows and truth:
         start_s, end_s = rows[0].time_s, rows[-1].time_s
         if end_s <= results.end_s < math.inf:
             start_s, end_s = min(0, start_s), results.end_s
         require_same_clock(reference, truth, (start_s, end_s), results.frame_s)
     from_s, until_s = results.span_s
-    truth = [row for row in truth if (from_s or -math.inf) <= row.time_s < (until_s or math.inf)]
-    return compare(rows, truth, results.frame_rate)
+    first, last = np.searchsorted(
+        truth.column("time_s"), [from_s or -math.inf, until_s or math.inf]
+    )
+    return compare(rows, truth[first:last], results.frame_rate)
 
 
-def read_reference(path: Path, run: Path | None = None, frame_s: float = 0) -> list[PoseRow]:
-    """Reads a table, or the folder that holds it.
-
-    A table of format 1 does not say that it was fitted, but a file beside it does. With the folder
-    and the frame interval of its `run`, that is also found after the table was renamed or moved.
-    """
-    table = path / REFERENCE_FILE if path.is_dir() else path
-    if not table.exists():
+def read_reference(path: Path) -> PoseTable:
+    """Reads a table, or the folder that holds it."""
+    if not (table := _table_at(path)).exists():
         raise InputError(
             f"{table}: no such file; name a table of true poses, "
             "or make one with `headpose reference`"
         )
-    rows = read_rows(table)
-    if not rows or rows[0].fit:
-        return rows
-    files = [fit_file_of(table)]
-    if run and _looks_fitted(rows, frame_s):
-        files += [*sorted(table.parent.glob(f"*{FIT_SUFFIX}")), *sorted(run.glob(f"*{FIT_SUFFIX}"))]
-    for fits in (_read_fits(file) for file in files if file.exists()):
-        if all(row.person in fits for row in rows):
-            return [replace(row, fit=fits[row.person]) for row in rows]
+    return _with_fits(read_rows(table), [fit_file_of(table)])
+
+
+def _table_at(path: Path) -> Path:
+    return path / REFERENCE_FILE if path.is_dir() else path
+
+
+def _with_fits(rows: PoseTable, files: list[Path]) -> PoseTable:
+    """A table of format 1 does not say that it was fitted, but one of these files may."""
+    if rows and not rows[0].fit:
+        for fits in (_read_fits(file) for file in files if file.exists()):
+            if fits.keys() >= set(rows.column("person")):
+                return PoseTable.of([replace(row, fit=fits[row.person]) for row in rows])
     return rows
 
 

@@ -18,6 +18,7 @@ from headpose_ros.files.names import Names
 from headpose_ros.files.records import write_table
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.results.labels import Labels
+from headpose_ros.results.rows import indices_by
 
 SIZES_PX = (0, 15, 20, 30, 45, 65, np.inf)
 GROUPINGS = {"person": "Reference person", "views": "Views", "head_px": "Head size"}
@@ -81,20 +82,17 @@ class Study:
     @cached_property
     def groups(self) -> dict[str, dict[str, Score]]:
         heads = self.heads
-        names, owners = np.unique(
-            np.where(heads["label"] == "", heads["person"], heads["label"]).astype(str),
-            return_inverse=True,
-        )
-        by_person = {str(name): score_table(heads[owners == n]) for n, name in enumerate(names)}
+        owned = indices_by(np.where(heads["label"] == "", heads["person"], heads["label"]))
+        by_person = {name: score_table(heads.take(owned[name])) for name in sorted(owned)}
         by_views = {}
         for views in np.unique(heads["views"][heads["is_found"]]):
             # A missed head has no views, so the share found is that of all heads.
             seen = heads["views"] == views
             by_views[f"{views:.0f}"] = replace(
-                score_table(heads[seen]), found=seen.mean(), found_margin=None
+                score_table(heads.compress(seen)), found=seen.mean(), found_margin=None
             )
         by_size = {
-            f"{low} to {high}".replace("to inf", "and up"): score_table(heads[within])
+            f"{low} to {high}".replace("to inf", "and up"): score_table(heads.compress(within))
             for low, high in pairwise(SIZES_PX)
             if (within := (low <= heads["head_px"]) & (heads["head_px"] < high)).any()
         }

@@ -35,9 +35,9 @@ def _annotations(people: Participants) -> Iterator[Annotation]:
         yield from (Annotation(name, PRESENT, PRESENT, *visit) for visit in visits)
     for episode in people.episodes:
         for name in episode.people:
-            others = [other for other in episode.people if other != name]
-            value = others[0] if episode.kind == "mutual" else episode.target
-            yield Annotation(name, episode.kind, value, episode.start_s, episode.end_s)
+            yield Annotation(
+                name, episode.kind, episode.target_of(name), episode.start_s, episode.end_s
+            )
 
 
 def write_elan(path: Path, folder: Path, people: Participants, media: Sequence[Medium]) -> None:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import av
 
-from headpose_ros.files.names import spelled_as
-from headpose_ros.recordings import video
-from headpose_ros.recordings.footage import POSES_VIDEO, camera_name, footage_in
+from headpose_ros.recordings.footage import POSES_VIDEO, VIDEO_SUFFIXES, camera_name, footage_in
+from headpose_ros.results.footage import cameras_of
 from headpose_ros.results.stored import Results
 
 MAX_VIDEOS = 4
@@ -28,17 +27,13 @@ def media_of(results: Results, recording: Path | None) -> list[Medium]:
     """Returns the annotated video and the cameras' own, those that start first in front."""
     recording = recording or results.recording
     files = footage_in(recording) if recording and recording.is_dir() else [recording]
-    names = [camera.name for camera in results.cameras]
+    videos = {
+        camera_name(f): f for f in files if f and f.is_file() and f.suffix.lower() in VIDEO_SUFFIXES
+    }
     offsets_s = {
-        file: results.time_offsets_s.get(name, 0)
-        for file in files
-        if file and file.is_file() and file.suffix.lower() in video.SUFFIXES
-        if (
-            name := names[0]
-            if len(files) == len(names) == 1
-            else spelled_as(camera_name(file), names)
-        )
-        in names
+        videos[name]: results.time_offsets_s.get(camera, 0)
+        for name, camera in cameras_of(results, [camera_name(f) for f in files if f]).items()
+        if name in videos
     }
     # Times count from the first frame, and frames before 0 are left out.
     origin_s = max(0, min(offsets_s.values(), default=0))

@@ -66,9 +66,8 @@ def _episodes(people: Participants) -> Iterator[Line]:
     """Gives an episode a row for each who takes part. The target of a mutual one is the other."""
     for number, episode in enumerate(people.episodes, start=1):
         for name in episode.people:
-            target, kind = episode.target, _kind(episode.is_at_person)
-            if episode.kind == "mutual":
-                target, kind = next(other for other in episode.people if other != name), _kind(True)
+            target = episode.target_of(name)
+            kind = _kind(episode.is_at_person or episode.kind == "mutual")
             times_s = episode.start_s, episode.end_s, episode.length_s
             yield [name, number, episode.kind, target, kind, *times_s, episode.confidence]
 

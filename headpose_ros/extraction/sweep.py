@@ -76,7 +76,7 @@ class Sweep:
         )
         sums = cv2.integral(cv2.merge([foreground, unexplained]))
         areas = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-        is_lively, self._has_change = areas.T > 255 * CHANGE_PX * (scale * self._steps) ** 2
+        is_lively, self._has_change = 255 * CHANGE_PX * (scale * self._steps) ** 2 < areas.T
         self._quiet_s[is_lively] = QUIET_S[0]
 
     def note_sizes(self, heights_px: list[float]) -> None:

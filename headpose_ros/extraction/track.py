@@ -96,7 +96,10 @@ class Track:
         if self.unseen_s > 0:
             seen_velocity = complex(head.x - self.head.x, head.y - self.head.y) / self.unseen_s
             self.velocity += 0.6 * (seen_velocity - self.velocity)
-        if not self.has_stirred and foreground.share(head.x, head.y, head.height / 3) > STIRRED_SHARE:
+        if (
+            not self.has_stirred
+            and foreground.share(head.x, head.y, head.height / 3) > STIRRED_SHARE
+        ):
             self.foreground_s += self.unseen_s
             has_come = self.first is None or head.gap_to(self.first) > STIRRED_HEADS
             self.has_stirred = has_come or self.foreground_s > STIRRED_S

@@ -28,7 +28,8 @@ BELIEVED, ABANDONED = 0.2, 0.1
 since fusion knows better than one camera. What has never stirred needs twice as much."""
 LIKELY = 0.6
 REJECTED_S, UNCHANGED_S = 2.0, 30.0
-"""What was plainly no head is not looked at for this long, or while its picture is unchanged."""
+"""What was plainly no head is not looked at for the first time. Nothing that was refused is for
+the second, while its picture is unchanged."""
 BODY_LENGTH, BODY_WIDTH = 6.0, 2.2
 """In head heights: the foreground below a known head that is nobody new."""
 MAX_CANDIDATES = 64
@@ -82,7 +83,9 @@ class CameraTracker:
     def _tiles(self, elapsed_s: float) -> list[Window]:
         self._swept_s += elapsed_s
         if self._foreground.is_fresh:
-            self._sweep.note_change(self._foreground.mask, self._unexplained(), self._foreground.scale)
+            self._sweep.note_change(
+                self._foreground.mask, self._unexplained(), self._foreground.scale
+            )
             self._sweep.note_sizes([t.head.height for t in self._seen() if t.promise > LIKELY])
         is_relit = self._foreground.has_started_anew and self._swept_s > RELIT_S
         if elapsed_s > MAX_GAP_S or is_relit:
@@ -99,7 +102,7 @@ class CameraTracker:
             self._tracks = [track for track in self._tracks if track not in rivals] + [suspect]
             if suspect.probability > LIKELY:
                 self._sweep.note_head(suspect.head)
-        elif suspect.verdicts and suspect.promise < ABANDONED:
+        elif suspect.verdicts and suspect.promise < BELIEVED:
             suspect.keep_glimpse(pyramid)
             self._rejected.append(suspect)
 
@@ -135,7 +138,8 @@ class CameraTracker:
                 track.miss()
         self._aim(list(found))
         for track in found:
-            track.weigh(self._verifier, pyramid)
+            if track.verdicts or not self._is_rejected(track.head, pyramid):
+                track.weigh(self._verifier, pyramid)
 
     def _aim(self, tracks: list[Track]) -> None:
         """Works out where in the room the tracks' heads are seen, and which way is down there."""
@@ -176,7 +180,8 @@ class CameraTracker:
 
     def _is_rejected(self, head: Detection, pyramid: Pyramid) -> bool:
         return any(
-            track.unseen_s < REJECTED_S or track.looks_unchanged(pyramid)
+            (track.promise < ABANDONED and track.unseen_s < REJECTED_S)
+            or track.looks_unchanged(pyramid)
             for track in self._rejected
             if head.repeats(track.head)
         )

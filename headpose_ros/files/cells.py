@@ -20,6 +20,19 @@ SUMMARY = re.compile(
     r"|(.* total|gesamt\w*|summe|mittelwert|ergebnis|somme|moyenne|totaal|suma|итого|合计|合計)\W*"
 )
 """What spreadsheets, and their users, call a row that sums up the others."""
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def cell_text(name: str) -> str:
+    """Guards a user's name with an apostrophe, so that no spreadsheet runs it.
+
+    `unguarded` removes it.
+    """
+    return f"'{name}" if name.lstrip("' ").startswith(FORMULA_STARTS) else name
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and cell_text(cell[1:]) == cell else cell
 
 
 def decimal_mark(cells: Iterable[str]) -> str:

@@ -6,31 +6,37 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import TextIO
 
 from headpose_ros.errors import InputError
-from headpose_ros.files.cells import Record, Table, decimal_mark
+from headpose_ros.files.blocks import Block, Line
+from headpose_ros.files.cells import FORMULA_STARTS, Record, Table, cell_text, decimal_mark
 from headpose_ros.files.text import read_text
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_LINES, SAMPLE_LINES = 50, 200
 COMMENT = re.compile(r"#(?![A-Z0/]+[!?]?$)")
 """But not a spreadsheet's #N/A or #DIV/0!, whose row must not vanish."""
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-Line = tuple[int, list[str]]
-"""Its number in the file, and its cells."""
+BLOCK_LINES = 500
 
 
 def read_records(path: Path, required: Sequence[str]) -> Iterator[Record]:
     """Yields the lines below the header, whatever the separator and whatever stands above it."""
+    return (record for block in read_blocks(path, required) for record in block)
+
+
+def read_blocks(path: Path, required: Sequence[str]) -> Iterator[Block]:
+    """Yields the same lines many at a time, for tables that can be long."""
     text = read_text(path)
     separator, header_line, header = _find_header(path, text, required)
     lines = split_lines(path, text, separator, header_line)
-    return records_of(path, lines, header, required)
+    return blocks_of(path, lines, header, required)
 
 
 def split_lines(path: Path, text: str, separator: str, after: int = 0) -> Iterator[Line]:
     """Yields those lines that hold anything, below line number `after`."""
-    source = io.StringIO(text)
+    source = _lines(text)
+    del text  # a long table need not be held twice
     for _ in range(after):
         source.readline()
     reader, number = csv.reader(source, delimiter=separator, skipinitialspace=True), after + 1
@@ -39,7 +45,7 @@ def split_lines(path: Path, text: str, separator: str, after: int = 0) -> Iterat
             last = after + reader.line_num
             if last > number and _swallows_rows(line, separator):
                 raise InputError(f'{path}, line {number}: a " is not closed; close or remove it')
-            cells = [cell.strip() for cell in line]
+            cells = list(map(str.strip, line))
             if any(cells):
                 yield number, cells
             number = last + 1
@@ -47,24 +53,29 @@ def split_lines(path: Path, text: str, separator: str, after: int = 0) -> Iterat
         raise InputError(f"{path}, line {number}: {error}; save it as CSV again") from error
 
 
-def records_of(
+def blocks_of(
     path: Path, lines: Iterator[Line], header: Sequence[str], required: Sequence[str]
-) -> Iterator[Record]:
+) -> Iterator[Block]:
     """Puts the lines under the header, without comments and repetitions of the header."""
     sample = list(islice(lines, SAMPLE_LINES))
     is_comma = decimal_mark(cell for _, cells in sample for cell in cells) == ","
-    table = Table(path, thousands_mark="." if is_comma else ",")
+    block = Block(Table(path, thousands_mark="." if is_comma else ","), header)
     least, most = 1 + max(map(header.index, required)), len(header)
-    for number, cells in chain(sample, lines):
-        record = Record(table, number, dict(zip(header, map(_unguarded, cells), strict=False)))
-        if not cells[0][:1].isdigit() and _is_no_data(record, cells, header):
+    for line in chain(sample, lines):
+        cells = line[1]
+        if not cells[0][:1].isdigit() and _is_no_data(block.record(line), cells, header):
             continue
-        if len(cells) < least or any(cells[most:]):
-            raise record.refusal(
+        if len(cells) != most and (len(cells) < least or any(cells[most:])):
+            yield block  # a fault further up is named first
+            raise block.record(line).refusal(
                 f"{len(cells)} values under {most} columns",
                 "give each column one value or an empty cell, and write fractions as 1.5",
             )
-        yield record
+        block.lines.append(line)
+        if len(block.lines) == BLOCK_LINES:
+            yield block
+            block = Block(block.table, header)
+    yield block
 
 
 def column_names(cells: Iterable[str]) -> list[str]:
@@ -87,13 +98,14 @@ def _is_no_data(record: Record, cells: list[str], header: Sequence[str]) -> bool
     return column_names(cells[:1]) == header[:1] and column_names(cells) == header
 
 
-def _unguarded(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and cell_text(cell[1:]) == cell else cell
+def _lines(text: str) -> TextIO:
+    """StringIO would take four bytes for each letter."""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="\n")
 
 
 def top_lines(path: Path, text: str) -> Iterator[tuple[str, int, list[str]]]:
     """Yields each line that may be a header, split by each separator, with that and its number."""
-    for number, line in enumerate(islice(io.StringIO(text), MAX_TITLE_LINES), start=1):
+    for number, line in enumerate(islice(_lines(text), MAX_TITLE_LINES), start=1):
         for separator in SEPARATORS:
             for _, cells in split_lines(path, line.rstrip("\n"), separator):
                 yield separator, number, cells
@@ -121,14 +133,6 @@ def drop_torn_row(path: Path) -> None:
     with path.open("r+b") as file:
         start = file.seek(max(0, path.stat().st_size - 4096))
         file.truncate(start + file.read().rfind(b"\n") + 1)
-
-
-def cell_text(name: str) -> str:
-    """Guards a user's name with an apostrophe, so that no spreadsheet runs it.
-
-    `read_records` removes it.
-    """
-    return f"'{name}" if name.lstrip("' ").startswith(FORMULA_STARTS) else name
 
 
 def write_table(path: Path, header: Sequence[str], lines: Iterable[Iterable[object]]) -> None:

@@ -46,7 +46,7 @@ class Fuser:
         for camera, correction in self.healer.corrections.cameras.items():
             if correction is not before.get(camera):
                 self.instants.retime(camera)
-                self._trust.forgive(camera)
+                self._trust = Trust()  # the others were judged against the faulty one
         return self._poses(self._scenes(self.instants.add(views)))
 
     def expire(self, camera: str, stamp_ns: int, active: Collection[str]) -> list[HeadPoses]:

@@ -40,10 +40,6 @@ class Trust:
         # With fewer than two others nothing could ever clear a camera, so all are heard.
         return replace(instant, views=trusted) if len(trusted) >= 2 else instant
 
-    def forgive(self, camera: str) -> None:
-        self.distrusted.discard(camera)
-        self._tallies.pop(camera, None)
-
     def check(self, instant: Instant, people: Sequence[Candidate]) -> None:
         if abs(instant.stamp_ns - self._checked_ns) >= CHECK_NS:
             self._checked_ns = instant.stamp_ns

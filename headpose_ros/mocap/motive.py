@@ -12,7 +12,8 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.files.records import Line, column_names, records_of, split_lines, top_lines
+from headpose_ros.files.blocks import Line
+from headpose_ros.files.records import blocks_of, column_names, split_lines, top_lines
 from headpose_ros.mocap.samples import Sample
 
 METRES_PER_UNIT = {"meters": 1, "centimeters": 0.01, "millimeters": 0.001}
@@ -45,7 +46,7 @@ def motive_samples(path: Path, text: str, separator: str) -> Iterator[Sample]:
     places = [place for place, name in enumerate(export.header) if name]
     header = [export.header[place] for place in places]
     narrow = ((n, [cells[p] if p < len(cells) else "" for p in places]) for n, cells in lines)
-    records = records_of(path, narrow, header, [TIME])
+    records = (record for block in blocks_of(path, narrow, header, [TIME]) for record in block)
     rows = ([r.number(TIME), *(r.number(c, math.nan) for c in header[1:])] for r in records)
     table = np.fromiter(rows, (float, len(header)))
     for name, columns in export.bodies.items():

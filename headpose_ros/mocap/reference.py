@@ -17,8 +17,9 @@ from headpose_ros.mocap.registration import FixedParts, Registration
 from headpose_ros.mocap.residual import Residual
 from headpose_ros.mocap.segment import Segment
 from headpose_ros.observations import SECOND
+from headpose_ros.results.rows import Fit, PoseRow
 from headpose_ros.results.stored import Results
-from headpose_ros.results.tables import CLOCK, MOUNTING, TRANSFORM, Fit, PoseRow
+from headpose_ros.results.tables import CLOCK, MOUNTING, TRANSFORM
 
 USUAL_FRAME_S, SHORTEST_FRAME_S = 1 / 15, 0.001
 

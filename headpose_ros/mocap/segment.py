@@ -8,7 +8,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow
 
 MAX_TRACKS, MAX_SPREAD_INSTANTS = 24, 3000
 REACH_M = 0.3

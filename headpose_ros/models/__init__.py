@@ -6,16 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile
 
 import numpy as np
-import onnxruntime
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.files.text import read_json, write_json
 from headpose_ros.settings import Device, Settings
+
+if TYPE_CHECKING:  # it is loaded only where a network runs
+    import onnxruntime
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent
@@ -66,6 +68,8 @@ class Models:
 
     def provider(self, name: str) -> str:
         """Returns ONNX Runtime's name for the device, if that is there and can run this network."""
+        import onnxruntime
+
         if self.device == Device.TENSORRT and b"QuantizeLinear" in self.path(name).read_bytes():
             raise InputError(
                 f"device: tensorrt cannot run {name}, whose 8-bit integers have a zero point; "
@@ -79,7 +83,7 @@ class Models:
             )
         return provider
 
-    def network(self, name: str) -> onnxruntime.InferenceSession:
+    def network(self, name: str) -> "onnxruntime.InferenceSession":
         self.card(name)
         provider = self.provider(name)
         session = _session(self.path(name), self.hash(name), provider)
@@ -115,8 +119,10 @@ class Models:
 
 
 @lru_cache(maxsize=len(NAMES))
-def _session(path: Path, _content: str, provider: str) -> onnxruntime.InferenceSession:
+def _session(path: Path, _content: str, provider: str) -> "onnxruntime.InferenceSession":
     """The cameras share one, and so its weights stay in the processor's cache."""
+    import onnxruntime
+
     onnxruntime.disable_telemetry_events()  # in case the program loaded it before this package
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -4,6 +4,8 @@ import math
 from collections import Counter, deque
 from typing import Any
 
+import scipy.ndimage
+import scipy.optimize  # noqa: F401 (loaded when the healer needs them, they would delay poses)
 from rcl_interfaces.msg import FloatingPointRange
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile

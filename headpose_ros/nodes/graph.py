@@ -11,6 +11,7 @@ from headpose_ros.defaults import VIEW_HOST, VIEW_PORT
 from headpose_ros.errors import InputError, without_secrets
 from headpose_ros.files.output import require_empty
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC
+from headpose_ros.models import require_models_in_use
 from headpose_ros.nodes.feed_parameters import parameters_of
 from headpose_ros.room.feeds import Feed, ros_name
 from headpose_ros.room.plausibility import require_plausible
@@ -130,9 +131,6 @@ def room_nodes(
     space = targets | {"bounds": json.dumps(room.bounds.entries())}
     nodes = []
     if camera_nodes:
-        # Only here, since every node loads this module and most need no ONNX Runtime.
-        from headpose_ros.models import require_models_in_use
-
         require_models_in_use(room.settings)
         nodes += source_nodes(room)
         for feed in room.feeds.values():

@@ -29,8 +29,8 @@ from headpose_ros.recordings.bag import is_bag
 from headpose_ros.recordings.pace import Pace
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.folder import ResultFolder
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import Run
-from headpose_ros.results.tables import PoseRow
 
 TICK_S = 0.005
 SETTLE_S = 1.0

@@ -6,18 +6,26 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from headpose_ros.arrays import Image
 from headpose_ros.errors import InputError
 from headpose_ros.files.names import composed
 from headpose_ros.messages.bit_depth import SURVEYED_IMAGES, BitDepth
 from headpose_ros.observations import Frame
-from headpose_ros.recordings import video
 from headpose_ros.recordings.picture_times import TimedPictures, timed_pictures
 from headpose_ros.recordings.pictures import picture_files, read_picture
 from headpose_ros.recordings.span import CORRUPT, WHOLE, Skipped, Span
 from headpose_ros.room.feeds import Feed
 
+if TYPE_CHECKING:
+    from headpose_ros.recordings.video import Video
+
+VIDEO_SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".mkv", ".webm", ".avi", ".wmv", ".asf"),
+    *(".mpg", ".mpeg", ".vob", ".ts", ".mts", ".m2ts", ".m2t", ".mod", ".tod", ".mxf", ".dv"),
+    *(".flv", ".f4v", ".ogv", ".nut", ".y4m", ".mjpeg", ".mjpg", ".h264", ".264", ".h265", ".hevc"),
+}
 POSES_VIDEO = "poses.mp4"
 """What `headpose run --video` writes, which is no camera even when it lies among them."""
 OWN_OUTPUT = ("run.json", "coverage.png", "marker.png")
@@ -33,7 +41,7 @@ def _is_footage(entry: Path) -> bool:
     if entry.name.startswith(".") or entry.name == POSES_VIDEO:
         return False
     if not entry.is_dir():
-        return entry.suffix.lower() in video.SUFFIXES
+        return entry.suffix.lower() in VIDEO_SUFFIXES
     try:
         return not any((entry / n).exists() for n in OWN_OUTPUT) and bool(picture_files(entry))
     except PermissionError:  # such as lost+found
@@ -63,6 +71,12 @@ class Pictures:
         return [path for path in picture_files(self.path) if path not in used]
 
 
+def _video(path: Path, fps: float | None) -> "Video":
+    from headpose_ros.recordings.video import Video  # FFmpeg is slow to load
+
+    return Video(path, fps)
+
+
 class FootageFrames:
     """Reads the cameras' files side by side. `feeds` are fitted to the size of their images."""
 
@@ -70,10 +84,10 @@ class FootageFrames:
         timed = timed_pictures(filter(Path.is_dir, files.values()), fps)
         self.skipped: Skipped = Counter()
         self.feeds: dict[str, Feed] = {}
-        self._readers: dict[str, Pictures | video.Video] = {}
+        self._readers: dict[str, Pictures | Video] = {}
         self._depths: dict[str, BitDepth] = {}
         for feed, path in files.items():
-            reader = Pictures(path, timed[path]) if path in timed else video.Video(path, fps)
+            reader = Pictures(path, timed[path]) if path in timed else _video(path, fps)
             self._readers[feed.name] = reader
             self.feeds[feed.name] = self._fitted(feed, reader)
 
@@ -110,7 +124,7 @@ class FootageFrames:
             else:
                 yield Frame(feed.name, timed[0] + feed.offset_ns, timed[1])
 
-    def _fitted(self, feed: Feed, reader: Pictures | video.Video) -> Feed:
+    def _fitted(self, feed: Feed, reader: "Pictures | Video") -> Feed:
         self._depths[feed.name] = depth = BitDepth()
         size = None
         for _, image in islice(filter(None, reader.images(WHOLE, depth)), SURVEYED_IMAGES):
@@ -122,7 +136,7 @@ class FootageFrames:
                 f'{reader.path}: camera "{feed.name}" has no readable image; copy its footage '
                 "again, or choose the others with --cameras"
             )
-        stored = reader.stored_size if isinstance(reader, video.Video) else size
+        stored = size if isinstance(reader, Pictures) else reader.stored_size
         if feed.lens and stored != size and feed.lens.fits(stored):
             # It was calibrated on the stored pixels, which is how OpenCV reads a video.
             feed = replace(feed, lens=feed.lens.scaled(size))

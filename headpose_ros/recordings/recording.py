@@ -8,11 +8,10 @@ from pathlib import Path
 from headpose_ros.errors import InputError
 from headpose_ros.files.names import spelled_as
 from headpose_ros.observations import SECOND, Frame
-from headpose_ros.recordings import video
 from headpose_ros.recordings.bag import Bag, is_bag
 from headpose_ros.recordings.bag_cameras import BagCameras
 from headpose_ros.recordings.bag_frames import BagFrames
-from headpose_ros.recordings.footage import FootageFrames, camera_name, footage_in
+from headpose_ros.recordings.footage import VIDEO_SUFFIXES, FootageFrames, camera_name, footage_in
 from headpose_ros.recordings.own_room import CameraSelection, OwnRoom
 from headpose_ros.recordings.span import FrameSource, Skipped, Span
 from headpose_ros.room.calibration import CALIBRATION_FILE
@@ -157,7 +156,7 @@ def _open(
         bag = Bag(path)
         if bag.image_topics() or not files:  # beside videos, it may be the motion capture
             return _open_bag(bag, room, selection)
-    if path.suffix.lower() in video.SUFFIXES and path.is_file():
+    if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file():
         files = [path]
     if not files:
         cause = "holds no bag, no video and no folder of pictures"

@@ -22,11 +22,6 @@ from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.span import Span
 
-SUFFIXES = {
-    *(".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".mkv", ".webm", ".avi", ".wmv", ".asf"),
-    *(".mpg", ".mpeg", ".vob", ".ts", ".mts", ".m2ts", ".m2t", ".mod", ".tod", ".mxf", ".dv"),
-    *(".flv", ".f4v", ".ogv", ".nut", ".y4m", ".mjpeg", ".mjpg", ".h264", ".264", ".h265", ".hevc"),
-}
 NO_TIMESTAMPS = cast(int, av.format.Flags.no_timestamps.value)
 MISSING_END_S = 1.0
 TICK = Fraction(1, 90_000)

@@ -13,7 +13,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles
 from headpose_ros.report.markup import Html, new_figure, picture, short
 from headpose_ros.report.roster import Roster, thinned
-from headpose_ros.results.tables import column
+from headpose_ros.results.rows import column
 
 CELLS, MARGIN_M = 90, 0.5
 MAX_PATH_POINTS, MAX_CONES = 20_000, 4000
@@ -40,10 +40,10 @@ def floor_plan(roster: Roster) -> Html:
 
     rows, grid = thinned(roster.results.rows, MAX_CONES), _grid(faced)
     heat = np.zeros(grid.shape[:2])
-    for row in rows:
-        offsets = grid - row.position[:2]
-        ahead = offsets @ angles.direction(row.yaw)[:2]
-        heat += ahead > math.cos(HALF_CONE) * np.hypot(offsets[..., 0], offsets[..., 1])
+    for (x, y, _), yaw in zip(column(rows, "position"), column(rows, "yaw"), strict=True):
+        east, north = grid[:1, :, 0] - x, grid[:, :1, 1] - y
+        ahead = east * math.cos(yaw) + north * math.sin(yaw)
+        heat += math.tan(HALF_CONE) * ahead > np.abs(north * math.cos(yaw) - east * math.sin(yaw))
     shown = _paint(faced, 100 * heat / len(rows), cmap="YlOrRd", vmin=0)
     figure.colorbar(shown, ax=faced, label="% of person-time", shrink=0.7)
     caption = (

@@ -8,8 +8,9 @@ from pathlib import Path
 import matplotlib
 
 from headpose_ros import __version__
-from headpose_ros.evaluation.references import compare_with
+from headpose_ros.evaluation.references import compare_with_rows, read_reference
 from headpose_ros.evaluation.study import Study
+from headpose_ros.forking import meanwhile
 from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.report.accuracy import accuracy
 from headpose_ros.report.attention import attention
@@ -18,7 +19,7 @@ from headpose_ros.report.markup import STYLE, Html, table, tag
 from headpose_ros.report.roster import Roster
 from headpose_ros.report.yaw import yaw_over_time
 from headpose_ros.results.labels import labels_of
-from headpose_ros.results.stored import Results
+from headpose_ros.results.stored import read_results
 
 MAX_RUNS = 8
 HEAD = Html(
@@ -51,29 +52,40 @@ class Column:
     def of(
         cls,
         name: str,
-        results: Results,
+        run: Path,
         reference: Path | None = None,
         labels: Path | None = None,
         partial_reference: bool = False,
     ) -> "Column":
+        with meanwhile(lambda: read_reference(reference) if reference else None) as read:
+            results, truth = read_results(run), read()
         roster = Roster(results, labels_of(results, labels), "Person {}")
-        facts, pairs = _facts(roster), []
+        facts, comparison = _facts(roster), None
         sections: dict[str, list[Html]] = defaultdict(list)
         sections["Health"] = _health(results.health) if results.health else []
-        with matplotlib.rc_context(STYLE):
-            if reference:
-                comparison = compare_with(results, reference)
+        with matplotlib.rc_context(STYLE), meanwhile(lambda: _of_the_room(roster)) as drawn:
+            if reference and truth is not None:
+                comparison = compare_with_rows(results, reference, truth)
                 study = Study.of(
                     name, comparison, results.cameras, roster.labels, partial_reference
                 )
-                facts, pairs = facts | study.score.figures(), comparison.pairs
+                facts |= study.score.figures()
                 sections["Accuracy"] = accuracy(study)
             if results.rows:
-                sections["Floor plan"] = [floor_plan(roster)]
-                sections["Attention"] = attention(roster)
-                sections["Yaw over time"] = [yaw_over_time(roster, pairs)]
-                sections["Camera coverage"] = [coverage(roster)] if results.cameras else []
+                sections["Yaw over time"] = [yaw_over_time(roster, comparison)]
+            sections |= drawn()
         return cls(name, facts, sections)
+
+
+def _of_the_room(roster: Roster) -> dict[str, list[Html]]:
+    """Returns the sections that need no reference."""
+    if not roster.results.rows:
+        return {}
+    return {
+        "Floor plan": [floor_plan(roster)],
+        "Attention": attention(roster),
+        "Camera coverage": [coverage(roster)] if roster.results.cameras else [],
+    }
 
 
 def write_report(path: Path, columns: Sequence[Column]) -> None:

@@ -1,6 +1,7 @@
 """The people of a run as the report shows them: one per label, those who stayed longest."""
 
 import colorsys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from headpose_ros.drawing.heads import person_colour
 from headpose_ros.results.participants import Participants
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow, PoseTable
 
 MAX_PEOPLE = 12
 Colour = tuple[float, float, float]
@@ -19,7 +20,7 @@ class Roster(Participants):
     """Colours the people of a run, and chooses those whom the report shows."""
 
     @cached_property
-    def shown(self) -> dict[str, list[PoseRow]]:
+    def shown(self) -> dict[str, PoseTable]:
         """The people who are drawn, in order of arrival."""
         longest = sorted(self.everyone, key=lambda name: -len(self.everyone[name]))[:MAX_PEOPLE]
         return {name: rows for name, rows in self.everyone.items() if name in longest}
@@ -35,9 +36,9 @@ class Roster(Participants):
         return colorsys.hsv_to_rgb(hue, 0.8, 0.78)
 
 
-def thinned(rows: list[PoseRow], limit: int) -> list[PoseRow]:
+def thinned(rows: Sequence[PoseRow], limit: int) -> PoseTable:
     """Keeps at most `limit` rows, but not every nth, which could always be one person's."""
     if len(rows) <= limit:
-        return rows
+        return PoseTable.of(rows)
     places = (np.arange(limit) + np.random.default_rng(0).random(limit)) * len(rows) / limit
-    return [rows[int(place)] for place in places]
+    return PoseTable.of(rows)[places.astype(int)]

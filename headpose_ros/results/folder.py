@@ -20,6 +20,7 @@ from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.recordings.bag import is_bag
 from headpose_ros.recordings.footage import POSES_VIDEO
 from headpose_ros.recordings.recording import REFERENCE_FILE
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import (
     ATTENTION_FILE,
     CONTACT_SHEETS,
@@ -30,7 +31,7 @@ from headpose_ros.results.run import (
     Run,
     fit_file_of,
 )
-from headpose_ros.results.tables import POSE_COLUMNS, PoseRow, write_rows
+from headpose_ros.results.tables import POSE_COLUMNS, write_rows
 from headpose_ros.room.calibration import CALIBRATION_FILE
 
 PARTIAL, UNTRUSTED = "partial", "untrusted"

@@ -1,13 +1,24 @@
 """Finds the footage that a stored result was made from, and times it as the result does."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from headpose_ros.errors import InputError
+from headpose_ros.files.names import spelled_as
 from headpose_ros.recordings.bag import is_bag
 from headpose_ros.recordings.recording import Recording, open_unchecked
 from headpose_ros.results.stored import Results
 from headpose_ros.room.feeds import ros_name
+
+
+def cameras_of(results: Results, names: Collection[str]) -> dict[str, str]:
+    """Returns the result's camera for each name in its footage that has one."""
+    own = [camera.name for camera in results.cameras]
+    if len(names) == len(own) == 1:
+        return dict.fromkeys(names, own[0])
+    by_ros_name = {ros_name(camera): camera for camera in own}
+    return {n: camera for n in names if (camera := by_ros_name.get(ros_name(spelled_as(n, own))))}
 
 
 def footage_of(results: Results, path: Path | None = None) -> tuple[Recording, int]:
@@ -15,19 +26,17 @@ def footage_of(results: Results, path: Path | None = None) -> tuple[Recording, i
     if not (path := path or results.recording) or not path.exists():
         raise InputError(f"{results.path}: its footage is not at hand; name it with --recording")
     recording = open_unchecked(path, fps=results.fps)
-    found = {ros_name(name): feed for name, feed in recording.room.feeds.items()}
-    if len(found) == len(results.cameras) == 1:
-        found = {ros_name(results.cameras[0].name): next(iter(found.values()))}
+    found = {c: name for name, c in cameras_of(results, recording.room.feeds).items()}
     feeds = [
         replace(
-            feed,
+            recording.room.feeds[found[camera.name]],
             name=camera.name,
             lens=camera.lens,
             placement=camera.placement,
             time_offset_s=results.time_offsets_s.get(camera.name, 0),
         )
         for camera in results.cameras
-        if (feed := found.get(ros_name(camera.name))) and feed.name not in recording.absent
+        if camera.name in found and found[camera.name] not in recording.absent
     ]
     if not feeds:
         names = ", ".join(camera.name for camera in results.cameras) or "none"

@@ -7,7 +7,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.observations import SECOND
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow, column, indices_by
 
 MAX_STAMPS = 1000
 MAX_SKIP, JITTER = 6, 0.15
@@ -47,10 +47,7 @@ def _period(intervals: Array) -> float:
 
 def usual_interval(rows: Sequence[PoseRow]) -> float:
     """Returns the median time between two rows of one person, or 0."""
-    last: dict[str, float] = {}
-    intervals = []
-    for row in rows:
-        if row.person in last:
-            intervals.append(row.time_s - last[row.person])
-        last[row.person] = row.time_s
-    return float(np.median(intervals or np.diff(sorted(set(last.values()))).tolist() or 0))
+    times_s, paths = column(rows, "time_s"), indices_by(column(rows, "person")).values()
+    intervals = np.concatenate([[], *(np.diff(times_s[path]) for path in paths)])
+    intervals = intervals if len(intervals) else np.diff(np.unique(times_s))
+    return float(np.median(intervals)) if len(intervals) else 0.0

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from headpose_ros.errors import InputError
 from headpose_ros.observations import MAX_HEADS, SECOND, HeadPosition
-from headpose_ros.results.tables import POSITION_COLUMNS, PoseRow, read_rows
+from headpose_ros.results.rows import PoseRow
+from headpose_ros.results.tables import POSITION_COLUMNS, read_rows
 from headpose_ros.results.trajectories import Trajectories
 
 MAX_GAP_S = 1.0
@@ -23,7 +24,7 @@ class GivenHeads:
     """Interpolates the head positions that the user's own tracker gives."""
 
     def __init__(self, rows: Iterable[PoseRow]) -> None:
-        self._trajectories = Trajectories(rows, MAX_GAP_S, HOLD_S)
+        self._trajectories = Trajectories(list(rows), MAX_GAP_S, HOLD_S)
 
     def at(self, time_s: float) -> list[HeadPosition]:
         return [HeadPosition(int(r.person), r.position) for r in self._trajectories.at(time_s)]

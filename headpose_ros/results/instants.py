@@ -9,8 +9,8 @@ import numpy as np
 from headpose_ros.attention.episodes import STEADY_NS
 from headpose_ros.errors import InputError
 from headpose_ros.observations import MAX_HEADS, SECOND, HeadPose, HeadPoses
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.stored import Results
-from headpose_ros.results.tables import PoseRow
 
 NOT_STORED = np.zeros(0)
 

@@ -1,18 +1,22 @@
 """The small table that says which participant had which person number, and when."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, groupby
+from itertools import combinations
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+import numpy as np
+
+from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.files.cells import Record
 from headpose_ros.files.names import Names, name_key
 from headpose_ros.files.output import PREVIOUS
 from headpose_ros.files.records import read_records
+from headpose_ros.results.rows import PoseRow, column, indices_by
 from headpose_ros.results.run import LABELS_FILE
 from headpose_ros.results.stored import Results
 
@@ -38,6 +42,14 @@ class Labels:
         """Returns an empty label for a number that has none at this time."""
         stints = self.stints.get(str(person), ())
         return next((s.label for s in stints if s.start_s <= time_s < s.end_s), "")
+
+    def of_rows(self, rows: Sequence[PoseRow]) -> Array:
+        """Returns `of` for each row."""
+        labels, times_s = np.full(len(rows), "", object), column(rows, "time_s")
+        for person, own in indices_by(column(rows, "person")).items() if self.stints else ():
+            for label, start_s, end_s in self.stints.get(person, ()):
+                labels[own[(start_s <= times_s[own]) & (times_s[own] < end_s)]] = label
+        return labels
 
     def changes_s(self, person: int | str) -> set[float]:
         return {time_s for stint in self.stints.get(str(person), ()) for time_s in stint[1:]}
@@ -87,9 +99,9 @@ def _records_for(run: Path, table: Path) -> Iterator[Record]:
 
 def _stint_of(record: Record) -> Stint:
     # Under another name, a range would be ignored without a word.
-    for column in record.cells.keys() - {"start_s", "end_s"}:
-        if column.partition("_")[0] in ("start", "end", "from", "to", "until", "begin", "stop"):
-            raise record.refusal(f"the column {column} is unknown", "call it start_s or end_s")
+    for name in record.cells.keys() - {"start_s", "end_s"}:
+        if name.partition("_")[0] in ("start", "end", "from", "to", "until", "begin", "stop"):
+            raise record.refusal(f"the column {name} is unknown", "call it start_s or end_s")
     start_s, end_s = record.number("start_s", -math.inf), record.number("end_s", math.inf)
     if end_s <= start_s:
         raise record.refusal("the time ends before it starts", "correct start_s or end_s")
@@ -97,16 +109,13 @@ def _stint_of(record: Record) -> Stint:
 
 
 def _require_one_at_a_time(labels: Labels, results: Results, table: Path) -> None:
-    together: Counter[tuple[str, str, str]] = Counter()
-    for time_s, rows in groupby(results.rows, key=lambda row: row.time_s):
-        numbers = defaultdict(list)
-        for row in rows:
-            numbers[labels.of(row.person, time_s)].append(row.person)
-        for label in filter(None, numbers):
-            for first, second in combinations(sorted(numbers[label]), 2):
-                together[label, first, second] += 1
-                if (together[label, first, second] - 1) * results.frame_s > HANDOVER_S:
-                    raise InputError(
-                        f'{table}: "{label}" is both person {first} and person {second} at '
-                        f"{time_s:.1f} s; correct a label, or limit it with start_s and end_s"
-                    )
+    times_s, people = column(results.rows, "time_s"), column(results.rows, "person")
+    for label, own in indices_by(labels.of_rows(results.rows)).items():
+        paths = indices_by(people[own]) if label else {}
+        for first, second in combinations(sorted(paths), 2):
+            both_s = np.intersect1d(times_s[own[paths[first]]], times_s[own[paths[second]]])
+            if len(too_late_s := both_s[np.arange(len(both_s)) * results.frame_s > HANDOVER_S]):
+                raise InputError(
+                    f'{table}: "{label}" is both person {first} and person {second} at '
+                    f"{too_late_s[0]:.1f} s; correct a label, or limit it with start_s and end_s"
+                )

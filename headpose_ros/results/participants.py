@@ -1,6 +1,5 @@
 """A run by participant: person numbers are merged and split as the labels say."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from headpose_ros.arrays import Array
 from headpose_ros.observations import Episode, EpisodeKind
 from headpose_ros.results.labels import Labels
+from headpose_ros.results.rows import PoseTable, column, indices_by, numbered
 from headpose_ros.results.stored import Results
-from headpose_ros.results.tables import PoseRow, column
 from headpose_ros.room.targets import person_of
 
 ABSENT_S = 0.5
@@ -34,6 +34,10 @@ class NamedEpisode(NamedTuple):
     def length_s(self) -> float:
         return self.end_s - self.start_s
 
+    def target_of(self, name: str) -> str:
+        """Returns what someone who takes part looks at: in a mutual episode, the other."""
+        return next(p for p in self.people if p != name) if self.kind == "mutual" else self.target
+
 
 @dataclass(frozen=True)
 class Participants:
@@ -46,16 +50,22 @@ class Participants:
     def name(self, person: int | str, time_s: float) -> str:
         return self.labels.of(person, time_s) or self.unlabelled.format(person)
 
+    def names(self, rows: PoseTable) -> Array:
+        """Returns `name` for each row."""
+        labels, (people, indices) = self.labels.of_rows(rows), numbered(rows.column("person"))
+        unlabelled = np.array(list(map(self.unlabelled.format, people)), object)
+        return np.where(labels == "", unlabelled[indices], labels)
+
     @cached_property
-    def everyone(self) -> dict[str, list[PoseRow]]:
+    def everyone(self) -> dict[str, PoseTable]:
         """Each one's poses, in order of arrival. Of two at one instant, that with more views."""
-        paths: dict[str, list[PoseRow]] = defaultdict(list)
-        for row in self.results.rows:
-            path = paths[self.name(row.person, row.time_s)]
-            if path and path[-1].time_s == row.time_s:
-                row = max(path.pop(), row, key=lambda either: either.views)
-            path.append(row)
-        return dict(paths)
+        rows = PoseTable.of(self.results.rows)
+        names, times_s, views = self.names(rows), rows.column("time_s"), rows.column("views")
+        paths = {}
+        for name, own in indices_by(names).items():
+            own = own[np.lexsort([-views[own], times_s[own]])]
+            paths[name] = rows[own[np.diff(times_s[own], prepend=-np.inf) > 0]]
+        return paths
 
     @cached_property
     def visits(self) -> dict[str, list[tuple[float, float]]]:

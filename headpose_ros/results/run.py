@@ -13,7 +13,7 @@ from headpose_ros.observations import SECOND, Corrections, Episode, HeadPoses
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.episodes import episodes_of, write_episodes
 from headpose_ros.results.frame_rates import FrameRates
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.room.calibration import (
     CALIBRATION_FILE,
     camera_table,

@@ -1,6 +1,7 @@
 """Reads what a run has left, or a live session: a folder, a table of poses, or a bag."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -23,8 +24,9 @@ from headpose_ros.recordings.bag import Bag, is_bag
 from headpose_ros.recordings.recording import open_unchecked
 from headpose_ros.results.episodes import episodes_of, read_episodes
 from headpose_ros.results.frame_rates import FrameRates, usual_interval
+from headpose_ros.results.rows import PoseRow, PoseTable, column
 from headpose_ros.results.run import ATTENTION_FILE, POSES_FILE, RUN_FILE, pose_rows
-from headpose_ros.results.tables import PoseRow, read_rows
+from headpose_ros.results.tables import read_rows
 from headpose_ros.room.calibration import lens_from_table, placement_from_table
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import ROOM_FRAME
@@ -57,7 +59,7 @@ class Results:
     """Holds a stored run, whose times, also those of the episodes, count from `first_stamp_ns`."""
 
     path: Path
-    rows: list[PoseRow] = field(default_factory=list)
+    rows: Sequence[PoseRow] = field(default_factory=list)
     episodes: list[Episode] = field(default_factory=list)
     first_stamp_ns: int = 0
     frame_rate: float | None = None
@@ -89,7 +91,7 @@ class Results:
 
     @cached_property
     def people(self) -> set[str]:
-        return {row.person for row in self.rows}
+        return set(column(self.rows, "person"))
 
 
 def folder_of(run: Path) -> Path:
@@ -105,9 +107,9 @@ def read_results(path: Path) -> Results:
         return _with_bag(results, Bag(path))
     # A stray estimate may be anywhere, and is then scored as false.
     rows, attention = read_rows(table, max_height_m=math.inf), table.with_name(ATTENTION_FILE)
-    if without_yaw := next((row for row in rows if np.isnan(row.yaw)), None):
+    if without_yaw := rows[np.isnan(rows.column("yaw"))]:
         raise InputError(
-            f"{table}: no yaw_deg at {without_yaw.time_s} s; is this the reference? "
+            f"{table}: no yaw_deg at {without_yaw[0].time_s} s; is this the reference? "
             "Name the poses first"
         )
     targets = [target.name for target in results.targets]
@@ -181,7 +183,7 @@ def _with_bag(results: Results, bag: Bag) -> Results:
     return replace(
         results,
         recording=bag.path,
-        rows=sorted(rows, key=lambda row: row.time_s),
+        rows=PoseTable.of(sorted(rows, key=lambda row: row.time_s)),
         episodes=episodes_of(events, first_ns or 0, max(stamps)),
         first_stamp_ns=first_ns or 0,
         frame_rate=rates.fastest(),

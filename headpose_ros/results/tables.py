@@ -3,16 +3,18 @@
 import csv
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from headpose_ros.arrays import Array
-from headpose_ros.files.cells import Record
-from headpose_ros.files.records import cell_text, read_records
+from headpose_ros.files.blocks import Block
+from headpose_ros.files.cells import Record, cell_text
+from headpose_ros.files.records import read_blocks, read_records
 from headpose_ros.geometry import angles
+from headpose_ros.results.rows import KINDS, NAMES, Fit, PoseRow, PoseTable, numbered
 from headpose_ros.room.plausibility import MAX_HEIGHT_M
 
 POSITION_COLUMNS = ("time_s", "person", "x_m", "y_m", "z_m")
@@ -27,39 +29,10 @@ POSE_COLUMNS = (
 )
 TRUTH_COLUMNS = (*POSITION_COLUMNS, "yaw_deg", "tilt_deg", "body_yaw_deg", "roll_deg")
 SCORED_COLUMNS = (*POSITION_COLUMNS, "yaw_deg")
+ANGLES = ("yaw", "yaw_std", "tilt", "roll", "body_yaw")
 FIT_COLUMNS = ("fitted", "fitted_offset_deg", "fitted_clock_s")
 """They stand in every row, so that they outlive copying, sorting and cutting the table."""
 FIT_PARTS = CLOCK, TRANSFORM, MOUNTING = "clock", "transform", "mounting"
-
-
-@dataclass(frozen=True)
-class Fit:
-    """Says what of a reference was fitted to estimates. A value is None if its part was fixed."""
-
-    parts: tuple[str, ...] = ()
-    offset_deg: float | None = None
-    """Between the fitted face and the nearest axis of the rigid body."""
-    clock_s: float | None = None
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class PoseRow:
-    """Holds one person's head at one time, with angles in radians and NaN where unknown."""
-
-    time_s: float
-    person: str
-    position: Array
-    yaw: float = math.nan
-    yaw_std: float = math.nan
-    tilt: float = math.nan
-    roll: float = math.nan
-    body_yaw: float = math.nan
-    views: int = 0
-    face_camera: str = ""
-    target: str = ""
-    """What a simulated person looks at."""
-    fit: Fit | None = None
-    """Only a reference from motion capture has one."""
 
 
 def write_rows(path: Path, rows: Iterable[PoseRow], columns: Sequence[str]) -> None:
@@ -95,44 +68,57 @@ def degrees_text(angle: float) -> str:
 
 def read_rows(
     path: Path, required: Sequence[str] = SCORED_COLUMNS, max_height_m: float = MAX_HEIGHT_M
-) -> list[PoseRow]:
+) -> PoseTable:
     """Returns the rows in order of time. Only time, person and position may not be empty."""
-    rows: dict[tuple[float, str], PoseRow] = {}
-    for record in read_records(path, required):
-        row = PoseRow(
-            time_s=record.number("time_s"),
-            person=record.label("person"),
-            position=np.array([record.number(column) for column in ("x_m", "y_m", "z_m")]),
-            yaw=angles.wrap(record.angle("yaw_deg")),
-            yaw_std=record.angle("yaw_std_deg"),
-            tilt=record.angle("tilt_deg"),
-            roll=record.angle("roll_deg"),
-            body_yaw=record.angle("body_yaw_deg"),
-            views=int(record.number("views", default=0)),
-            face_camera=record.cells.get("face_camera", ""),
-            target=record.cells.get("target", ""),
-            fit=_fit_of(record) if "fitted_offset_deg" in record.cells else None,
+    parts = [_columns_of(block, max_height_m) for block in read_blocks(path, required)]
+    columns = {name: _joined([part.pop(name) for part in parts]) for name in NAMES}
+    times_s, people = columns["time_s"], numbered(columns["person"])[1]
+    order = np.lexsort([people, times_s])
+    repeats = order[1:][(np.diff(times_s[order]) == 0) & (np.diff(people[order]) == 0)]
+    if len(repeats):
+        index = int(repeats.min())
+        raise next(islice(read_records(path, required), index, None)).refusal(
+            f"person {columns['person'][index]} is at {times_s[index]} s twice",
+            "delete one row, or give the times with all their digits",
         )
-        if abs(row.position[2]) > max_height_m:
-            raise record.refusal(f"a head is {row.position[2]:g} m high", "give it in metres")
-        if rows.setdefault((row.time_s, row.person), row) is not row:
-            raise record.refusal(
-                f"person {row.person} is at {row.time_s} s twice",
-                "delete one row, or give the times with all their digits",
-            )
-    return sorted(rows.values(), key=lambda row: row.time_s)
+    return PoseTable(columns, np.argsort(times_s, kind="stable"))
 
 
-def _fit_of(record: Record) -> Fit:
-    offset_deg, clock_s = (record.number(column, math.inf) for column in FIT_COLUMNS[1:])
-    return _shared_fit(record.cells.get("fitted", ""), offset_deg, clock_s)
+def _columns_of(block: Block, max_height_m: float) -> dict[str, Array]:
+    def text(name: str) -> list[str]:
+        return block.each(lambda record: record.cells.get(name, ""), name)
+
+    columns: dict[str, ArrayLike | list[Fit | None]] = {
+        "time_s": block.numbers("time_s"),
+        "person": block.each(lambda record: record.label("person"), "person"),
+        "position": (places := np.transpose([block.numbers(f"{axis}_m") for axis in "xyz"])),
+        **{name: np.radians(block.numbers(f"{name}_deg", math.nan)) for name in ANGLES},
+        "views": block.numbers("views", default=0),
+        "face_camera": text("face_camera"),
+        "target": text("target"),
+        "fit": block.each(_fit_of, *FIT_COLUMNS),
+    }
+    for index in np.flatnonzero(np.abs(places[:, 2]) > max_height_m):
+        record = block.record(block.lines[index])
+        raise record.refusal(f"a head is {places[index, 2]:g} m high", "give it in metres")
+    arrays: dict[str, Array] = {n: np.asarray(columns[n], KINDS.get(n, float)) for n in NAMES}
+    return arrays | {"yaw": angles.wrap(arrays["yaw"])}
 
 
-@lru_cache(maxsize=64)
-def _shared_fit(text: str, *numbers: float) -> Fit:
-    parts = tuple(part for part in FIT_PARTS if part in text.lower())
+def _joined(parts: list[Array]) -> Array:
+    """Joins a column's parts. One that never changes, as when it is left out, takes no memory."""
+    values = np.concatenate(parts)
+    is_constant = len(values) and values.tobytes() == values[:1].tobytes() * len(values)
+    return (
+        np.broadcast_to(values[:1].copy(), values.shape)
+        if is_constant and values.ndim == 1
+        else values
+    )
+
+
+def _fit_of(record: Record) -> Fit | None:
+    if "fitted_offset_deg" not in record.cells:
+        return None
+    parts = tuple(part for part in FIT_PARTS if part in record.cells.get("fitted", "").lower())
+    numbers = (record.number(column, math.inf) for column in FIT_COLUMNS[1:])
     return Fit(parts, *(number if math.isfinite(number) else None for number in numbers))
-
-
-def column(rows: Sequence[PoseRow], name: str) -> Array:
-    return np.array([getattr(row, name) for row in rows], float)

@@ -14,7 +14,8 @@ from headpose_ros.geometry.camera import Camera
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.recording import REFERENCE_FILE
 from headpose_ros.recordings.writers import write_bag, write_videos
-from headpose_ros.results.tables import TRUTH_COLUMNS, PoseRow, write_rows
+from headpose_ros.results.rows import PoseRow
+from headpose_ros.results.tables import TRUTH_COLUMNS, write_rows
 from headpose_ros.room.room import Room
 from headpose_ros.room.room_file import write_room
 from headpose_ros.simulation import meeting

@@ -1,7 +1,7 @@
 """Counts how an estimator errs, on people whom it was not trained on."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from headpose_ros.errors import InputError
@@ -14,7 +14,7 @@ from headpose_ros.estimation.estimator import (
 from headpose_ros.estimation.interface import PanEstimator, Reading
 from headpose_ros.models import Models, save_arrays, write_card
 from headpose_ros.recordings.recording import Recording
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.settings import Settings
 from headpose_ros.training.labelled import LabelledCrops, labelled_crops
 
@@ -35,7 +35,7 @@ def read_all(name: str, settings: Settings, frames: Iterable[LabelledCrops]) -> 
 
 
 def fit_camera_matrices(
-    recording: Recording, reference: list[PoseRow], out: Path
+    recording: Recording, reference: Sequence[PoseRow], out: Path
 ) -> dict[str, int]:
     """Writes each camera's own counts beside those that there are. Returns the views per camera."""
     settings = recording.room.settings

@@ -1,7 +1,7 @@
 """Crops with known pan, cut from a recording that has a reference."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -14,7 +14,7 @@ from headpose_ros.geometry import angles
 from headpose_ros.observations import SECOND, Frame, HeadCrop, HeadCrops
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.frame_rates import usual_interval
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.trajectories import Trajectories
 
 LEAD_NS = SECOND
@@ -36,7 +36,7 @@ class LabelledCrops:
         ]
 
 
-def labelled_crops(recording: Recording, reference: list[PoseRow]) -> Iterator[LabelledCrops]:
+def labelled_crops(recording: Recording, reference: Sequence[PoseRow]) -> Iterator[LabelledCrops]:
     """Yields what the finder finds, so hidden heads are left out and its errors are kept in."""
     room = recording.room
     extractors = {name: HeadExtractor(feed, room.settings) for name, feed in room.feeds.items()}
@@ -48,7 +48,9 @@ def labelled_crops(recording: Recording, reference: list[PoseRow]) -> Iterator[L
         yield LabelledCrops(crops, [_shown(crop, crops, rows) for crop in crops.heads])
 
 
-def frames_beside(recording: Recording, reference: list[PoseRow]) -> tuple[int, Iterator[Frame]]:
+def frames_beside(
+    recording: Recording, reference: Sequence[PoseRow]
+) -> tuple[int, Iterator[Frame]]:
     """Returns the stamp from which a reference counts, and the frames that it covers."""
     first_ns = recording.first_stamp_ns()
     if first_ns is None or not reference:

@@ -18,8 +18,8 @@ from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.models import Models, write_card
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.recording import Recording
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import Run
-from headpose_ros.results.tables import PoseRow
 from headpose_ros.room.space import Space
 from headpose_ros.settings import Settings
 from headpose_ros.training.confusion import fit_camera_matrices

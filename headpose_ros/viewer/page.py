@@ -14,7 +14,7 @@ from headpose_ros.arrays import Array, Image
 from headpose_ros.drawing.heads import draw_curve, draw_heads, draw_targets
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.room.targets import ELSEWHERE, Target, person_of
 from headpose_ros.viewer.editor import Changes, Editor, paragraphs
 from headpose_ros.viewer.pointing import Click

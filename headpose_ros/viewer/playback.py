@@ -2,7 +2,7 @@
 
 import time
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,8 @@ from headpose_ros.results.footage import footage_of
 from headpose_ros.results.instants import instants_of
 from headpose_ros.results.labels import labels_of
 from headpose_ros.results.participants import Participants
+from headpose_ros.results.rows import PoseRow, column
 from headpose_ros.results.stored import Results
-from headpose_ros.results.tables import PoseRow
 from headpose_ros.room.target_saving import save_targets
 from headpose_ros.room.targets import Target
 from headpose_ros.settings import MIN_CONFIDENCE
@@ -39,7 +39,7 @@ class Playback:
     ) -> None:
         self._results, self._file = results, targets_file
         self._people = Participants(results, labels_of(results), "Person {}")
-        self._times_s = [row.time_s for row in results.rows]
+        self._times_s = column(results.rows, "time_s").tolist()
         self._footage: _Footage | None = None
         try:
             self._footage = _Footage(*footage_of(results, recording))
@@ -95,7 +95,7 @@ class Playback:
             looks = {str(head.person): head.target for head in heads} or looks
         return looks
 
-    def _rows(self, start_s: float, end_s: float) -> list[PoseRow]:
+    def _rows(self, start_s: float, end_s: float) -> Sequence[PoseRow]:
         return self._results.rows[
             bisect_left(self._times_s, start_s) : bisect_right(self._times_s, end_s)
         ]

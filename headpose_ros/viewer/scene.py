@@ -14,7 +14,7 @@ from headpose_ros.geometry import angles
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.geometry.orientation import rotation_of
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.room.targets import Target, person_target
 
 GREY, THING, WATCHED = (170, 175, 185), (110, 180, 255), (255, 215, 50)

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import margin, score
-from headpose_ros.results.tables import PoseRow
+from headpose_ros.results.rows import PoseRow
 
 
 def row(time_s, person="0", x=0.0, yaw_deg=0.0):

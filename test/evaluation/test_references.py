@@ -17,8 +17,9 @@ from headpose_ros.evaluation.matching import compare
 from headpose_ros.files.records import write_table
 from headpose_ros.mocap.samples import COLUMNS
 from headpose_ros.report.page import Column
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.stored import read_results
-from headpose_ros.results.tables import SCORED_COLUMNS, PoseRow, read_rows, write_rows
+from headpose_ros.results.tables import SCORED_COLUMNS, read_rows, write_rows
 
 WRONG_DEG, STAMP_S = 20, 1.75e9
 

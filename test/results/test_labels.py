@@ -7,8 +7,8 @@ from headpose_ros.errors import InputError
 from headpose_ros.observations import SECOND, Episode
 from headpose_ros.results.labels import labels_of
 from headpose_ros.results.participants import Participants
+from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.stored import Results
-from headpose_ros.results.tables import PoseRow
 
 
 def run_in(folder, **stays_s):

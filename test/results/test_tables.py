@@ -3,7 +3,8 @@ import pytest
 
 from headpose_ros.errors import InputError
 from headpose_ros.results.episodes import read_episodes
-from headpose_ros.results.tables import POSE_COLUMNS, PoseRow, read_rows, write_rows
+from headpose_ros.results.rows import PoseRow
+from headpose_ros.results.tables import POSE_COLUMNS, read_rows, write_rows
 
 CLEAN = "time_s,person,x_m,y_m,z_m,yaw_deg\n0.5,3,1.25,-2,1.6,90\n1.5,3,1,2,1.6,\n"
 
