@@ -64,7 +64,8 @@ class Forked(Generic[Question, Answer]):
         try:
             return self._function(question)
         except Exception as error:
-            error.add_note(traceback.format_exc())
+            if not isinstance(error, InputError):
+                traceback.print_exc()  # it does not travel with the error
             return error
 
 

@@ -17,7 +17,19 @@ def crown_of(yaw: float, tilt: float, roll: float) -> Array:
 
 def rotation_of(yaw: float, tilt: float, roll: float) -> "scipy.spatial.transform.Rotation":
     """Returns the turn from a head's frame, with x out of the face, to the room. NaN is level."""
-    return scipy.spatial.transform.Rotation.from_euler("ZYX", np.nan_to_num([yaw, -tilt, roll]))
+    return scipy.spatial.transform.Rotation.from_quat(quaternion_of(yaw, tilt, roll))
+
+
+def quaternion_of(yaw: float, tilt: float, roll: float) -> list[float]:
+    """Returns that turn as x, y, z and w: about z, then the new y, then the new x."""
+    halves = [0.0 if math.isnan(angle) else angle / 2 for angle in (yaw, -tilt, roll)]
+    (cz, cy, cx), (sz, sy, sx) = map(math.cos, halves), map(math.sin, halves)
+    return [
+        cz * cy * sx - sz * sy * cx,
+        cz * sy * cx + sz * cy * sx,
+        sz * cy * cx - cz * sy * sx,
+        cz * cy * cx + sz * sy * sx,
+    ]
 
 
 def roll_of(face: Array, crown: Array) -> float:

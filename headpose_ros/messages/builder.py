@@ -46,7 +46,10 @@ class MessageBuilder:
         return self.new("geometry_msgs/Vector3", x=x, y=y, z=z)
 
     def pose(self, position: Array, rotation: "scipy.spatial.transform.Rotation") -> Any:
-        x, y, z, w = rotation.as_quat().tolist()
+        return self.pose_of(position, rotation.as_quat().tolist())
+
+    def pose_of(self, position: Array, quaternion: list[float]) -> Any:
+        x, y, z, w = quaternion
         orientation = self.new("geometry_msgs/Quaternion", x=x, y=y, z=z, w=w)
         return self.new(
             "geometry_msgs/Pose", position=self.point(position), orientation=orientation

@@ -7,6 +7,7 @@ import math
 from array import array
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.geometry import circular
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.head import CROP_PX
-from headpose_ros.geometry.orientation import rotation_of
+from headpose_ros.geometry.orientation import quaternion_of
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import image_of, nanoseconds, stamp_of
 from headpose_ros.observations import (
@@ -39,10 +40,15 @@ from headpose_ros.observations import (
     Sighting,
 )
 
+MAX_VIEWPOINTS = 64
+"""Those that are kept converted, since each message of a camera repeats its own."""
+
 
 def crops_of(message: Any) -> HeadCrops:
     heads = tuple(
-        HeadCrop(_sighting_of(crop.sighting), image_of(crop.image), Ellipse(*_finite(crop.ellipse)))
+        HeadCrop(
+            _sighting_of(crop.sighting), image_of(crop.image), Ellipse(*_numbers(*crop.ellipse))
+        )
         for crop in _heads_of(message)
     )
     if any(crop.image.shape != (CROP_PX, CROP_PX, 3) or min(crop.ellipse) <= 0 for crop in heads):
@@ -93,7 +99,7 @@ def event_of(message: Any) -> Episode:
 def corrections_of(message: Any) -> Corrections:
     cameras = {
         one.camera: Correction(
-            float(_finite(one.time_offset_s)),
+            _numbers(one.time_offset_s)[0],
             next(map(viewpoint_of, one.viewpoint), None),
             one.turn,
             one.height_m,
@@ -154,7 +160,7 @@ def poses_message(poses: HeadPoses, frame: str) -> Any:
         _new(
             "HeadPose",
             person=head.person,
-            pose=RCLPY.pose(head.position, rotation_of(head.yaw, head.tilt, head.roll)),
+            pose=RCLPY.pose_of(head.position, quaternion_of(head.yaw, head.tilt, head.roll)),
             position_covariance=head.position_covariance.ravel(),
             velocity=RCLPY.vector(head.velocity),
             yaw=head.yaw,
@@ -218,19 +224,23 @@ def _position_of(message: Any) -> HeadPosition:
 
 
 def viewpoint_of(message: Any) -> Viewpoint:
-    turn = message.pose.orientation
-    quaternion = _finite([turn.x, turn.y, turn.z, turn.w])
+    turn, at = message.pose.orientation, message.pose.position
+    numbers = _numbers(turn.x, turn.y, turn.z, turn.w, at.x, at.y, at.z, *message.bounds)
+    return _viewpoint(message.camera, *numbers)
+
+
+@lru_cache(maxsize=MAX_VIEWPOINTS)
+def _viewpoint(camera: str, *numbers: float) -> Viewpoint:
+    quaternion, position, bounds = np.split(np.array(numbers), [4, 7])
     if not quaternion.any():
-        raise InputError(f'camera "{message.camera}" has no orientation')
+        raise InputError(f'camera "{camera}" has no orientation')
     rotation = scipy.spatial.transform.Rotation.from_quat(quaternion).as_matrix().T
-    return Viewpoint(
-        message.camera, _vector_of(message.pose.position), rotation, _finite(message.bounds)
-    )
+    return Viewpoint(camera, position, rotation, bounds)
 
 
 def _sighting_of(message: Any) -> Sighting:
     ray = _vector_of(message.ray)
-    size, probability = _finite([message.angular_size, message.probability]).tolist()
+    size, probability = _numbers(message.angular_size, message.probability)
     if size <= 0 or not math.isclose(ray @ ray, 1, abs_tol=1e-3):
         raise InputError("a head has no size, or its ray is no unit vector")
     given = next(map(_position_of, message.given), None)
@@ -243,7 +253,7 @@ def _sighting_of(message: Any) -> Sighting:
 
 
 def _estimate_of(message: Any) -> Estimate:
-    pan, facial_probability = _finite([message.pan, message.facial_probability]).tolist()
+    pan, facial_probability = _numbers(message.pan, message.facial_probability)
     return Estimate(
         estimator=message.estimator,
         pan=pan,
@@ -267,27 +277,28 @@ def _velocity_of(message: Any) -> Array:
 
 
 def _distribution_of(values: Any) -> Array:
-    distribution = _finite(values)
-    if len(distribution) != circular.CLASSES or distribution.min() < 0 or not distribution.any():
+    distribution = np.asarray(values, float)
+    (total,) = _numbers(distribution.sum())
+    if len(distribution) != circular.CLASSES or distribution.min() < 0 or not total:
         raise InputError(f"a distribution does not have {circular.CLASSES} probabilities")
     return distribution
 
 
 def _vector_of(message: Any) -> Array:
-    return _finite([message.x, message.y, message.z])
+    return np.array(_numbers(message.x, message.y, message.z))
 
 
-def _finite(values: Any) -> Array:
-    numbers = np.asarray(values, float)
-    if not np.isfinite(numbers).all():
+def _numbers(*values: float) -> list[float]:
+    if not all(map(math.isfinite, values)):
         raise InputError("a message holds NaN or infinity")
-    return numbers
+    return list(map(float, values))
 
 
 def _position_message(head: HeadPosition) -> Any:
     return _new("HeadPosition", person=head.person, position=RCLPY.point(head.position))
 
 
+@lru_cache(maxsize=MAX_VIEWPOINTS)
 def _viewpoint_message(viewpoint: Viewpoint) -> Any:
     placed = RCLPY.camera_pose(viewpoint)
     return _new("Viewpoint", camera=viewpoint.camera, pose=placed, bounds=viewpoint.bounds)

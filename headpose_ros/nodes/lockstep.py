@@ -61,8 +61,11 @@ class Lockstep:
         return len(self._backlog) != self._backlog.maxlen
 
 
-def pause(seconds: float) -> Iterator[None]:
-    return _until(lambda: False, seconds)
+def pause(seconds: float) -> Iterator[float]:
+    """Yields how long is left."""
+    end_s = time.monotonic() + seconds
+    while (left_s := end_s - time.monotonic()) > 0:
+        yield left_s
 
 
 def _until(is_done: Callable[[], bool], patience_s: float) -> Iterator[None]:

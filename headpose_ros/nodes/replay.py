@@ -1,5 +1,6 @@
 """Publishes a recording as cameras, and collects the poses that come back."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -88,7 +89,7 @@ class ReplayNode(Node):
         self._is_finished = False
         self._first_ns, self._is_bag = 0, is_bag(recording.path)
         self._steps = self._play()
-        self.create_timer(TICK_S, self._step)
+        self._timer = self.create_timer(TICK_S, self._step)
 
     def save(self, out: ResultFolder) -> tuple[Path, Health]:
         """Plays the recording and writes the poses. Returns their folder and their health."""
@@ -124,10 +125,13 @@ class ReplayNode(Node):
         self.create_subscription(kind, topic, receive, DEEP_QUEUE)
 
     def _step(self) -> None:
-        self._is_finished = next(self._steps, False) is False
+        wait_s = next(self._steps, False)
+        self._is_finished = wait_s is False
+        self._timer.timer_period_ns = math.ceil((wait_s or TICK_S) * SECOND)
+        self._timer.reset()
 
-    def _play(self) -> Iterator[None]:
-        """Yields whenever it has to wait, so that the executor can go on."""
+    def _play(self) -> Iterator[float | None]:
+        """Yields whenever it has to wait, with the seconds if known, so the executor can go on."""
         if self._playback.wait or self._playback.lockstep:
             reach = "" if self._playback.network else " on this machine"
             self.get_logger().info(f"waiting for the nodes{reach}")

@@ -52,6 +52,7 @@ class PoseTable(Sequence[PoseRow]):
     """Keeps rows as one array per field, and makes a `PoseRow` anew whenever one is asked for."""
 
     def __init__(self, columns: Mapping[str, Array], indices: Array | None = None) -> None:
+        """With `indices`, a column of a single value holds for all rows."""
         self._columns = columns
         self._indices = np.arange(len(columns["time_s"])) if indices is None else indices
 
@@ -73,7 +74,7 @@ class PoseTable(Sequence[PoseRow]):
         if isinstance(index, slice | np.ndarray):
             return PoseTable(self._columns, self._indices[index])
         at, columns = self._indices.item(index), map(self._columns.__getitem__, NAMES)
-        return PoseRow(*(values[at] if values.ndim > 1 else values.item(at) for values in columns))
+        return PoseRow(*(c[at % len(c)] if c.ndim > 1 else c.item(at % len(c)) for c in columns))
 
     def __iter__(self) -> Iterator[PoseRow]:
         for start in range(0, len(self), ROWS_AT_ONCE):
@@ -81,7 +82,7 @@ class PoseTable(Sequence[PoseRow]):
             yield from map(PoseRow, *(part if part.ndim > 1 else part.tolist() for part in parts))
 
     def column(self, name: str) -> Array:
-        return np.asarray(self._columns[name][self._indices])
+        return np.asarray(self._columns[name].take(self._indices, axis=0, mode="clip"))
 
 
 def column(rows: Sequence[PoseRow], name: str) -> Array:

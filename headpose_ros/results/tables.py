@@ -71,17 +71,19 @@ def read_rows(
 ) -> PoseTable:
     """Returns the rows in order of time. Only time, person and position may not be empty."""
     parts = [_columns_of(block, max_height_m) for block in read_blocks(path, required)]
+    count = sum(len(part["time_s"]) for part in parts)
     columns = {name: _joined([part.pop(name) for part in parts]) for name in NAMES}
-    times_s, people = columns["time_s"], numbered(columns["person"])[1]
+    table = PoseTable(columns, np.arange(count))
+    times_s, people = table.column("time_s"), numbered(table.column("person"))[1]
     order = np.lexsort([people, times_s])
     repeats = order[1:][(np.diff(times_s[order]) == 0) & (np.diff(people[order]) == 0)]
     if len(repeats):
         index = int(repeats.min())
         raise next(islice(read_records(path, required), index, None)).refusal(
-            f"person {columns['person'][index]} is at {times_s[index]} s twice",
+            f"person {table[index].person} is at {times_s[index]} s twice",
             "delete one row, or give the times with all their digits",
         )
-    return PoseTable(columns, np.argsort(times_s, kind="stable"))
+    return table[np.argsort(times_s, kind="stable")]
 
 
 def _columns_of(block: Block, max_height_m: float) -> dict[str, Array]:
@@ -109,11 +111,7 @@ def _joined(parts: list[Array]) -> Array:
     """Joins a column's parts. One that never changes, as when it is left out, takes no memory."""
     values = np.concatenate(parts)
     is_constant = len(values) and values.tobytes() == values[:1].tobytes() * len(values)
-    return (
-        np.broadcast_to(values[:1].copy(), values.shape)
-        if is_constant and values.ndim == 1
-        else values
-    )
+    return values[:1].copy() if is_constant else values
 
 
 def _fit_of(record: Record) -> Fit | None:

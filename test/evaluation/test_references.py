@@ -18,7 +18,6 @@ from headpose_ros.files.records import write_table
 from headpose_ros.mocap.samples import COLUMNS
 from headpose_ros.report.page import Column
 from headpose_ros.results.rows import PoseRow
-from headpose_ros.results.stored import read_results
 from headpose_ros.results.tables import SCORED_COLUMNS, read_rows, write_rows
 
 WRONG_DEG, STAMP_S = 20, 1.75e9
@@ -82,7 +81,7 @@ def test_every_output_says_that_a_copied_reference_was_fitted(study, tmp_path, c
     assert {(line["reference_fitted"], line["yaw_bias_deg"]) for line in lines} == {("True", "")}
 
     evaluate([run, copy])
-    printed, column = capsys.readouterr().out, Column.of("run", read_results(run), copy)
+    printed, column = capsys.readouterr().out, Column.of("run", run, copy)
     assert column.facts["Reference"].startswith("fitted")
     assert column.facts["Fitted offset"].startswith(f"{scores['fitted_offset_deg']:.1f}°")
     assert column.facts["Yaw bias"].startswith("n/a")

@@ -11,7 +11,6 @@ from headpose_ros.observations import SECOND, Episode
 from headpose_ros.report.page import Column
 from headpose_ros.report.roster import thinned
 from headpose_ros.results.episodes import write_episodes
-from headpose_ros.results.stored import read_results
 
 NAMES = ["<script>a()</script>", "_$x^{$ & 李"]
 
@@ -56,7 +55,7 @@ def test_many_short_visits_keep_the_page_small(truth, tmp_path):
     visits = [
         replace(row, person=str(index // 8 * 4 + index % 4)) for index, row in enumerate(truth)
     ]
-    column = Column.of("visits", read_results(noisy_run(tmp_path / "run", visits)))
+    column = Column.of("visits", noisy_run(tmp_path / "run", visits))
     assert column.facts["People"] == "452; the 12 who stayed longest are drawn"
     assert sum(len(part) for parts in column.sections.values() for part in parts) < 1e6
 
@@ -64,9 +63,9 @@ def test_many_short_visits_keep_the_page_small(truth, tmp_path):
 def test_an_empty_room_and_a_bare_table_have_reports(tmp_path):
     table, header = tmp_path / "mine.csv", "time_s,person,x_m,y_m,z_m,yaw_deg\n"
     table.write_text(header)
-    assert Column.of("empty", read_results(table), WALKERS).facts["Found"].startswith("0.0%")
+    assert Column.of("empty", table, WALKERS).facts["Found"].startswith("0.0%")
     table.write_text(header + "0,a,1,1,1.7,90\n")
-    assert "Person a" in Column.of("one", read_results(table)).sections["Floor plan"][0]
+    assert "Person a" in Column.of("one", table).sections["Floor plan"][0]
 
 
 def test_thinning_keeps_everyone(truth):
