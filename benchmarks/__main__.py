@@ -22,6 +22,7 @@ Name = Literal[
     "papers",
     "relit",
     "speed",
+    "interfaces",
     "live",
     "hosts",
     "soak",

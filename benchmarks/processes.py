@@ -22,10 +22,12 @@ class Usage(NamedTuple):
     peak_mb: float
 
 
-def timed(*arguments: object) -> Usage:
+def timed(*arguments: object, cwd: Path | None = None) -> Usage:
     start_s = time.monotonic()
     with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen([*HEADPOSE, *map(str, arguments)], stdout=log, stderr=log)
+        process = subprocess.Popen(
+            [*HEADPOSE, *map(str, arguments)], stdout=log, stderr=log, cwd=cwd
+        )
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:

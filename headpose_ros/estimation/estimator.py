@@ -13,7 +13,7 @@ from headpose_ros.estimation.confusion import ConfusionMatrix
 from headpose_ros.estimation.ferns.estimator import FernEstimator, load_ensemble
 from headpose_ros.estimation.interface import PanEstimator, Reading
 from headpose_ros.estimation.mlp import MlpEstimator
-from headpose_ros.geometry.camera import ray_axes
+from headpose_ros.geometry.camera import Viewpoint, ray_axes
 from headpose_ros.geometry.head import CROP_HEAD_PX
 from headpose_ros.glimpse import Glimpse
 from headpose_ros.models import Models
@@ -31,7 +31,7 @@ from headpose_ros.settings import Settings
 GENERAL_MATRIX = "general"
 CAMERA_MATRIX = "camera_{}"
 MEMORY_NS = SECOND
-"""After a longer silence the extractor may have restarted, and given a track's number anew."""
+"""After a longer silence, or with a new viewpoint, the extractor may have numbered anew."""
 MAX_CHANGE, MAX_AGE_NS = 0.09, SECOND
 """Either alone has a head read again. They were chosen on the validation people."""
 HEAD_ROWS, HEAD_COLUMNS, GLIMPSE_STEP = slice(16, 48), slice(20, 44), 2
@@ -79,13 +79,15 @@ class PoseEstimator:
         self._camera: str | None = None
         self._confusions: dict[str, ConfusionMatrix] = {}
         self._known: dict[int, _Known] = {}
+        self._viewpoint: Viewpoint | None = None
         self._stamp_ns = 0
 
     def estimate(self, crops: HeadCrops) -> HeadViews:
         if crops.viewpoint.camera != self._camera:
             self._camera, self._confusions = crops.viewpoint.camera, {}
-        if not 0 <= crops.stamp_ns - self._stamp_ns <= MEMORY_NS:
-            self._known = {}
+        is_late = not 0 <= crops.stamp_ns - self._stamp_ns <= MEMORY_NS
+        if is_late or crops.viewpoint is not self._viewpoint:
+            self._known, self._viewpoint = {}, crops.viewpoint
             self._read([])
         self._stamp_ns = now_ns = crops.stamp_ns
 

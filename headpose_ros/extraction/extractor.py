@@ -14,7 +14,7 @@ from headpose_ros.extraction.ellipse import (
     Reach,
 )
 from headpose_ros.extraction.finder import Finder
-from headpose_ros.extraction.foreground import Foreground
+from headpose_ros.extraction.foreground import GLANCE_S, Foreground
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.track import Track
 from headpose_ros.extraction.tracks import CameraTracker
@@ -25,7 +25,7 @@ from headpose_ros.observations import SECOND, Frame, HeadCrop, HeadCrops, HeadPo
 from headpose_ros.room.feeds import Feed
 from headpose_ros.settings import Alignment, Settings
 
-FOREGROUNDS = {Alignment.ELLIPSE: (512, 0.0), Alignment.FINDER: (160, 0.19)}
+FOREGROUNDS = {Alignment.ELLIPSE: (512, 0.0), Alignment.FINDER: (160, GLANCE_S)}
 """Width and period. The ellipse needs a head's outline in every image; the finder only needs to
 know where something has moved."""
 APPEARANCE_NS = 0.19 * SECOND

@@ -12,6 +12,8 @@ MAX_LEARNING_RATE = 0.02
 """Per frame, so that a recording of stills does not absorb people at once."""
 LIGHTS_SWITCHED = 0.6
 """When this much of an image changes, it was the light, and the background starts anew."""
+GLANCE_S = 0.19
+"""How often it is enough to see where something has moved."""
 
 
 class Foreground:
@@ -25,13 +27,12 @@ class Foreground:
         self.scale = 0.5**self._level
         self.mask: Array = np.zeros((0, 0), np.uint8)
         """255 where the image that was last looked at is foreground."""
-        self.is_fresh = self.has_started_anew = False
-        """Both are about the latest image."""
+        self.has_started_anew = False
 
     def update(self, pyramid: Pyramid, elapsed_s: float) -> None:
         self._waited_s += elapsed_s
-        self.is_fresh, self.has_started_anew = self._waited_s >= self._period_s, False
-        if not self.is_fresh:
+        self.has_started_anew = False
+        if self._waited_s < self._period_s:
             return
         image, starts_anew = pyramid.level(self._level), self.mask.size == 0
         rate = 1.0 if starts_anew else min(self._waited_s / MEMORY_S, MAX_LEARNING_RATE)

@@ -10,7 +10,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.extraction.finder import MIN_HEAD_PX, SAME_HEAD, Detection, Finder, distinct
-from headpose_ros.extraction.foreground import Foreground
+from headpose_ros.extraction.foreground import GLANCE_S, Foreground
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.sweep import Sweep, is_above_floor
 from headpose_ros.extraction.track import Track
@@ -47,7 +47,7 @@ class CameraTracker:
         self._sweep = Sweep(camera)
         self._tracks: list[Track] = []
         self._rejected: deque[Track] = deque(maxlen=4 * MAX_CANDIDATES)
-        self._numbers, self._swept_s = count(), 0.0
+        self._numbers, self._swept_s, self._glanced_s = count(), 0.0, 0.0
 
     def update(self, pyramid: Pyramid, elapsed_s: float) -> list[Track]:
         """Returns the tracks that are seen in this image."""
@@ -82,7 +82,9 @@ class CameraTracker:
 
     def _tiles(self, elapsed_s: float) -> list[Window]:
         self._swept_s += elapsed_s
-        if self._foreground.is_fresh:
+        self._glanced_s += elapsed_s
+        if self._glanced_s >= GLANCE_S:
+            self._glanced_s = 0.0
             self._sweep.note_change(
                 self._foreground.mask, self._unexplained(), self._foreground.scale
             )

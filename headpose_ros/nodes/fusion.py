@@ -1,6 +1,7 @@
 """head_views of all cameras → head_poses, once per room."""
 
 import math
+import sys
 from collections import Counter, deque
 from typing import Any
 
@@ -34,6 +35,8 @@ from headpose_ros.room.targets import Target
 
 ALL_CAMERAS = QoSProfile(depth=4 * MAX_CAMERAS)
 CAMERA_FIGURES = ("heads_per_image", "met_share", "miss_m", "time_offset_s")
+SWITCH_S = 0.0002
+"""While a thread judges or heals, each step of NumPy waits this long for it: by default 5 ms."""
 RECORDER_PATIENCE_S = 30.0
 """A recorder that has not answered by then has died, and the room goes on without it."""
 
@@ -43,6 +46,7 @@ class FusionNode(StageNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("fusion", **options)
+        sys.setswitchinterval(SWITCH_S)
         self._bounds = self.declare_bounds()
         space = Space(self._bounds, self.declare_targets())
         settings = self.declare_settings()

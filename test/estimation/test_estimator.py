@@ -1,6 +1,7 @@
 """The shipped models on crops of the demo."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -125,3 +126,17 @@ def test_colours_belong_to_one_track_and_end_with_it(labelled):
 def test_a_device_that_is_not_installed_is_named():
     with pytest.raises(InputError, match="cuda needs onnxruntime-gpu"):
         PoseEstimator(Settings(device="cuda"))
+
+
+def test_a_head_is_read_again_when_its_picture_changes_and_else_once_a_second(labelled):
+    estimator, crops = PoseEstimator(Settings()), labelled[0].crops
+    crop = crops.heads[0]
+    mirrored = replace(crop, image=crop.image[:, ::-1].copy())
+    shown = [(0, crop), (0.1, crop), (0.2, mirrored), (0.9, mirrored), (1.3, mirrored)]
+    estimates = [
+        estimator.estimate(replace(crops, stamp_ns=round(s * SECOND), heads=(c,)))
+        .heads[0]
+        .estimates
+        for s, c in shown
+    ]
+    assert [a is b for a, b in pairwise(estimates)] == [True, False, True, False]

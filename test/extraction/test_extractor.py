@@ -8,6 +8,7 @@ from support import FRAME_NS, WALKERS
 from headpose_ros.errors import InputError
 from headpose_ros.extraction.appearance import appearances
 from headpose_ros.extraction.extractor import HeadExtractor
+from headpose_ros.extraction.finder import Finder
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.sweep import Sweep
 from headpose_ros.extraction.verifier import Verifier, body_window
@@ -186,3 +187,29 @@ def test_a_ceiling_camera_is_searched_every_way_round_and_a_corner_camera_one_wa
     ceiling = Camera("up", lens, Placement.looking_at(np.array([0, 0, 3.0]), np.zeros(3)))
     for camera, count in ((scene[0], 1), (ceiling, 4)):
         assert len({tuple(np.sign(t.axes).ravel()) for t in Sweep(camera).tiles}) == count
+
+
+def test_a_still_room_costs_few_looks_and_a_head_that_leaves_is_gone_at_once(scene, monkeypatch):
+    camera, image, head = scene
+    extractor, empty = HeadExtractor(Feed.of(camera), Settings()), image.copy()
+    cv2.circle(empty, camera.project(head)[0].astype(int).tolist(), 40, (128, 128, 128), cv2.FILLED)
+    for n in range(60):
+        before = extractor.extract(Frame(camera.name, n * FRAME_NS, image))
+    windows, find = [], Finder.find
+    monkeypatch.setattr(Finder, "find", lambda s, p, w: windows.extend(w) or find(s, p, w))
+    for n in range(60, 90):
+        extractor.extract(Frame(camera.name, n * FRAME_NS, image))
+    assert 0 < len(windows) < 30 * len(before.heads) / 2
+    after = extractor.extract(Frame(camera.name, 90 * FRAME_NS, empty))
+    assert on_ray(before.heads, camera, head).sighting.track not in likely_tracks(after)
+
+
+def test_a_large_image_is_searched_less_finely_where_its_heads_are_large(scene):
+    camera = Feed.of(scene[0]).with_size((1920, 1440)).camera
+
+    def finest_tiles(head_px):
+        sweep = Sweep(camera)
+        sweep.note_sizes([head_px])
+        return sum(tile.step == 1 for _ in range(300) for tile in sweep.due(1 / 15))
+
+    assert finest_tiles(80) < finest_tiles(12) / 2
