@@ -12,7 +12,7 @@ from benchmarks.data import Data, Take
 from headpose_ros.arrays import Array
 from headpose_ros.extraction.finder import MIN_HEAD_PX, Finder, distinct
 from headpose_ros.extraction.pyramid import Pyramid, Window
-from headpose_ros.extraction.sweep import Sweep
+from headpose_ros.extraction.tiles import tiles_of
 from headpose_ros.extraction.track import WINDOW_HEAD_PX, WINDOW_PX
 from headpose_ros.extraction.verifier import Verifier, body_window
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
@@ -57,7 +57,7 @@ def _rendered_scenes(data: Data) -> Iterator[Scene]:
 def opinions(scene: Scene, finder: Finder, verifier: Verifier) -> Array:
     """Returns per mark: whether it is on a head, and the log odds of both networks."""
     camera = Feed("photograph", "").uncalibrated().with_size(tuple(scene.size.tolist())).camera
-    marks = [m for tile in Sweep(camera).tiles for m in finder.find(scene.pyramid, [tile])[0]]
+    marks = [m for tile in tiles_of(camera) for m in finder.find(scene.pyramid, [tile])[0]]
     close_looks = [
         Window(m.centre, np.eye(2) * m.height / WINDOW_HEAD_PX, WINDOW_PX) for m in marks
     ]

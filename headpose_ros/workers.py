@@ -16,8 +16,9 @@ from headpose_ros.observations import Frame, HeadPosition, HeadViews
 Given = Sequence[HeadPosition] | None
 Job = tuple[Frame, Given]
 Viewer = Callable[[Frame, Given], HeadViews]
-SLOTS = 6
-"""So many images of a camera can wait, which keeps the cores busy while one frame takes long."""
+SLOTS, SLOTS_BYTES = 6, 25_000_000
+"""So many images of a camera can wait, which keeps the cores busy while one frame takes long. Of
+large images, as many as fit into these bytes, but at least two."""
 
 
 def views_in_processes(view: Viewer, jobs: Iterable[Job]) -> Generator[HeadViews, None, None]:
@@ -40,7 +41,7 @@ def views_in_processes(view: Viewer, jobs: Iterable[Job]) -> Generator[HeadViews
                 workers.pop(camera).close()
             if camera not in workers:
                 workers[camera] = stack.enter_context(closing(_Worker(view, camera, shape)))
-            while pending.count(workers[camera]) == SLOTS:
+            while pending.count(workers[camera]) == workers[camera].slots:
                 yield pending.popleft().result()
             workers[camera].submit(*job)
             pending.append(workers[camera])
@@ -60,12 +61,13 @@ class _Worker:
 
     def __init__(self, view: Viewer, camera: str, shape: tuple[int, ...]) -> None:
         self.shape, self._view, self._camera = shape, view, camera
-        memory = mmap.mmap(-1, SLOTS * math.prod(shape))
-        self._images = np.frombuffer(memory, np.uint8).reshape(SLOTS, *shape)
-        self._slots, self._process = cycle(range(SLOTS)), Forked(self._view_slot)
+        self.slots = max(2, min(SLOTS, SLOTS_BYTES // math.prod(shape)))
+        memory = mmap.mmap(-1, self.slots * math.prod(shape))
+        self._images = np.frombuffer(memory, np.uint8).reshape(self.slots, *shape)
+        self._turns, self._process = cycle(range(self.slots)), Forked(self._view_slot)
 
     def submit(self, frame: Frame, given: Given) -> None:
-        slot = next(self._slots)
+        slot = next(self._turns)
         self._images[slot] = frame.image
         self._process.ask((slot, frame.stamp_ns, given))
 

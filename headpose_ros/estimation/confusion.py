@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-import scipy
 
 from headpose_ros.arrays import Array
 from headpose_ros.estimation.interface import Reading
@@ -14,6 +13,7 @@ CLASSES = 72
 UNUSABLE = CLASSES
 """One more column counts the views that the estimator declined."""
 SMOOTHING_CLASSES = 1.2
+BLUR = circular.bump(circular.centres(CLASSES), SMOOTHING_CLASSES * 2 * np.pi / CLASSES, CLASSES)
 PRIOR_VIEWS = 500
 """A camera's own counts are added to the general matrix, which weighs as much as this many."""
 
@@ -36,10 +36,7 @@ class ConfusionMatrix:
     def __init__(self, counts: Array, camera_counts: Array | None = None) -> None:
         if camera_counts is not None:
             counts = camera_counts + counts * PRIOR_VIEWS / counts.sum()
-        usable = scipy.ndimage.gaussian_filter(counts[:, :UNUSABLE], SMOOTHING_CLASSES, mode="wrap")
-        unusable = scipy.ndimage.gaussian_filter(
-            counts[:, UNUSABLE], SMOOTHING_CLASSES, mode="wrap"
-        )
+        usable, unusable = BLUR @ counts[:, :UNUSABLE] @ BLUR, BLUR @ counts[:, UNUSABLE]
         smoothed = np.column_stack([usable, unusable]) + 0.02 / CLASSES  # nothing is impossible
         self._posteriors = circular.refine(circular.normalise(smoothed.T))
         self._likelihoods = circular.refine(circular.normalise(smoothed).T)

@@ -1,7 +1,6 @@
 """Decides where the finder looks for new heads, a little in every frame."""
 
 import math
-from itertools import product
 
 import cv2
 import numpy as np
@@ -9,13 +8,9 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.extraction.finder import HEAD_RANGE_PX, MIN_HEAD_PX, Detection
 from headpose_ros.extraction.pyramid import Window
-from headpose_ros.geometry import angles, circular
+from headpose_ros.extraction.tiles import OVERLAP_PX, TILE_PX, smallest_usual_px, tiles_of
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.geometry.head import HEAD_HEIGHT_M
 
-TILE_PX = 160
-OVERLAP_PX = 32
-"""So that every head lies whole in some tile."""
 CHANGE_S = 0.4
 """A tile with unexplained change is searched this often, while the interest in it is whole."""
 FRUITLESS, RECOVERY_S = 0.5, 15.0
@@ -26,31 +21,21 @@ TILES_PER_S, TILES_OF_VGA = 22.0, 30
 """The budget for 640 × 480. It grows with the root of the number of tiles."""
 NEXT_LEVEL_PX, LEAST_HASTE = 2 * HEAD_RANGE_PX[0], 0.1
 """Larger heads also show a level up. Where smaller ones are unlikely, a tile is due less often."""
-LOWEST_USUAL_M = 0.6
-"""Heads are seldom nearer to the floor, which bounds how far away and small they can be."""
 FORGETTING_S = 120.0
 """In this time, the smallest head seen is taken to have been e times as large."""
 CHANGE_PX = 120
 """The changed area in a tile, in its own pixels, that could be a head."""
-SIZE_TOLERANCE = 1.5
-"""A head may be this much smaller than usual before its depth puts it under the floor."""
-SHARES = np.array(list(product((0.2, 0.5, 0.8), repeat=2)))
-"""The places across and down a tile at which its geometry is judged."""
-QUARTER_TURNS = [np.linalg.matrix_power([[0, -1], [1, 0]], turns) for turns in range(4)]
-MAX_LEAN = np.radians(55)
-OVERHEAD_SINE = np.sin(np.radians(65))
-"""Seen from higher up than this, the finder knows people any way round."""
 
 
 class Sweep:
     """Hands out the tiles that cover an image at every scale, each when it is due."""
 
     def __init__(self, camera: Camera) -> None:
-        self.tiles = _tiles(camera)
+        self.tiles = tiles_of(camera)
         self._steps = np.array([tile.step for tile in self.tiles])
         self._centres = np.array([tile.centre for tile in self.tiles])
         self._reaches = self._steps * [(tile.side - OVERLAP_PX) / 2 for tile in self.tiles]
-        self._least_px = np.array([_smallest_usual_px(camera, tile) for tile in self.tiles])
+        self._least_px = np.array([smallest_usual_px(camera, tile) for tile in self.tiles])
         self._smallest_px, self._unsized_s = math.inf, 0.0
         self._haste = self._haste_for(self._least_px)
         self._tiles_per_s = TILES_PER_S * math.sqrt(len(self.tiles) / TILES_OF_VGA)
@@ -83,10 +68,8 @@ class Sweep:
         """Learns from the heads that are seen how small they come in this camera."""
         if heights_px:
             forgotten = math.exp(min(self._unsized_s, 1) / FORGETTING_S)
-            self._smallest_px, self._unsized_s = (
-                min(self._smallest_px * forgotten, *heights_px),
-                0.0,
-            )
+            self._smallest_px = min(self._smallest_px * forgotten, *heights_px)
+            self._unsized_s = 0.0
             self._haste = self._haste_for(np.maximum(self._least_px, self._smallest_px))
 
     def _haste_for(self, least_px: Array) -> Array:
@@ -120,59 +103,3 @@ class Sweep:
             self._interest[index] *= FRUITLESS
             chosen.append(self.tiles[index])
         return chosen
-
-
-def is_above_floor(camera: Camera, rays: Array, angular_sizes: Array) -> Array:
-    """Tells for N × 3 rays whether a head of that size could be there, as far as is known."""
-    least_depths = HEAD_HEIGHT_M / angular_sizes / SIZE_TOLERANCE
-    is_above = camera.position[2] + least_depths * rays[:, 2] > 0
-    return np.asarray(is_above | (not camera.viewpoint.knows_floor))
-
-
-def _tiles(camera: Camera) -> list[Window]:
-    """Returns a grid at each halving of the image, without the tiles in which no head can be."""
-    halvings = max(0, int(np.ceil(np.log2(min(camera.size) / HEAD_RANGE_PX[1]))))
-    tiles = []
-    for step in (2**level for level in range(halvings + 1)):
-        side = min(TILE_PX, OVERLAP_PX + 8 * math.ceil(max(camera.size) / step / 8))
-        for corner in product(*(_tile_centres(length // step, side) for length in camera.size)):
-            centre = (np.array(corner) + 0.5) * step - 0.5
-            rays, axes = _geometry(camera, Window(centre, step * QUARTER_TURNS[0], side))
-            largest = step * HEAD_RANGE_PX[1] / np.hypot(*axes[..., 1].T)
-            if step == 2**halvings or is_above_floor(camera, rays, largest).any():
-                turns = _quarter_turns(rays, axes)
-                tiles += [Window(centre, step * QUARTER_TURNS[turn], side) for turn in turns]
-    return tiles
-
-
-def _geometry(camera: Camera, tile: Window) -> tuple[Array, Array]:
-    """Returns rays through the part of a tile that is in the image, and their upright axes."""
-    reach = tile.step * (tile.side - OVERLAP_PX) / 2
-    low, high = np.maximum(tile.centre - reach, 0), np.minimum(tile.centre + reach, camera.size)
-    rays = camera.rays(low + (high - low) * SHARES)
-    return rays, camera.upright_axes(rays)
-
-
-def _smallest_usual_px(camera: Camera, tile: Window) -> float:
-    if camera.position[2] < 2 * LOWEST_USUAL_M:  # also where the floor is unknown
-        return 0.0
-    rays, axes = _geometry(camera, tile)
-    angular_sizes = HEAD_HEIGHT_M * -rays[:, 2] / (camera.position[2] - LOWEST_USUAL_M)
-    return float((angular_sizes * np.hypot(*axes[..., 1].T)).min())
-
-
-def _quarter_turns(rays: Array, axes: Array) -> list[int]:
-    """Returns those that bring everyone in a tile about upright: several under a ceiling camera."""
-    rights = axes[rays[:, 2] > -OVERHEAD_SINE, :, 0]
-    uprights = np.arctan2(rights[:, 1], rights[:, 0])
-    turns = [int(circular.class_of(angles.mean(uprights), 4))]
-    for upright in uprights.tolist():
-        if min(abs(angles.wrap(upright - turn * np.pi / 2)) for turn in turns) > MAX_LEAN:
-            turns.append(int(circular.class_of(upright, 4)))
-    return turns
-
-
-def _tile_centres(length: int, side: int) -> Array:
-    count = max(1, math.ceil((length - OVERLAP_PX) / (side - OVERLAP_PX)))
-    starts = np.linspace(0, length - side, count) if count > 1 else [(length - side) / 2]
-    return np.asarray(np.round(starts) + (side - 1) / 2)

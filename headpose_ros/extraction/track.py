@@ -22,6 +22,8 @@ VERIFY_S, PATIENCE_GROWTH, MAX_VERIFY_S = 0.25, 2.5, 10.0
 SURE_LOG_ODDS, SURPRISE_LOG_ODDS = 3.0, 2.0
 """Beyond the first, verdicts do not differ. By the second, one surprises."""
 VERDICTS_KEPT, MOVED_HEADS = 4, 0.25
+FADED, FADED_VERIFY_S = 0.6, 1.0
+"""A track whose mark has fallen to this share may have slid from a head onto a thing."""
 STIRRED_SHARE, STIRRED_HEADS, STIRRED_S = 0.3, 0.6, 1.0
 """A head has stirred when it is foreground, and is new, or this far from where it was first
 seen, or has been seen as foreground for this long, as when it turns in place."""
@@ -115,16 +117,18 @@ class Track:
 
     def weigh(self, verifier: Verifier, pyramid: Pyramid) -> None:
         """Updates the probability after a sighting, and asks the verifier if that is due."""
-        if self.unverified_s >= (VERIFY_S if self._may_look_better() else self.patience_s):
+        if self.unverified_s >= self._wait_s():
             self._verify(verifier, pyramid)
         probability = probability_of(joint_log_odds(self.head.probability, self._verdict()))
         self.probability += (0.3 if self.probability else 1) * (probability - self.probability)
 
-    def _may_look_better(self) -> bool:
-        """Tells whether the verifier was in doubt, and the head has moved on since."""
-        if self.verified is None or self.verdicts[-1] > SURE_LOG_ODDS:
-            return False
-        return self.head.gap_to(self.verified) > MOVED_HEADS
+    def _wait_s(self) -> float:
+        if self.verified and self.head.gap_to(self.verified) > MOVED_HEADS:
+            if self.verdicts[-1] <= SURE_LOG_ODDS:
+                return VERIFY_S
+            if self.head.probability < FADED * self.verified.probability:
+                return min(self.patience_s, FADED_VERIFY_S)
+        return self.patience_s
 
     def _verify(self, verifier: Verifier, pyramid: Pyramid) -> None:
         window = body_window(self.head.centre, self.head.height, self.axes)

@@ -12,7 +12,8 @@ from headpose_ros.arrays import Array
 from headpose_ros.extraction.finder import MIN_HEAD_PX, SAME_HEAD, Detection, Finder, distinct
 from headpose_ros.extraction.foreground import GLANCE_S, Foreground
 from headpose_ros.extraction.pyramid import Pyramid, Window
-from headpose_ros.extraction.sweep import Sweep, is_above_floor
+from headpose_ros.extraction.sweep import Sweep
+from headpose_ros.extraction.tiles import is_above_floor
 from headpose_ros.extraction.track import Track
 from headpose_ros.extraction.verifier import Verifier
 from headpose_ros.geometry.camera import Camera
