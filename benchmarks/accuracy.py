@@ -114,12 +114,18 @@ def _quick_turns(data: Data) -> None:
     for script in data.scripts(3, seconds=2.4):
         take = data.directed(script, quick_turn)
         pairs = end_to_end(take, DEFAULT).comparison.pairs
-        close = {true for true, found in pairs if angles.distance(true.yaw, found.yaw) < ARRIVED}
+        close = {
+            (true.person, true.time_s)
+            for true, found in pairs
+            if angles.distance(true.yaw, found.yaw) < ARRIVED
+        }
         for person in sorted({row.person for row in take.reference}):
             after = [
-                r for r in take.reference if r.person == person and r.time_s > TURN_AT_S + TURN_S
+                (person, r.time_s)
+                for r in take.reference
+                if r.person == person and r.time_s > TURN_AT_S + TURN_S
             ]
             arrived = list(takewhile(close.__contains__, reversed(after)))
-            delays.append(1000 * (arrived[-1].time_s - TURN_AT_S - TURN_S) if arrived else np.inf)
+            delays.append(1000 * (arrived[-1][1] - TURN_AT_S - TURN_S) if arrived else np.inf)
     row = [len(delays), f"{np.median(delays):.0f} ms", f"{max(delays):.0f} ms"]
     publish("quick_turns", ["Turns", "Median delay", "Longest delay"], [row])
