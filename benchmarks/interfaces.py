@@ -60,7 +60,7 @@ def _times(take: Take, seconds: int) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as name:
         _write_inputs(folder := Path(name), take, seconds)
         usages = {name: timed(*line.split(), cwd=folder) for name, line in commands.items()}
-        times = {name: f"{u.wall_s:.1f} s, {u.peak_mb:.0f} MB" for name, u in usages.items()}
+        times = {name: f"{u.wall_s:.1f} s" for name, u in usages.items()}
         with started("up", folder / ROOM_FILE):
             replay = timed("replay", "videos", "--lockstep", "--out", "replayed", cwd=folder)
         times["`replay --lockstep` through `up`"] = f"{replay.wall_s:.1f} s"

@@ -15,7 +15,10 @@ HEADPOSE = [sys.executable, "-m", "headpose_ros"]
 
 
 class Usage(NamedTuple):
-    """Holds what one command has taken. The memory is that of its largest process."""
+    """Holds what one command has taken.
+
+    The memory is that of its largest process, but never less than this process's own peak.
+    """
 
     wall_s: float
     cpu_s: float

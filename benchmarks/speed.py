@@ -62,6 +62,7 @@ def four_people(data: Data) -> Take:
 
 def measure(data: Data) -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+    _fern_size()  # before anything else has loaded them
     take, whenet = four_people(data), Whenet(data)
     large = data.filmed(data.scripts(4, seconds=10, width=1440)[0])
     runs: dict[str, tuple[Take, float | None, list[str]]] = {
@@ -82,7 +83,6 @@ def measure(data: Data) -> None:
     _start_up(take)
     _estimators(take, whenet)
     _growth()
-    _fern_size()
 
 
 def frame_cost(whenet: Whenet, take: Take, end_s: float | None, options: list[str]) -> Cost:

@@ -127,7 +127,21 @@ def rightly_numbered(overlaps: Mapping[tuple[str, str], int]) -> int:
     return sum(int(table[pair]) for pair in assign(-table, table > 0, penalty=0))
 
 
-def score_table(heads: Array, false_heads: int | None = None) -> Score:
+@dataclass(frozen=True)
+class Group:
+    """Stands for some records of a head table, and copies only the field that is asked for."""
+
+    table: Array
+    indices: Array
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __getitem__(self, field: str) -> Array:
+        return np.asarray(self.table[field][self.indices])
+
+
+def score_table(heads: Array | Group, false_heads: int | None = None) -> Score:
     times, found = heads["time_s"], heads["is_found"].astype(float)
     outputs = None if false_heads is None else int(found.sum()) + false_heads
     signed = heads["yaw_error"]
@@ -161,7 +175,7 @@ def score_table(heads: Array, false_heads: int | None = None) -> Score:
     )
 
 
-def share_within(heads: Array, level: float) -> float | None:
+def share_within(heads: Array | Group, level: float) -> float | None:
     """Returns the share of errors in the Gaussian interval that should hold `level` of them."""
     misses, stds = _claims(heads)
     return _mean((misses <= ndtri((1 + level) / 2) * stds).astype(float))
@@ -186,10 +200,11 @@ def margin(times_s: Array, values: Array) -> float | None:
     return float(stdtrit(count - 1, 0.975) * deviation)
 
 
-def _claims(heads: Array) -> tuple[Array, Array]:
+def _claims(heads: Array | Group) -> tuple[Array, Array]:
     """Returns the sizes of the errors that have a stated standard deviation, and those."""
-    is_stated = ~np.isnan(heads["yaw_error"]) & (heads["yaw_std"] > 0)
-    return np.abs(heads["yaw_error"][is_stated]), heads["yaw_std"][is_stated]
+    errors, stds = heads["yaw_error"], heads["yaw_std"]
+    is_stated = ~np.isnan(errors) & (stds > 0)
+    return np.abs(errors[is_stated]), stds[is_stated]
 
 
 def _mean(values: Array) -> float | None:

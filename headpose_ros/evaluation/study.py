@@ -13,7 +13,14 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.evaluation.head_table import head_table
 from headpose_ros.evaluation.matching import Comparison
-from headpose_ros.evaluation.metrics import Score, rightly_numbered, score_table, shown, with_idf1
+from headpose_ros.evaluation.metrics import (
+    Group,
+    Score,
+    rightly_numbered,
+    score_table,
+    shown,
+    with_idf1,
+)
 from headpose_ros.files.names import Names
 from headpose_ros.files.records import write_table
 from headpose_ros.geometry.camera import Camera
@@ -83,16 +90,20 @@ class Study:
     def groups(self) -> dict[str, dict[str, Score]]:
         heads = self.heads
         owned = indices_by(np.where(heads["label"] == "", heads["person"], heads["label"]))
-        by_person = {name: score_table(heads.take(owned[name])) for name in sorted(owned)}
+        by_person = {name: score_table(Group(heads, owned[name])) for name in sorted(owned)}
         by_views = {}
         for views in np.unique(heads["views"][heads["is_found"]]):
             # A missed head has no views, so the share found is that of all heads.
             seen = heads["views"] == views
             by_views[f"{views:.0f}"] = replace(
-                score_table(heads.compress(seen)), found=seen.mean(), found_margin=None
+                score_table(Group(heads, np.flatnonzero(seen))),
+                found=seen.mean(),
+                found_margin=None,
             )
         by_size = {
-            f"{low} to {high}".replace("to inf", "and up"): score_table(heads.compress(within))
+            f"{low} to {high}".replace("to inf", "and up"): score_table(
+                Group(heads, np.flatnonzero(within))
+            )
             for low, high in pairwise(SIZES_PX)
             if (within := (low <= heads["head_px"]) & (heads["head_px"] < high)).any()
         }

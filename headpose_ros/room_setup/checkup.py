@@ -1,12 +1,13 @@
 """Names what is wrong with a room, from a recording or a sample of it."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Iterator
 
 from headpose_ros.arrays import Image
 from headpose_ros.errors import InputError
 from headpose_ros.files.progress import progress
 from headpose_ros.fusion.health.verdict import Health
-from headpose_ros.observations import SECOND
+from headpose_ros.observations import SECOND, Frame
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.room.plausibility import placement_fault
@@ -25,16 +26,20 @@ def examine(recording: Recording, seconds: float) -> tuple[Health, dict[str, Ima
     pipeline, watched = Pipeline(recording.room.with_feeds(usable)), {feed.name for feed in usable}
     images: dict[str, Image] = {}
     stamps: dict[str, list[int]] = defaultdict(list)
-    try:
+
+    def frames() -> Iterator[Frame]:
         for index, frame in enumerate(progress(recording.frames(), "Looking")):
             images.setdefault(frame.camera, frame.image)
             stamps[frame.camera].append(frame.stamp_ns)
             elapsed_ns = frame.stamp_ns - stamps[frame.camera][0]
             # The count ends a recording whose stamps stand still.
             if elapsed_ns >= seconds * SECOND or index > MAX_FPS * seconds * len(stamps):
-                break
+                return
             if frame.camera in watched:
-                pipeline.add(frame)
+                yield frame
+
+    try:
+        deque(pipeline.run(frames(), fork=True), maxlen=0)
     except InputError as error:
         faults.append(str(error))
     faults += [remark for remark in recording.remarks() if remark not in recording.notes]
