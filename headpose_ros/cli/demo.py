@@ -41,7 +41,7 @@ def demo(
     assert saved is not None
     folder, health = saved
     results = read_results(folder)
-    column = Column.of("demo", results.path, DEMO_RECORDING)
+    column = Column.of("demo", folder, DEMO_RECORDING)
     with staged(folder) as stage:
         write_report(stage / REPORT_FILE, [column])
     save_video(results, recording, recording.origin_ns())

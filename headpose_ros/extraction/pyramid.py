@@ -36,10 +36,8 @@ class Window:
     def cut(self, image: Array, scale: float = 1.0, corner: tuple[int, int] = (0, 0)) -> Array:
         """Cuts it from a copy of the image that is `scale` times as large, from `corner` on."""
         (a, b), (c, d) = (scale * self.axes).tolist()
-        x, y = self.centre.tolist()
-        middle = (self.side - 1) / 2
-        left = (x + 0.5) * scale - 0.5 - (a + b) * middle - corner[0]
-        top = (y + 0.5) * scale - 0.5 - (c + d) * middle - corner[1]
+        x, y = self.to_image(0, 0)
+        left, top = (x + 0.5) * scale - 0.5 - corner[0], (y + 0.5) * scale - 0.5 - corner[1]
         return cv2.warpAffine(
             image,
             np.array([[a, b, left], [c, d, top]]),

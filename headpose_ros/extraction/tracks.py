@@ -28,9 +28,10 @@ BELIEVED, ABANDONED = 0.2, 0.1
 """The probability at which a track starts, and the running mean at which it ends. Both are low,
 since fusion knows better than one camera. What has never stirred needs twice as much."""
 LIKELY = 0.6
-REJECTED_S, UNCHANGED_S = 2.0, 30.0
-"""What was plainly no head is not looked at for the first time. Nothing that was refused is for
-the second, while its picture is unchanged."""
+REJECTED_S = 2.0
+"""What was plainly no head is not shown to the verifier again for this long."""
+UNCHANGED_S = 30.0
+"""Nor is any refused mark for this long, while its picture stays the same."""
 BODY_LENGTH, BODY_WIDTH = 6.0, 2.2
 """In head heights: the foreground below a known head that is nobody new."""
 MAX_CANDIDATES = 64

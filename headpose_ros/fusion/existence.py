@@ -4,7 +4,6 @@ A camera that repeats itself says nothing new, so each counts once, by its lates
 rates, stills and the number of cameras then need no cases of their own.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +12,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.fusion.candidate import Candidate, Odds
 from headpose_ros.fusion.occlusion import is_in_a_body, passing_distances
 from headpose_ros.geometry.camera import Viewpoint
+from headpose_ros.geometry.odds import log_odds_of
 from headpose_ros.room.space import Space
 
 IMPOSSIBLE = -40.0
@@ -69,7 +69,7 @@ def _log_odds(candidate: Candidate, camera: str, odds: Odds) -> float:
     has_stirred = ray.view.sighting.has_stirred or (candidate.is_person and candidate.is_alive)
     probability = min(max(ray.probability, 1e-3), 1 - 1e-3)
     against = odds.clutter * ray.clutter + (0 if has_stirred else odds.still)
-    return min(math.log(probability / (1 - probability)) - against, odds.surest)
+    return min(log_odds_of(probability) - against, odds.surest)
 
 
 def _ranks(candidates: Sequence[Candidate], support: Array) -> Array:

@@ -111,13 +111,8 @@ def _costs(candidates: Sequence[Candidate], groups: Sequence[list[Ray]]) -> Arra
     sightings = [ray.view.sighting for ray in rays]
     seen = np.array([UNKNOWN if s.appearance is None else s.appearance for s in sightings])
     known = np.array([[c.wardrobe.in_camera(camera) for camera in cameras] for c in candidates])
-    tracks = [[c.tracks.get(camera) for camera in cameras] for c in candidates]
-    is_own = [
-        [own[i] == s.track for i, s in zip(columns, sightings, strict=True)] for own in tracks
-    ]
-    of_rays = SAME_TRACK * np.array(is_own) - 2 * likeness(known[:, columns], seen).clip(
-        *LIKENESS_RANGE
-    )
+    of_rays = -2 * likeness(known[:, columns], seen).clip(*LIKENESS_RANGE)
+    of_rays += SAME_TRACK * np.array([[c.owns(ray) for ray in rays] for c in candidates])
     of_rays -= 2 * np.log([max(sighting.probability, 0.05) for sighting in sightings])
     return np.asarray(
         costs + np.add.reduceat(of_rays, [0, *accumulate(sizes[:-1])], axis=1) / sizes
