@@ -7,8 +7,8 @@ import typer
 
 Name = Literal[
     "accuracy",
-    "people",
-    "clutter",
+    "real",
+    "sitting",
     "postures",
     "attention",
     "attention_weights",
@@ -28,10 +28,9 @@ Name = Literal[
     "soak",
     "tuning",
     "tracking",
-    "tracker_tuning",
+    "existence",
     "likeness",
     "uncertainty",
-    "verifier_weights",
 ]
 
 

@@ -1,4 +1,4 @@
-"""The default settings, end to end, beside WHENet and beside guessing."""
+"""The default settings on avatars, end to end, beside WHENet and beside guessing."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ from itertools import takewhile
 
 import numpy as np
 
-from benchmarks import single_crops
 from benchmarks.data import Data, Take
 from benchmarks.report import degrees, found_false_error, mean_error, percent, publish
 from benchmarks.stages import Outcome, coverage, end_to_end, estimate, extract, fuse, mean_of
@@ -21,10 +20,11 @@ DEFAULT = Settings()
 CROWD = 6
 TURN_AT_S, TURN_S, TURN = 1.0, 0.3, np.radians(90)
 ARRIVED = np.radians(10)
+HEADER = ["Recording", "Found", "False", "Yaw error", "Switches", "WHENet", "Guess"]
 
 
 def measure(data: Data) -> None:
-    crowds, studio = data.simulated(CROWD), data.real("studio_turn")
+    crowds = data.simulated(CROWD)
     views = [estimate(extract(take, DEFAULT), DEFAULT) for take in crowds]
     by_smoothing = {
         smoothing: [
@@ -33,27 +33,17 @@ def measure(data: Data) -> None:
         ]
         for smoothing in Smoothing
     }
-    real = {
-        "`studio_turn`": studio,
-        "`studio_turn` at 170×170": studio.scaled((170, 170)),
-        **{f"`{name}`": data.real(name) for name in ("lab_four_people", "desk")},
-    }
-    whenet, simulated = Whenet(data), by_smoothing[DEFAULT.smoothing]
-    rows = [_row(name, [take], [end_to_end(take, DEFAULT)], whenet) for name, take in real.items()]
-    rows.append(_row(f"Simulated, {CROWD} people", crowds, simulated, whenet))
+    simulated = by_smoothing[DEFAULT.smoothing]
+    rows = [row_of(f"Simulated, {CROWD} people", crowds, simulated, Whenet(data))]
     classic = [end_to_end(take, Settings(preset=Preset.CLASSIC)) for take in crowds]
     rows.append(["The same, `classic`", *found_false_error(classic), "", "", ""])
-    nobody = end_to_end(data.real("lab_empty"), DEFAULT).score.output_heads
-    rows.append(["`lab_empty`", "", f"{nobody} heads", "", "", "", ""])
-    header = ["Recording", "Found", "False", "Yaw error", "Switches", "WHENet", "Guess"]
-    publish("accuracy", header, rows)
+    publish("accuracy", HEADER, rows)
     _smoothing(by_smoothing)
     _skin_tones(data, simulated)
     _quick_turns(data)
-    single_crops.measure(data)
 
 
-def _row(name: str, takes: Sequence[Take], outcomes: list[Outcome], whenet: Whenet) -> list[str]:
+def row_of(name: str, takes: Sequence[Take], outcomes: list[Outcome], whenet: Whenet) -> list[str]:
     switches = mean_of(outcomes, "identity_switches")
     peer = float(np.mean([whenet.yaw_error_deg(take) for take in takes]))
     return [name, *found_false_error(outcomes), f"{switches:.2g}", degrees(peer), _guess(takes)]

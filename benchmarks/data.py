@@ -61,6 +61,21 @@ class Take:
         early = [row for row in self.reference if row.time_s < seconds - 0.001]
         return Take(replace(self.recording, frames=frames), early)
 
+    def looped(self, seconds: float, times: int) -> "Take":
+        """Repeats a film of this length."""
+
+        def frames() -> Iterator[Frame]:
+            for turn in range(times):
+                for frame in self.recording.frames():
+                    yield replace(frame, stamp_ns=frame.stamp_ns + round(turn * seconds * SECOND))
+
+        rows = [
+            replace(row, time_s=row.time_s + turn * seconds)
+            for turn in range(times)
+            for row in self.reference
+        ]
+        return Take(replace(self.recording, frames=frames), rows)
+
     def darkened(self) -> "Take":
         """Returns it as filmed in a sixth of the light, with the sensor's noise unchanged."""
 
@@ -111,7 +126,9 @@ class Data:
 
     def directed(self, script: Script, direct: Callable[[Film], None]) -> Take:
         """Returns the film of `script` after `direct` has changed it."""
-        folder = self.cache / f"{direct.__name__}_{script.seconds:g}s_seed{script.seed}"
+        folder = (
+            self.cache / f"{direct.__name__}_{script.split}_{script.seconds:g}s_seed{script.seed}"
+        )
         if not (folder / REFERENCE_FILE).exists():
             film = Film(script)
             direct(film)

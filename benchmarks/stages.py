@@ -11,7 +11,6 @@ from headpose_ros.evaluation.matching import Comparison, compare
 from headpose_ros.evaluation.metrics import Score, score
 from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.files.progress import progress
-from headpose_ros.fusion.candidate import Odds
 from headpose_ros.fusion.directions import Tuning
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.geometry import circular
@@ -40,9 +39,8 @@ def fuse(
     views: Iterable[HeadViews],
     settings: Settings,
     tuning: Tuning | None = None,
-    odds: Odds | None = None,
 ) -> list[HeadPoses]:
-    fuser = Fuser(settings, tuning=tuning, odds=odds)
+    fuser = Fuser(settings, tuning=tuning)
     return [poses for frame in views for poses in fuser.add(frame)] + fuser.flush()
 
 

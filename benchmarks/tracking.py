@@ -37,7 +37,7 @@ def measure(data: Data) -> None:
     visits, lab = [(_views(take), take.reference) for take in takes], data.real("dim_lab")
     rows = [_row("`dim_lab`", [Outcome.of(fuse(_views(lab), DEFAULT), lab.reference)])]
     for name, cameras in RIGS.items():
-        outcomes = [Outcome.of(fuse(_only(v, cameras), DEFAULT), truth) for v, truth in visits]
+        outcomes = [Outcome.of(fuse(only(v, cameras), DEFAULT), truth) for v, truth in visits]
         rows.append(_row(f"Simulated, {name}", outcomes))
     forgetful = [Outcome.of(fuse(v, Settings(remember_s=0)), truth) for v, truth in visits]
     rows.append(_row("Simulated, four cameras, `remember_s: 0`", forgetful))
@@ -56,7 +56,7 @@ def _views(take: Take) -> list[HeadViews]:
     return estimate(extract(take, DEFAULT), DEFAULT)
 
 
-def _only(views: Iterable[HeadViews], cameras: Sequence[str]) -> list[HeadViews]:
+def only(views: Iterable[HeadViews], cameras: Sequence[str]) -> list[HeadViews]:
     return [frame for frame in views if frame.viewpoint.camera in cameras]
 
 
@@ -82,7 +82,7 @@ def _first_poses(visits: list[tuple[list[HeadViews], list[PoseRow]]]) -> None:
     rigs: dict[str, Sequence[Sequence[str]]] = {"Four": [ALL], "One": [[name] for name in ALL]}
     for name, films in {"Walk in": visits, "Sit as the light comes on": seated}.items():
         for rig, choices in rigs.items():
-            delays = [d for v, truth in films for c in choices for d in _delays(_only(v, c), truth)]
+            delays = [d for v, truth in films for c in choices for d in _delays(only(v, c), truth)]
             spans = (f"{np.quantile(delays, q, method='higher'):.1f} s" for q in (0.5, 0.95))
             rows.append([name, rig, len(delays), *spans])
     publish("first_poses", ["People who", "Cameras", "Arrivals", "Median", "95% within"], rows)

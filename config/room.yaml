@@ -22,6 +22,8 @@ cameras:
     # look_at: [0, 0, 0.9]
     # For a clock that is seconds off, as `headpose check` reports:
     # time_offset_s: -3.2     # or stamp: arrival
+    # Where its picture shows a poster or a mannequin, in pixels:
+    # ignore: [[[410, 80], [470, 160]]]
 
 # What people may look at, besides each other.
 targets:

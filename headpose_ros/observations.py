@@ -68,8 +68,8 @@ class Sighting:
     probability: float
     """That this is an unhidden head."""
     given: HeadPosition | None = None
-    has_stirred: bool = True
-    """Whether it has come or moved while the camera watched, as clutter does not."""
+    still_s: float = 0.0
+    """For how long its picture has not changed."""
     appearance: Array | None = None
     """Of `APPEARANCE_SHAPE`, with NaN for parts that are out of view."""
 

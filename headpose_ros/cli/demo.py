@@ -20,7 +20,7 @@ def demo(
 ) -> None:
     """Send the bundled meeting through the ROS nodes, and score and report what comes out."""
     from headpose_ros.cli.offline import save_video
-    from headpose_ros.cli.printing import aligned, report_health
+    from headpose_ros.cli.printing import aligned, summarise_run
     from headpose_ros.files.output import staged
     from headpose_ros.nodes.replay import Playback
     from headpose_ros.nodes.running import run_replay
@@ -48,7 +48,7 @@ def demo(
     for table in (list(column.facts.items()), _looks(results.episodes)):
         typer.echo("\n".join(["", *aligned(table)]))
     typer.echo("")
-    report_health(folder, health)
+    summarise_run(folder, health)
     typer.echo(f"Open {folder / REPORT_FILE} and {folder / POSES_VIDEO}.")
 
 

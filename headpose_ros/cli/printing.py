@@ -46,8 +46,13 @@ def warn_about(results: "Results") -> None:
         typer.echo(plain(f"{results.path} cannot be trusted: {fault}"), err=True)
 
 
-def report_health(folder: Path, health: "Health") -> None:
-    """Prints a run's health, and fails if its result in `folder` cannot be trusted."""
+def summarise_run(folder: Path, health: "Health") -> None:
+    """Prints a run's people and health, and fails if its result in `folder` cannot be trusted."""
+    from headpose_ros.results.presence import table_of
+    from headpose_ros.results.stored import read_stays
+
+    stays = read_stays(folder)
+    typer.echo("\n".join(aligned(table_of(stays))) if stays else "Nobody was reported.")
     for line in aligned(health.table()) if health.cameras else []:
         typer.echo(line)
     for note in health.notes:

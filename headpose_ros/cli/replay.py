@@ -32,7 +32,7 @@ def replay(
     """Publish a recording as ROS cameras, on this machine only."""
     if loop and out:
         raise typer.BadParameter("a loop has no end at which to write --out; leave one of them out")
-    from headpose_ros.cli.printing import report_health
+    from headpose_ros.cli.printing import summarise_run
     from headpose_ros.results.folder import ResultFolder
 
     place = ResultFolder(out, [path for path in (recording, room) if path]) if out else None
@@ -48,4 +48,4 @@ def replay(
     playback = Playback(rate, loop, wait, lockstep, bool(out), network, bool(node_settings))
     arguments = [*namespace_arguments(namespace), *context.obj]
     if saved := run_replay(source, playback, place, arguments):
-        report_health(*saved)
+        summarise_run(*saved)

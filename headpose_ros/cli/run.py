@@ -40,7 +40,7 @@ def run(
     Cameras without a calibration are first calibrated from the people who walk about.
     """
     from headpose_ros.cli.offline import run_recording, save_contact_sheets, save_video
-    from headpose_ros.cli.printing import report_health
+    from headpose_ros.cli.printing import summarise_run
     from headpose_ros.models import require_models_in_use
     from headpose_ros.recordings.footage import POSES_VIDEO
     from headpose_ros.results.folder import ResultFolder
@@ -64,4 +64,4 @@ def run(
             save_contact_sheets(results, source, results.first_stamp_ns)
         if video:
             save_video(results, source, results.first_stamp_ns, inputs)
-    report_health(folder, health)
+    summarise_run(folder, health)

@@ -32,7 +32,8 @@ Seed = Annotated[int, typer.Option(min=0, help="Of all random choices.")]
 NO_GAIN = "It is no better, so keep the models that you have."
 MODELS = {
     "finder": "the head finder",
-    "verifier": "the network that checks the finder's marks",
+    "backbone": "the judge's frozen features, by converting the published DINOv2",
+    "judge": "the network that decides which of the finder's marks are heads",
     "cnn": "the convolutional estimator",
     "mlp": "Voit's two networks",
     "ferns": "Benfold's ferns",

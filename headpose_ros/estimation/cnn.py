@@ -13,14 +13,9 @@ from headpose_ros.geometry.orientation import roll_of
 from headpose_ros.models import Models
 from headpose_ros.observations import HeadCrop
 
-INPUT_PX = 32
 PAN_CLASSES = 72
 FACIAL = (np.abs(circular.ANGLES) <= np.pi / 2).astype(float)
 MIRROR = np.array([-1, 1, 1])
-
-
-def input_image(crop: HeadCrop) -> Image:
-    return standard_crop(crop.image, crop.ellipse, INPUT_PX)
 
 
 def input_slope(ray: Array) -> Array:
@@ -29,7 +24,7 @@ def input_slope(ray: Array) -> Array:
 
 
 class CnnEstimator:
-    """Reads a head's whole orientation from 32 × 32 colour pixels.
+    """Reads a head's whole orientation from a standard crop in colour.
 
     A picture that stands alone is read in the mirror too, which takes a tenth off the error. Along
     a track that would double the cost, and the filter and the other cameras gain more.
@@ -37,6 +32,7 @@ class CnnEstimator:
 
     def __init__(self, models: Models) -> None:
         self._network = models.network("cnn.onnx")
+        self._side = self._network.get_inputs()[0].shape[1]
         self._followed: set[int] = set()
 
     def read(self, crops: Sequence[HeadCrop], unread: Collection[int] = ()) -> list[Reading]:
@@ -45,7 +41,7 @@ class CnnEstimator:
         self._followed.update(unread)
         if not crops:
             return []
-        images = np.array([input_image(crop) for crop in crops])
+        images = np.array([standard_crop(crop.image, crop.ellipse, self._side) for crop in crops])
         slopes = np.array([input_slope(crop.sighting.ray) for crop in crops])
         answers = self._answers(images, slopes)
         if alone:

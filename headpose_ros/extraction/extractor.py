@@ -15,20 +15,20 @@ from headpose_ros.extraction.ellipse import (
 )
 from headpose_ros.extraction.finder import Finder
 from headpose_ros.extraction.foreground import GLANCE_S, Foreground
+from headpose_ros.extraction.judge import Judge
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.track import Track
 from headpose_ros.extraction.tracks import CameraTracker
-from headpose_ros.extraction.verifier import Verifier
 from headpose_ros.geometry.head import CROP_HEAD_PX, CROP_PX, HEAD_HEIGHT_M
 from headpose_ros.models import Models
 from headpose_ros.observations import SECOND, Frame, HeadCrop, HeadCrops, HeadPosition, Sighting
 from headpose_ros.room.feeds import Feed
+from headpose_ros.room.polygons import require_in_image
 from headpose_ros.settings import Alignment, Settings
 
 FOREGROUNDS = {Alignment.ELLIPSE: (512, 0.0), Alignment.FINDER: (160, GLANCE_S)}
 """Width and period. The ellipse needs a head's outline in every image; the finder only needs to
 know where something has moved."""
-APPEARANCE_NS = 0.19 * SECOND
 
 
 class HeadExtractor:
@@ -38,14 +38,17 @@ class HeadExtractor:
         self.feed, self._alignment = feed, settings.alignment
         self._keeps_appearance = settings.remember_s > 0
         self._finder = Finder(Models.of(settings))
-        self._verifier = Verifier(Models.of(settings))
+        self._judge = Judge(Models.of(settings))
         self._size: tuple[int, int] | None = None
 
     def _start(self, size: tuple[int, int]) -> None:
         """The lens is fitted to the first image, and anew if the images change their size."""
         self.camera, self._size = self.feed.with_size(size).camera, size
+        require_in_image(self.feed.ignore, size, f'camera "{self.feed.name}", ignore')
         self._foreground = Foreground(size[0], *FOREGROUNDS[self._alignment])
-        self._tracker = CameraTracker(self.camera, self._finder, self._verifier, self._foreground)
+        self._tracker = CameraTracker(
+            self.camera, self.feed.ignore, self._finder, self._judge, self._foreground
+        )
         self._aligners: dict[int, EllipseAligner] = {}
         self._last: dict[int, HeadCrop] = {}
         self._last_stamp_ns = self._sampled_ns = -math.inf
@@ -79,10 +82,10 @@ class HeadExtractor:
                 track.ray,
                 track.angular_size,
                 track.probability,
-                has_stirred=track.has_stirred,
+                still_s=track.still_s,
                 appearance=looks.get(track.number),
             )
-            if track.resting_s and (last := self._last.get(track.number)):
+            if track.still_s and (last := self._last.get(track.number)):
                 crops.append(HeadCrop(sighting, pyramid.cut(window), last.ellipse))
             else:
                 crops.append(self._crop(pyramid, sighting, window, AROUND_FINDER))
@@ -93,7 +96,7 @@ class HeadExtractor:
     ) -> dict[int, Array | None]:
         """Samples everyone's anew now and then, and in between only those of new tracks."""
         looks = {number: crop.sighting.appearance for number, crop in self._last.items()}
-        if abs(self._last_stamp_ns - self._sampled_ns) >= APPEARANCE_NS:
+        if abs(self._last_stamp_ns - self._sampled_ns) >= GLANCE_S * SECOND:
             looks, self._sampled_ns = {}, self._last_stamp_ns
         if due := [track for track in windows if track.number not in looks]:
             heads = [(track.ray, track.angular_size, windows[track]) for track in due]

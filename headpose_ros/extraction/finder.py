@@ -22,7 +22,7 @@ LEAST_PROBABILITY = 0.2
 SAME_HEAD = 0.45
 """Two marks closer than this many head heights are of one head."""
 SAME_SIZE = 1.7
-"""Marks whose sizes differ by more than this factor are left for the verifier to choose from."""
+"""Marks whose sizes differ by more than this factor are left for the judge to choose from."""
 
 
 class Detection(NamedTuple):

@@ -13,7 +13,7 @@ MAX_LEARNING_RATE = 0.02
 LIGHTS_SWITCHED = 0.6
 """When this much of an image changes, it was the light, and the background starts anew."""
 GLANCE_S = 0.19
-"""How often it is enough to see where something has moved."""
+"""How often it is enough to see where something has moved, and what people wear."""
 
 
 class Foreground:
@@ -27,12 +27,12 @@ class Foreground:
         self.scale = 0.5**self._level
         self.mask: Array = np.zeros((0, 0), np.uint8)
         """255 where the image that was last looked at is foreground."""
-        self.has_started_anew = False
+        self.is_fresh = self.has_started_anew = False
 
     def update(self, pyramid: Pyramid, elapsed_s: float) -> None:
         self._waited_s += elapsed_s
-        self.has_started_anew = False
-        if self._waited_s < self._period_s:
+        self.is_fresh, self.has_started_anew = self._waited_s >= self._period_s, False
+        if not self.is_fresh:
             return
         image, starts_anew = pyramid.level(self._level), self.mask.size == 0
         rate = 1.0 if starts_anew else min(self._waited_s / MEMORY_S, MAX_LEARNING_RATE)
@@ -47,10 +47,3 @@ class Foreground:
     def cut(self, window: Window) -> Array:
         """Returns Voit's binary support map for a window."""
         return np.asarray(window.cut(self.mask, self.scale) > 127)
-
-    def share(self, x: float, y: float, radius: float) -> float:
-        """Returns how much of a square of the image is foreground."""
-        edges = (x - radius, y - radius, x + radius, y + radius)
-        left, top, right, bottom = (max(0, int(edge * self.scale)) for edge in edges)
-        area = self.mask[top : bottom + 1, left : right + 1]
-        return int(np.count_nonzero(area)) / max(1, area.size)

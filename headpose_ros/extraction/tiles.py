@@ -15,8 +15,6 @@ from headpose_ros.geometry.head import HEAD_HEIGHT_M
 TILE_PX = 160
 OVERLAP_PX = 32
 """So that every head lies whole in some tile."""
-LOWEST_USUAL_M = 0.6
-"""Heads are seldom nearer to the floor, which bounds how far away and small they can be."""
 SIZE_TOLERANCE = 1.5
 """A head may be this much smaller than usual before its depth puts it under the floor."""
 SHARES = np.array(list(product((0.2, 0.5, 0.8), repeat=2)))
@@ -56,14 +54,6 @@ def _geometry(camera: Camera, tile: Window) -> tuple[Array, Array]:
     low, high = np.maximum(tile.centre - reach, 0), np.minimum(tile.centre + reach, camera.size)
     rays = camera.rays(low + (high - low) * SHARES)
     return rays, camera.upright_axes(rays)
-
-
-def smallest_usual_px(camera: Camera, tile: Window) -> float:
-    if camera.position[2] < 2 * LOWEST_USUAL_M:  # also where the floor is unknown
-        return 0.0
-    rays, axes = _geometry(camera, tile)
-    angular_sizes = HEAD_HEIGHT_M * -rays[:, 2] / (camera.position[2] - LOWEST_USUAL_M)
-    return float((angular_sizes * np.hypot(*axes[..., 1].T)).min())
 
 
 def _quarter_turns(rays: Array, axes: Array) -> list[int]:

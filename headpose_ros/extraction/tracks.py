@@ -2,121 +2,148 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from itertools import compress, count
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 import cv2
 import numpy as np
 
 from headpose_ros.arrays import Array
+from headpose_ros.extraction.budget import JUDGE_TILES, Budget
 from headpose_ros.extraction.finder import MIN_HEAD_PX, SAME_HEAD, Detection, Finder, distinct
-from headpose_ros.extraction.foreground import GLANCE_S, Foreground
+from headpose_ros.extraction.foreground import Foreground
+from headpose_ros.extraction.judge import Judge
 from headpose_ros.extraction.pyramid import Pyramid, Window
-from headpose_ros.extraction.sweep import Sweep
+from headpose_ros.extraction.search import Search
 from headpose_ros.extraction.tiles import is_above_floor
-from headpose_ros.extraction.track import Track
-from headpose_ros.extraction.verifier import Verifier
+from headpose_ros.extraction.track import UNCHANGED, Track
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.room.polygons import Polygons
 
-MAX_GAP_S = 0.6
-"""A head unseen for longer is lost, and after such a gap between images all of it is searched."""
-RELIT_S = 1.5
-"""When the light changes, all of the image is searched too, but at most this often."""
+LOST_S = 0.6
+"""A head is lost when a look after this long does not find it."""
 MAX_JUMP = 1.0
 """How far a head can be from where it was expected, in head heights."""
-BELIEVED, ABANDONED = 0.2, 0.1
-"""The probability at which a track starts, and the running mean at which it ends. Both are low,
-since fusion knows better than one camera. What has never stirred needs twice as much."""
-LIKELY = 0.6
-REJECTED_S = 2.0
-"""What was plainly no head is not shown to the verifier again for this long."""
-UNCHANGED_S = 30.0
-"""Nor is any refused mark for this long, while its picture stays the same."""
+FOLLOWED = 0.15
+"""The probability down to which a head is reported, since fusion knows better than one camera."""
 BODY_LENGTH, BODY_WIDTH = 6.0, 2.2
 """In head heights: the foreground below a known head that is nobody new."""
-MAX_CANDIDATES = 64
-"""Bounds the work in one frame, whatever it shows."""
+MAX_TRACKS = 64
 
 
 class CameraTracker:
     """Keeps the tracks of one camera."""
 
     def __init__(
-        self, camera: Camera, finder: Finder, verifier: Verifier, foreground: Foreground
+        self, camera: Camera, ignore: Polygons, finder: Finder, judge: Judge, foreground: Foreground
     ) -> None:
         self._camera, self._foreground = camera, foreground
-        self._finder, self._verifier = finder, verifier
-        self._sweep = Sweep(camera)
+        self._ignored = [np.array(polygon, np.float32) for polygon in ignore]
+        self._finder, self._judge = finder, judge
+        self._search, self._budget = Search(camera), Budget()
         self._tracks: list[Track] = []
-        self._rejected: deque[Track] = deque(maxlen=4 * MAX_CANDIDATES)
-        self._numbers, self._swept_s, self._glanced_s = count(), 0.0, 0.0
+        self._marks: deque[Track] = deque(maxlen=4 * MAX_TRACKS)
+        """What is not followed, because the judge has refused it or has not been asked yet."""
+        self._numbers = count()
 
     def update(self, pyramid: Pyramid, elapsed_s: float) -> list[Track]:
-        """Returns the tracks that are seen in this image."""
-        self._age(elapsed_s)
+        """Returns the tracks that are seen in this image. For the first, `elapsed_s` is inf."""
+        self._follow(pyramid, elapsed_s)
+        self._note_change()
+        self._search.wait(elapsed_s)
+        self._budget.earn(elapsed_s)
 
-        # Look closely where heads are expected, unless nothing has changed there.
-        resting = [track for track in self._tracks if track.rests(pyramid)]
-        self._look_closely(pyramid, [t for t in self._tracks if t not in resting], others=resting)
-        for track in resting:
-            track.weigh(self._verifier, pyramid)
-        self._end_merged()
-
-        # Search a little of the rest, and look closely at what turns up there.
-        tiles = self._tiles(elapsed_s)
-        marks = [head for tile in tiles for head in self._finder.find(pyramid, [tile])[0]]
-        suspects = self._suspects(marks, pyramid)
-        self._look_closely(pyramid, suspects, others=self._seen())
-        for suspect in sorted(suspects, key=lambda track: -track.probability):
-            self._admit(suspect, pyramid)
+        # One queue of looks: whichever verdict or tile may change most for its cost comes first.
+        judgeable = self._seen()
+        while True:
+            tile, chance, cost = self._search.best()
+            track = max(judgeable, key=attrgetter("doubt"), default=None)
+            if track and track.doubt / JUDGE_TILES > chance / cost:
+                if not self._budget.pays(track.doubt, JUDGE_TILES):
+                    break
+                track.submit(self._judge, pyramid)
+                self._file(track)
+            elif self._budget.pays(chance, cost):
+                judgeable += self._marks_in(self._search.take(tile), pyramid, judgeable)
+            else:
+                break
         return self._seen()
-
-    def _age(self, elapsed_s: float) -> None:
-        for track in (*self._tracks, *self._rejected):
-            track.unseen_s += elapsed_s
-        while self._rejected and self._rejected[0].unseen_s > UNCHANGED_S:
-            self._rejected.popleft()
-        ended = [t for t in self._tracks if t.unseen_s > MAX_GAP_S or t.promise < ABANDONED]
-        for track in ended:
-            self._tracks.remove(track)
-            if track.probability > LIKELY:
-                self._sweep.note_head(track.head)
-
-    def _tiles(self, elapsed_s: float) -> list[Window]:
-        self._swept_s += elapsed_s
-        self._glanced_s += elapsed_s
-        if self._glanced_s >= GLANCE_S:
-            self._glanced_s = 0.0
-            self._sweep.note_change(
-                self._foreground.mask, self._unexplained(), self._foreground.scale
-            )
-            self._sweep.note_sizes([t.head.height for t in self._seen() if t.promise > LIKELY])
-        is_relit = self._foreground.has_started_anew and self._swept_s > RELIT_S
-        if elapsed_s > MAX_GAP_S or is_relit:
-            self._swept_s = 0.0
-            self._rejected.clear()
-            return self._sweep.everything()
-        return self._sweep.due(elapsed_s)
-
-    def _admit(self, suspect: Track, pyramid: Pyramid) -> None:
-        """Starts a track, unless one that is about as probable has the place."""
-        rivals = [track for track in self._seen() if suspect.head.gap_to(track.head) < SAME_HEAD]
-        least = max((rival.probability + BELIEVED for rival in rivals), default=0)
-        if suspect.promise >= BELIEVED and suspect.probability >= least:
-            self._tracks = [track for track in self._tracks if track not in rivals] + [suspect]
-            if suspect.probability > LIKELY:
-                self._sweep.note_head(suspect.head)
-        elif suspect.verdicts and suspect.promise < BELIEVED:
-            suspect.keep_glimpse(pyramid)
-            self._rejected.append(suspect)
 
     def _seen(self) -> list[Track]:
         return [track for track in self._tracks if track.unseen_s == 0]
 
-    def _look_closely(self, pyramid: Pyramid, tracks: list[Track], others: list[Track]) -> None:
-        """Moves tracks onto the heads around them, one each."""
-        if not tracks:
-            return
+    def _follow(self, pyramid: Pyramid, elapsed_s: float) -> None:
+        """Looks closely where heads are expected, unless nothing has changed there."""
+        for track in self._tracks:
+            track.unseen_s += elapsed_s
+        resting = [track for track in self._tracks if track.rests(pyramid)]
+        moving = [track for track in self._tracks if track not in resting]
+        found = self._look_closely(pyramid, moving, others=resting)
+        for track, head in found.items():
+            track.follow(head, pyramid)
+        self._aim(list(found))
+        for lost in (track for track in moving if track not in found):
+            # When one head vanishes into another, the one still seen may be either person.
+            into = [s for s in self._seen() if _cost(lost.expected(), s.head) < 1.5 * SAME_HEAD]
+            for seen in into if lost.log_odds > 0 else []:
+                seen.number = next(self._numbers)
+            if into or lost.unseen_s > LOST_S:
+                self._tracks.remove(lost)
+                self._search.note_loss(lost.head)
+
+    def _note_change(self) -> None:
+        foreground = self._foreground
+        if foreground.has_started_anew:
+            self._search.note_new_scene()
+        if foreground.is_fresh:
+            self._search.note_change(foreground.mask, self._unexplained(), foreground.scale)
+
+    def _marks_in(self, tile: Window, pyramid: Pyramid, known: Sequence[Track]) -> list[Track]:
+        """Searches a tile, and returns what may be a further head."""
+        heads = distinct(self._finder.find(pyramid, [tile])[0], [track.head for track in known])
+        suspects = [
+            Track(-1, head)
+            for head in filter(self._could_be_seen, heads)
+            if self._bar(head) < 1
+            and not ((mark := self._mark_at(head)) and mark.change(pyramid, head) < UNCHANGED)
+        ]
+        self._aim(suspects)
+        marks = []
+        for head in self._look_closely(pyramid, self._above_floor(suspects), known).values():
+            if not (mark := self._mark_at(head)):
+                self._marks.append(mark := Track(-1, head))
+            mark.mark(head, pyramid)
+            marks.append(mark)
+        self._aim(marks)
+        return marks
+
+    def _mark_at(self, head: Detection) -> Track | None:
+        return next((mark for mark in reversed(self._marks) if head.repeats(mark.head)), None)
+
+    def _rivals(self, head: Detection) -> list[Track]:
+        return [track for track in self._seen() if track.head.gap_to(head) < SAME_HEAD]
+
+    def _bar(self, head: Detection) -> float:
+        """Returns the probability that a mark needs to be followed, or to take a track's place."""
+        return FOLLOWED + max((rival.probability for rival in self._rivals(head)), default=0)
+
+    def _file(self, track: Track) -> None:
+        """Starts or stops following something, after a verdict."""
+        if track in self._tracks:
+            if track.probability < FOLLOWED:
+                self._tracks.remove(track)
+                self._marks.append(track)
+        elif track.probability >= self._bar(track.head) and len(self._tracks) < MAX_TRACKS:
+            if track in self._marks:
+                self._marks.remove(track)
+            rivals, track.number = self._rivals(track.head), next(self._numbers)
+            self._tracks = [other for other in self._tracks if other not in rivals] + [track]
+
+    def _look_closely(
+        self, pyramid: Pyramid, tracks: Sequence[Track], others: Sequence[Track]
+    ) -> dict[Track, Detection]:
+        """Shares out the heads around some tracks, one each, without those of the `others`."""
         expected = [track.expected() for track in tracks]
         marks = self._finder.find(pyramid, [track.close_look() for track in tracks])
         near = [
@@ -135,15 +162,7 @@ class CameraTracker:
         for cost, track, head in sorted(pairs, key=itemgetter(0)):
             if cost < MAX_JUMP and track not in found and head not in found.values():
                 found[track] = head
-        for track in tracks:
-            if track in found:
-                track.follow(found[track], pyramid, self._foreground)
-            else:
-                track.miss()
-        self._aim(list(found))
-        for track in found:
-            if track.verdicts or not self._is_rejected(track.head, pyramid):
-                track.weigh(self._verifier, pyramid)
+        return found
 
     def _aim(self, tracks: list[Track]) -> None:
         """Works out where in the room the tracks' heads are seen, and which way is down there."""
@@ -155,49 +174,21 @@ class CameraTracker:
             track.ray, track.axes = ray, axes / px_per_radian
             track.angular_size = track.head.height / px_per_radian
 
-    def _end_merged(self) -> None:
-        """When one head vanishes into another, the one still seen may be either person."""
-        for lost in [track for track in self._tracks if track.unseen_s > 0]:
-            into = [s for s in self._seen() if _cost(lost.expected(), s.head) < 1.5 * SAME_HEAD]
-            if into:
-                self._tracks.remove(lost)
-            if into and lost.probability > LIKELY:
-                self._sweep.note_head(lost.head)
-                for seen in into:
-                    seen.number = next(self._numbers)
-
-    def _suspects(self, marks: list[Detection], pyramid: Pyramid) -> list[Track]:
-        marks = sorted(filter(self._could_be_seen, marks), key=lambda head: -head.probability)
-        heads = distinct(marks[: 8 * MAX_CANDIDATES], [track.head for track in self._seen()])
-        suspects = [
-            Track(next(self._numbers), h) for h in heads if not self._is_rejected(h, pyramid)
-        ]
-        if not suspects:
-            return []
-        self._aim(suspects)
-        rays, sizes = (
-            np.array([s.ray for s in suspects]),
-            np.array([s.angular_size for s in suspects]),
-        )
-        suspects = list(compress(suspects, is_above_floor(self._camera, rays, sizes)))
-        return suspects[: max(0, MAX_CANDIDATES - len(self._tracks))]
-
-    def _is_rejected(self, head: Detection, pyramid: Pyramid) -> bool:
-        return any(
-            (track.promise < ABANDONED and track.unseen_s < REJECTED_S)
-            or track.looks_unchanged(pyramid)
-            for track in self._rejected
-            if head.repeats(track.head)
-        )
+    def _above_floor(self, tracks: list[Track]) -> list[Track]:
+        rays, sizes = np.reshape([t.ray for t in tracks], (-1, 3)), [t.angular_size for t in tracks]
+        return list(compress(tracks, is_above_floor(self._camera, rays, np.array(sizes))))
 
     def _could_be_seen(self, head: Detection) -> bool:
         width, height = self._camera.size
-        return 0 <= head.x < width and 0 <= head.y < height and head.height >= MIN_HEAD_PX
+        is_inside = 0 <= head.x < width and 0 <= head.y < height and head.height >= MIN_HEAD_PX
+        return is_inside and all(
+            cv2.pointPolygonTest(p, head[:2], False) < 0 for p in self._ignored
+        )
 
     def _unexplained(self) -> Array:
         """Returns the foreground that is no known person."""
         mask, scale = self._foreground.mask.copy(), self._foreground.scale
-        for track in (track for track in self._seen() if track.probability > LIKELY):
+        for track in (track for track in self._seen() if track.log_odds > 0):
             top, height = track.head.centre * scale, track.head.height * scale
             feet = top + BODY_LENGTH * height * track.axes[:, 1]
             ends = np.array([top, feet]).astype(int).tolist()

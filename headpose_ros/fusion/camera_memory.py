@@ -1,11 +1,7 @@
-"""What fusion has learned about one camera: its pace, its clutter, and how far its rays miss."""
-
-from collections.abc import Sequence
+"""What fusion has learned about one camera: its pace, and how far its rays miss."""
 
 import numpy as np
 
-from headpose_ros.arrays import Array
-from headpose_ros.fusion.clutter import Clutter
 from headpose_ros.fusion.rays import ACROSS_M, Ray, covariances_of, depths_over_floor
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
@@ -23,32 +19,22 @@ class CameraMemory:
     def __init__(self, viewpoint: Viewpoint, period_s: float) -> None:
         self.viewpoint = viewpoint
         self.period_s = self.silent_s = min(period_s, FIRST_PERIOD_S)
-        self._clutter, self._miss_m = Clutter(), ACROSS_M
+        self._miss_m = ACROSS_M
 
     def rays(self, views: HeadViews, is_alone: bool) -> list[Ray]:
         """Where a camera `is_alone`, no other ray tells the depth, so the floor has to help."""
         self.viewpoint, self.period_s, self.silent_s = views.viewpoint, self.silent_s, 0.0
-        marks = _marks(views)
-        clutter = self._clutter.at(marks)
         if not views.heads:
             return []
-        directions, depths = marks[:, :3], HEAD_HEIGHT_M / marks[:, 3]
+        directions = np.array([view.sighting.ray for view in views.heads])
+        depths = HEAD_HEIGHT_M / np.array([view.sighting.angular_size for view in views.heads])
         if is_alone and self.viewpoint.knows_floor:
             depths = depths_over_floor(self.viewpoint, directions, depths)
         points = self.viewpoint.position + depths[:, None] * directions
         across_m = min(max(self._miss_m, ACROSS_M), MAX_ACROSS_M)
         covariances = covariances_of(directions, depths, across_m)
-        rows = zip(views.heads, depths.tolist(), points, covariances, clutter, strict=True)
+        rows = zip(views.heads, depths.tolist(), points, covariances, strict=True)
         return [Ray(self.viewpoint.camera, *row) for row in rows]
 
     def learn_miss(self, miss_m: float) -> None:
         self._miss_m += min(1, self.period_s / CALIBRATION_S) * (miss_m - self._miss_m)
-
-    def learn_clutter(self, is_clutter: Sequence[bool]) -> None:
-        """Takes a verdict on each of the latest rays."""
-        self._clutter.learn(is_clutter, self.period_s)
-
-
-def _marks(views: HeadViews) -> Array:
-    marks = [[*view.sighting.ray.tolist(), view.sighting.angular_size] for view in views.heads]
-    return np.array(marks).reshape(-1, 4)

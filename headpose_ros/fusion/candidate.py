@@ -1,42 +1,21 @@
 """What may be a person: a place in the room, and the rays that pass through it."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.fusion.appearance import Wardrobe
+from headpose_ros.fusion.appearance import MEMORY_S, Wardrobe
 from headpose_ros.fusion.motion import Motion
+from headpose_ros.fusion.pictures import flatness
 from headpose_ros.fusion.rays import ALONG_SHARE, Ray
 
-FIRST_LOG_ODDS, DENIED_LOG_ODDS = -3.0, -3.0
-BEYOND_CLUTTER = 0.99
+FIRST_LOG_ODDS, SETTLING_S = -3.0, 0.15
+"""Where a candidate's odds start, and the time constant with which they follow the evidence."""
 FIRM_SUPPORT = 1.5
 """A place is known from two likely sightings, and not from one that crosses a doubtful one."""
-
-
-@dataclass(frozen=True)
-class Odds:
-    """Holds the tracker's constants. `python -m benchmarks tracker_tuning` checks five."""
-
-    newcomer: float = -0.5
-    """Before any camera has spoken."""
-    surest: float = 2.0
-    """The most that one sighting counts, since networks can be sure and wrong. One camera that
-    plainly sees nobody there outweighs it."""
-    crossing: float = 3.0
-    """For each further ray through the same place."""
-    detection: float = 0.85
-    """The probability that a camera finds a head that it can see."""
-    still: float = 1.0
-    clutter: float = 2.5
-    """Against a sighting that has never stirred, and against one on known clutter."""
-    most_credit: float = 5.0
-    spending_s: float = 5.0
-    """Credit fades in this time, divided by the doubt of the candidate's best sighting."""
-    settling_s: float = 0.15
-    """The time constant with which a candidate's odds follow the evidence."""
 
 
 @dataclass(eq=False)
@@ -52,16 +31,15 @@ class Candidate:
     """Its true distance over that by size in each camera, learned while it is triangulated."""
     log_odds: float = FIRST_LOG_ODDS
     """That it is a person."""
-    credit: float = 0.0
-    """The best log odds that it has had. Whoever was plainly a person is given the benefit."""
-    is_alive: bool = False
-    """It has stirred, or looked more like a head than clutter does."""
+    flatness: float | None = None
+    """A running mean of the log odds that it is a picture, by the directions that cameras read."""
     number: int | None = None
+    is_new: bool = True
+    """It was made at this instant."""
     unseen_s: float = 0.0
     """For a person, since the last sighting that was believed."""
     lone_s: float = math.inf
     """Since it was last triangulated."""
-    age_s: float = 0.0
     believed_s: float = 0.0
     """Since its log odds were first positive."""
     hidden: dict[str, float] = field(default_factory=dict)
@@ -82,23 +60,12 @@ class Candidate:
         return self.number is not None
 
     @property
-    def is_triangulated(self) -> bool:
-        return self.exists and self.support() >= FIRM_SUPPORT
-
-    @property
-    def is_lifelike(self) -> bool:
-        """Whether it is alive, or else has shown itself to several cameras."""
-        return self.is_alive or self.is_triangulated
-
-    @property
     def exists(self) -> bool:
         return self.is_person and self.log_odds > 0
 
-    def is_clutter_in(self, ray: Ray) -> bool:
-        """Tells whether this sighting is of what never stirs, or of what is plainly denied."""
-        if self.exists and self.is_lifelike:
-            return False
-        return not ray.view.sighting.has_stirred or self.log_odds < DENIED_LOG_ODDS
+    @property
+    def is_triangulated(self) -> bool:
+        return self.exists and self.support() >= FIRM_SUPPORT
 
     def support(self, without: str = "") -> float:
         """Returns the summed probabilities of the sightings, without one camera's."""
@@ -107,24 +74,47 @@ class Candidate:
     def owns(self, ray: Ray) -> bool:
         return self.tracks.get(ray.camera) == ray.view.sighting.track
 
+    def wait(self, elapsed_s: float) -> None:
+        self.unseen_s += elapsed_s
+        self.lone_s += elapsed_s
+        self.is_new = False
+
+    def keep_rays_of(self, cameras: Collection[str]) -> None:
+        self.rays = {camera: ray for camera, ray in self.rays.items() if camera in cameras}
+
+    def distrust_track(self, camera: str) -> None:
+        self.tracks.pop(camera, None)
+
     def take(self, rays: list[Ray]) -> None:
         for ray in rays:
-            sighting = ray.view.sighting
-            self.rays[ray.camera], self.tracks[ray.camera] = ray, sighting.track
-            self.is_alive |= sighting.has_stirred or sighting.probability > BEYOND_CLUTTER
+            self.rays[ray.camera], self.tracks[ray.camera] = ray, ray.view.sighting.track
         if self.exists or not self.is_person:
             self.unseen_s = 0.0
 
-    def weigh(self, evidence: float, period_s: float, odds: Odds) -> None:
+    def learn_size(self, camera: str, size: float, step: float) -> None:
+        known = self.sizes.get(camera, 1.0)
+        self.sizes[camera] = known + step * (size - known)
+
+    def learn_flatness(self, period_s: float) -> None:
+        if (now := flatness([ray.view for ray in self.rays.values()])) is not None:
+            known = now if self.flatness is None else self.flatness
+            self.flatness = known + min(1, period_s / MEMORY_S) * (now - known)
+
+    def hide(self, shares: dict[str, float]) -> None:
+        self.hidden = shares
+
+    def weigh(self, evidence: float, period_s: float) -> None:
         """Moves the log odds towards what the cameras say now. While unseen, they stay."""
         if self.rays:
-            doubt = 1 - max(ray.probability for ray in self.rays.values())
-            self.credit *= math.exp(-min(period_s, odds.spending_s) * doubt / odds.spending_s)
-            step = 1 - math.exp(-period_s / odds.settling_s)
-            self.log_odds += step * (evidence + self.credit - self.log_odds)
+            self.log_odds += (1 - math.exp(-period_s / SETTLING_S)) * (evidence - self.log_odds)
             if self.log_odds > 0 or self.is_person:
                 self.believed_s += period_s
             if self.is_triangulated:
                 self.lone_s = 0.0
-            if self.is_lifelike:
-                self.credit = max(self.credit, min(evidence, self.log_odds, odds.most_credit))
+
+    def name(self, number: int) -> None:
+        self.number = number
+
+    def succeed(self, earlier: "Candidate") -> None:
+        """Turns out to be someone from before, which is not asked again."""
+        self.number, self.wardrobe, self.believed_s = earlier.number, earlier.wardrobe, math.inf

@@ -5,77 +5,104 @@ rates, stills and the number of cameras then need no cases of their own.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.fusion.candidate import Candidate, Odds
-from headpose_ros.fusion.occlusion import is_in_a_body, passing_distances
+from headpose_ros.fusion.candidate import Candidate
+from headpose_ros.fusion.occlusion import HEAD_RADIUS_M
+from headpose_ros.fusion.rays import squared_distance
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.odds import log_odds_of
 from headpose_ros.room.space import Space
 
-IMPOSSIBLE = -40.0
-LONE_HEIGHTS_M = (0.0, 2.5)
-ARM_M, SHOULDER_M = 0.75, 0.35
-"""The first is around people whose place is known. With one camera, it would hide a crowd."""
-DEPTH_SIGMAS = np.array([-1.5, 0, 1.5])
-HARD_HEADS = 0.01
-"""The share that nearly every camera misses, so that many misses count little more than three."""
+WEIGHTS = {
+    "prior": 0.0,
+    "sightings": 1.0,
+    "crossings": 3.0,
+    "misses": 1.0,
+    "confirmed": 3.0,
+    "repeats": -6.0,
+    "flatness": -6.0,
+}
+"""Of each of the `Cues`. `python -m benchmarks existence` fits them."""
+SUREST = 0.95
+"""The most that one sighting counts, since networks can be sure and wrong."""
+DETECTION = 0.85
+"""The probability that a camera finds a head that it can see."""
+
+
+class Cues(NamedTuple):
+    """Holds a number per candidate for each thing that speaks for or against it."""
+
+    prior: Array
+    sightings: Array
+    """The sum of the cameras' log odds that it is a head."""
+    crossings: Array
+    """The further rays through its place."""
+    misses: Array
+    """The log probability that the other cameras would all miss a head there."""
+    confirmed: Array
+    """Whether it has been a person whom several cameras saw."""
+    repeats: Array
+    """From 0 to 1, how well it fits as a better known head, in cameras that lack that one."""
+    flatness: Array
+    """How far it faces all cameras alike, as a picture does."""
 
 
 def evidence(
-    candidates: Sequence[Candidate],
-    viewpoints: Sequence[Viewpoint],
-    hidden: Array,
-    space: Space,
-    odds: Odds,
-) -> Array:
-    """Returns each candidate's log odds by the latest images. `hidden` is cameras × candidates."""
+    candidates: Sequence[Candidate], viewpoints: Sequence[Viewpoint], hidden: Array, space: Space
+) -> tuple[Cues, Array]:
+    """Returns the cues, and each candidate's log odds. `hidden` is cameras × candidates."""
     places = np.array([candidate.motion.position for candidate in candidates])
     covariances = np.array([candidate.covariance for candidate in candidates])
+    said = np.array([[_log_odds(c, v.camera) for c in candidates] for v in viewpoints])
     is_seen = np.array([[v.camera in c.rays for c in candidates] for v in viewpoints])
-    eyes = np.array([viewpoint.position for viewpoint in viewpoints])
-    clear = space.clear_shares(eyes, places, covariances)
+    clear = space.clear_shares(np.array([v.position for v in viewpoints]), places, covariances)
+    seen, visible = (
+        is_seen * clear,
+        _covered(viewpoints, places, covariances) * (1 - hidden) * clear,
+    )
+    cues = Cues(
+        prior=np.ones(len(candidates)),
+        sightings=(seen * said).sum(axis=0),
+        crossings=np.maximum(0, seen.sum(axis=0) - 1),
+        misses=np.log(1 - DETECTION * visible * ~is_seen).sum(axis=0),
+        confirmed=np.array([bool(candidate.sizes) for candidate in candidates], float),
+        repeats=_repeats(candidates, is_seen, places, covariances),
+        flatness=np.array([max(0, candidate.flatness or 0) for candidate in candidates]),
+    )
+    # What the room file rules out is no cue, and nothing outweighs it.
+    is_known = np.array([candidate.is_person for candidate in candidates])
+    on_screen = ~is_known * np.log(np.maximum(seen.max(axis=0), 1e-9))
+    weighed = np.array([WEIGHTS[name] for name in Cues._fields]) @ np.array(cues)
+    return cues, weighed + on_screen + space.log_inside(places, covariances)
 
-    # A lone newcomer in line with someone's arms may be a hand, or that person again.
-    is_lone, is_new = is_seen.sum(axis=0) == 1, np.array([not c.is_person for c in candidates])
-    in_sight = [index for index, c in enumerate(candidates) if c.exists and c.rays]
-    reaches_m = np.array([ARM_M if candidates[i].is_triangulated else SHOULDER_M for i in in_sight])
-    is_in_reach = (passing_distances(eyes, places, places[in_sight]) < reaches_m).any(axis=-1)
-    may_be_a_hand = is_lone & is_new & is_in_reach
-    said = np.array([[_log_odds(c, v.camera, odds) for c in candidates] for v in viewpoints])
-    sightings = (is_seen * clear * (said - odds.surest * may_be_a_hand)).sum(axis=0)
-    crossings = odds.crossing * np.maximum(0, (is_seen * clear).sum(axis=0) - 1)
 
-    # A camera that covers any likely depth has a say.
+def _log_odds(candidate: Candidate, camera: str) -> float:
+    ray = candidate.rays.get(camera)
+    return log_odds_of(min(max(ray.probability, 1 - SUREST), SUREST)) if ray else 0.0
+
+
+def _covered(viewpoints: Sequence[Viewpoint], places: Array, covariances: Array) -> Array:
+    """Tells for cameras × candidates whether the camera covers a likely depth."""
     variances, axes = np.linalg.eigh(covariances)
-    depths = places + DEPTH_SIGMAS[:, None, None] * np.sqrt(variances[:, -1:]) * axes[..., -1]
-    visible = np.array([v.covers(depths).any(axis=0) for v in viewpoints]) * (1 - hidden) * clear
-    missed = np.where(is_seen, 1, 1 - odds.detection * visible).prod(axis=0)
-    misses = np.log(HARD_HEADS + (1 - HARD_HEADS) * missed)
-
-    as_picture = is_new * np.log(np.maximum((is_seen * clear).max(axis=0), 1e-9))
-    support = odds.newcomer + sightings + crossings + misses + as_picture
-    is_impossible = is_in_a_body(places, _ranks(candidates, support), is_new)
-    if viewpoints[0].knows_floor:
-        is_impossible |= is_lone & is_new & (places[:, 2].clip(*LONE_HEIGHTS_M) != places[:, 2])
-    return np.asarray(support + space.log_inside(places, covariances) + IMPOSSIBLE * is_impossible)
+    reach = 1.5 * np.sqrt(variances[:, -1:]) * axes[..., -1]
+    depths = np.array([places - reach, places, places + reach])
+    return np.array([viewpoint.covers(depths).any(axis=0) for viewpoint in viewpoints])
 
 
-def _log_odds(candidate: Candidate, camera: str, odds: Odds) -> float:
-    if (ray := candidate.rays.get(camera)) is None:
-        return 0.0
-    has_stirred = ray.view.sighting.has_stirred or (candidate.is_person and candidate.is_alive)
-    probability = min(max(ray.probability, 1e-3), 1 - 1e-3)
-    against = odds.clutter * ray.clutter + (0 if has_stirred else odds.still)
-    return min(log_odds_of(probability) - against, odds.surest)
-
-
-def _ranks(candidates: Sequence[Candidate], support: Array) -> Array:
-    """Returns who keeps a place: the oldest person, then the best of those with two rays."""
-    ranks = [
-        (1e3 + c.age_s if c.is_triangulated else own) if len(c.rays) > 1 else 0
-        for c, own in zip(candidates, support, strict=True)
-    ]
-    return np.array(ranks)
+def _repeats(
+    candidates: Sequence[Candidate], is_seen: Array, places: Array, covariances: Array
+) -> Array:
+    """A camera that sees both has told them apart, so neighbours never repeat each other."""
+    supports = np.array([candidate.support() for candidate in candidates])
+    standings = supports + len(is_seen) * np.array([candidate.exists for candidate in candidates])
+    lesser, better = np.nonzero(~(is_seen.T @ is_seen) & (standings > standings[:, None]))
+    repeats = np.zeros(len(candidates))
+    if len(lesser):
+        spreads = covariances[lesser] + covariances[better] + HEAD_RADIUS_M**2 * np.eye(3)
+        gaps = squared_distance(places[lesser] - places[better], spreads)
+        np.maximum.at(repeats, lesser, np.exp(-gaps / 8) * np.minimum(1, supports[better]))
+    return repeats

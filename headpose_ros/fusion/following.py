@@ -17,7 +17,7 @@ def follow(claims: Mapping[Candidate, list[Ray]], cameras: Mapping[str, CameraMe
     """Takes each candidate's rays of this instant. A newcomer is already where they meet."""
     for candidate, rays in claims.items():
         candidate.take(rays)
-    if older := {candidate: rays for candidate, rays in claims.items() if candidate.age_s > 0}:
+    if older := {candidate: rays for candidate, rays in claims.items() if not candidate.is_new}:
         _correct(older, cameras)
     if known := {candidate: rays for candidate, rays in older.items() if candidate.is_triangulated}:
         _learn(known, cameras)
@@ -54,7 +54,7 @@ def _learn(claims: Mapping[Candidate, list[Ray]], cameras: Mapping[str, CameraMe
     for (candidate, ray), further_m, miss_m in zip(
         pairs, further.tolist(), misses.tolist(), strict=True
     ):
-        camera, size = cameras[ray.camera], candidate.sizes.get(ray.camera, 1.0)
+        camera = cameras[ray.camera]
         camera.learn_miss(miss_m)
         step = min(1, camera.period_s / DEPTH_MEMORY_S)
-        candidate.sizes[ray.camera] = size + step * (1 + further_m / ray.depth - size)
+        candidate.learn_size(ray.camera, 1 + further_m / ray.depth, step)

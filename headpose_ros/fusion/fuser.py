@@ -5,12 +5,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from headpose_ros.fusion.candidate import Odds
 from headpose_ros.fusion.directions import Directions, Tuning
 from headpose_ros.fusion.healer import Healer
 from headpose_ros.fusion.instants import Instant, Instants
 from headpose_ros.fusion.lag import Lag
 from headpose_ros.fusion.people import LOST_S, PeopleTracker
+from headpose_ros.fusion.pictures import StillHeads
 from headpose_ros.fusion.rules import Witness
 from headpose_ros.fusion.scene import GivenPeople, Located, Scene, by_view_of_face
 from headpose_ros.fusion.trust import Trust
@@ -28,13 +28,12 @@ class Fuser:
         settings: Settings,
         space: Space | None = None,
         tuning: Tuning | None = None,
-        odds: Odds | None = None,
         is_alone: bool = False,
     ) -> None:
         """`is_alone` tells that the room is one camera, which is only assumed to be level."""
         self.instants, self.healer = Instants(), Healer(is_alone)
-        self.tracker = PeopleTracker(settings.remember_s, space or Space(), odds or Odds())
-        self._given, self._trust = GivenPeople(), Trust()
+        self.tracker = PeopleTracker(settings.remember_s, space or Space())
+        self._given, self._trust, self._still = GivenPeople(), Trust(), StillHeads()
         self._directions = Directions(settings, tuning)
         self._lag = Lag(self._directions.hmm)
         self._looks_ahead = settings.smoothing == Smoothing.LAG
@@ -60,7 +59,7 @@ class Fuser:
         return [
             f'camera "{camera}": its rays miss the others\', so it is left out for now'
             for camera in sorted(self._trust.distrusted)
-        ]
+        ] + self._still.remarks()
 
     def _scenes(self, instants: list[Instant]) -> list[Scene]:
         scenes = []
@@ -90,6 +89,8 @@ class Fuser:
     def _tracked(self, instant: Instant, dt: float) -> list[Located]:
         people = self.tracker.update(self._trust.filtered(instant), dt)
         self._trust.check(instant, people)
+        for person in people:
+            self._still.note(person.number, person.rays.values())
         now = {view for views in instant.views for view in views.heads}
         return [
             Located(

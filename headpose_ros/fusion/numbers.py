@@ -27,7 +27,7 @@ class Numbers:
 
     def wait(self, elapsed_s: float) -> None:
         for person in self.absent:
-            person.unseen_s += elapsed_s
+            person.wait(elapsed_s)
         self.absent = [p for p in self.absent[-MAX_ABSENT:] if p.unseen_s <= self._remember_s]
 
     def new(self) -> int:

@@ -9,7 +9,6 @@ BODY_RADIUS_M = 0.17
 BODY_PARTS = np.array([[0.0, HEAD_RADIUS_M], [0.35, BODY_RADIUS_M], [0.6, BODY_RADIUS_M]])
 """A person as spheres: metres below the head, and radius."""
 PART_DROPS = BODY_PARTS[:, :1] * [0, 0, 1]
-SAME_PLACE_M, TORSO_RADIUS_M, TORSO_LENGTH_M = 0.17, 0.3, 0.8
 
 
 def hidden_shares(cameras: Array, heads: Array) -> Array:
@@ -32,19 +31,6 @@ def hiding(cameras: Array, heads: Array) -> Array:
     cover = 0.5 + (BODY_PARTS[:, 1].reshape(-1, *[1] * to_heads.ndim) - across) / (2 * radius)
     cover *= (along > 0) & (along < depths) & ~np.eye(len(heads), dtype=bool)
     return np.asarray(np.minimum(cover.max(axis=0, initial=0), 1))
-
-
-def is_in_a_body(heads: Array, ranks: Array, is_new: Array) -> Array:
-    """Tells for N × 3 heads whether one of a higher, positive rank has the place.
-
-    Known people may come as close as heads can. A new head has to be clear of the whole torso.
-    """
-    offsets = heads - heads[:, None]
-    apart, drop = np.hypot(offsets[..., 0], offsets[..., 1]), offsets[..., 2]
-    is_under = (drop > SAME_PLACE_M) & (drop < TORSO_LENGTH_M) & (apart < TORSO_RADIUS_M)
-    nearest = np.where(is_new, TORSO_RADIUS_M, SAME_PLACE_M)[:, None]
-    is_beside = (np.hypot(apart, drop) < nearest) & (ranks > ranks[:, None])
-    return np.asarray(((is_under & is_new[:, None] | is_beside) & (ranks > 0)).any(axis=1))
 
 
 def passing_distances(cameras: Array, heads: Array, people: Array) -> Array:

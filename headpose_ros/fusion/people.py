@@ -6,8 +6,8 @@ from headpose_ros.arrays import Array
 from headpose_ros.fusion import matching, motion
 from headpose_ros.fusion.appearance import Wardrobe
 from headpose_ros.fusion.camera_memory import CameraMemory
-from headpose_ros.fusion.candidate import Candidate, Odds
-from headpose_ros.fusion.existence import evidence
+from headpose_ros.fusion.candidate import Candidate
+from headpose_ros.fusion.existence import Cues, evidence
 from headpose_ros.fusion.following import follow
 from headpose_ros.fusion.instants import Instant
 from headpose_ros.fusion.motion import Motion
@@ -33,10 +33,12 @@ SILENT_PERIODS = 2.5
 class PeopleTracker:
     """Keeps the candidates of a room, and numbers those that are probably people."""
 
-    def __init__(self, remember_s: float, space: Space, odds: Odds) -> None:
+    def __init__(self, remember_s: float, space: Space) -> None:
         self.candidates: list[Candidate] = []
         self.numbers = Numbers(remember_s)
-        self.space, self._odds, self._keeps_appearance = space, odds, remember_s > 0
+        self.space, self._keeps_appearance = space, remember_s > 0
+        self.weighed: tuple[list[Candidate], Cues] | None = None
+        """The candidates that were last weighed, and why they came out as they did."""
         self._cameras: dict[str, CameraMemory] = {}
 
     def update(self, instant: Instant, dt: float) -> list[Candidate]:
@@ -61,19 +63,13 @@ class PeopleTracker:
             claims.of[newcomer] = group
         pending = self._live().keys() - rays.keys()
         for candidate in self.candidates:
-            candidate.rays = {c: ray for c, ray in candidate.rays.items() if c in pending}
+            candidate.keep_rays_of(pending)
         follow(claims.of, self._cameras)
         self.candidates = [c for c in self.candidates if c.rays or c.is_person]
 
         # Which candidates are people, and who are they?
         if self.candidates:
             self._judge(instant.period_s)
-
-        # The cameras learn which of their sightings were clutter.
-        holders = {ray: c for c in self.candidates for ray in c.rays.values()}
-        for camera, of_camera in rays.items():
-            is_clutter = [ray in holders and holders[ray].is_clutter_in(ray) for ray in of_camera]
-            self._cameras[camera].learn_clutter(is_clutter)
         return [c for c in self.candidates if c.exists and (c.rays or c.unseen_s <= COAST_S)]
 
     def forget_everyone(self) -> None:
@@ -88,11 +84,9 @@ class PeopleTracker:
         self.numbers.wait(dt)
         self.candidates = [c for c in self.candidates if c.unseen_s + dt <= LOST_S]
         for person in self.numbers.absent:
-            person.rays = {}
+            person.keep_rays_of(())
         for candidate in self.candidates:
-            candidate.unseen_s += dt
-            candidate.age_s += dt
-            candidate.lone_s += dt
+            candidate.wait(dt)
         motion.predict([candidate.motion for candidate in self.candidates], dt)
 
     def _live(self) -> dict[str, CameraMemory]:
@@ -113,7 +107,7 @@ class PeopleTracker:
         for camera, counts in zip(self._cameras, is_in_line.sum(axis=-1).tolist(), strict=True):
             for person, count in zip(people, counts, strict=True):
                 if count > 1:
-                    person.tracks.pop(camera, None)
+                    person.distrust_track(camera)
 
     def _judge(self, period_s: float) -> None:
         live, candidates = self._live(), list(self.candidates)
@@ -124,12 +118,15 @@ class PeopleTracker:
         def hidden_by_people() -> Array:
             shares = (covers * [candidate.exists for candidate in candidates]).max(axis=-1)
             for candidate, own in zip(candidates, shares.T.tolist(), strict=True):
-                candidate.hidden = dict(zip(live, own, strict=True))
+                candidate.hide(dict(zip(live, own, strict=True)))
             return np.asarray(shares)
 
-        totals = evidence(candidates, viewpoints, hidden_by_people(), self.space, self._odds)
+        for candidate in candidates:
+            candidate.learn_flatness(period_s)
+        cues, totals = evidence(candidates, viewpoints, hidden_by_people(), self.space)
+        self.weighed = candidates, cues
         for candidate, total in zip(candidates, totals.tolist(), strict=True):
-            candidate.weigh(total, period_s, self._odds)
+            candidate.weigh(total, period_s)
         if self._keeps_appearance:
             self._learn_appearances(live)
         for candidate in candidates:
@@ -157,9 +154,8 @@ class PeopleTracker:
         if earlier and probability > CERTAINTY:
             for listed in (self.numbers.absent, self.candidates):
                 listed[:] = [other for other in listed if other is not earlier]
-            candidate.number, candidate.wardrobe = earlier.number, earlier.wardrobe
-            candidate.believed_s += NEWCOMER_S
+            candidate.succeed(earlier)
         elif not candidate.is_person:
             may_become_sure = candidate.wardrobe and probability > DOUBT
             if not may_become_sure or candidate.believed_s > HESITATION_S:
-                candidate.number = self.numbers.new()
+                candidate.name(self.numbers.new())

@@ -33,8 +33,6 @@ class Ray:
     depth: float
     point: Array
     covariance: Array
-    clutter: float
-    """From 0 to 1, how far the camera is known to see false heads there."""
 
     @property
     def probability(self) -> float:

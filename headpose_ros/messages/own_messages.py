@@ -244,12 +244,13 @@ def _sighting_of(message: Any) -> Sighting:
     if size <= 0 or not math.isclose(ray @ ray, 1, abs_tol=1e-3):
         raise InputError("a head has no size, or its ray is no unit vector")
     given = next(map(_position_of, message.given), None)
-    # Bags of format 1 have neither.
-    has_stirred, colours = getattr(message, "has_stirred", True), getattr(message, "appearance", [])
+    # Bags of format 1 may have neither.
+    (still_s,) = _numbers(getattr(message, "still_s", 0))
+    colours = getattr(message, "appearance", [])
     if len(colours) not in (0, math.prod(APPEARANCE_SHAPE)) or np.isinf(colours).any():
         raise InputError(f"an appearance is not {math.prod(APPEARANCE_SHAPE)} numbers")
     appearance = np.reshape(colours, APPEARANCE_SHAPE).astype(float) if len(colours) else None
-    return Sighting(message.track, ray, size, probability, given, has_stirred, appearance)
+    return Sighting(message.track, ray, size, probability, given, still_s, appearance)
 
 
 def _estimate_of(message: Any) -> Estimate:
@@ -312,7 +313,7 @@ def _sighting_message(sighting: Sighting) -> Any:
         angular_size=sighting.angular_size,
         probability=sighting.probability,
         given=[_position_message(sighting.given)] if sighting.given else [],
-        has_stirred=sighting.has_stirred,
+        still_s=sighting.still_s,
         appearance=[] if sighting.appearance is None else _floats(sighting.appearance),
     )
 

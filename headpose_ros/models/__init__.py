@@ -22,6 +22,8 @@ if TYPE_CHECKING:  # it is loaded only where a network runs
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent
 NAMES = sorted(path.name for path in SHIPPED.iterdir() if path.suffix in (".onnx", ".npz"))
+FORMER_JUDGE = "verifier.onnx"
+"""Where a user has trained this network of an earlier release, it takes the judge's place."""
 OWN_FOLDER = "name one that `headpose train` has written, or none for the shipped models"
 PROVIDERS = {
     Device.CPU: ("CPUExecutionProvider", "onnxruntime"),
@@ -54,7 +56,8 @@ class Models:
 
     def own(self) -> list[str]:
         """Returns the names of the models that replace shipped ones."""
-        return [name for name in NAMES if self.folder and (Path(self.folder) / name).exists()]
+        names = [*NAMES, FORMER_JUDGE] if self.folder else []
+        return [name for name in names if (Path(self.folder) / name).exists()]
 
     def card(self, name: str) -> dict[str, Any]:
         path = self.path(name).with_suffix(".json")
@@ -105,7 +108,7 @@ class Models:
         return hashlib.sha256(self.path(name).read_bytes()).hexdigest()
 
     def hashes(self) -> dict[str, str]:
-        return {name: self.hash(name) for name in NAMES}
+        return {name: self.hash(name) for name in sorted({*NAMES, *self.own()})}
 
     def copy_own(self, out: Path) -> None:
         """Copies the models that replace shipped ones, with their cards."""
@@ -135,8 +138,9 @@ def _session(path: Path, _content: str, provider: str) -> "onnxruntime.Inference
 
 def require_models_in_use(settings: Settings) -> None:
     """Refuses settings under which the user's models would lie unused, or a network cannot run."""
-    models, kinds = Models.of(settings), ["finder", "verifier", *settings.estimator.split("+")]
-    used = [name for name in NAMES if name.startswith(tuple(kinds))]
+    models = Models.of(settings)
+    kinds = ("finder", "backbone", "judge", FORMER_JUDGE, *settings.estimator.split("+"))
+    used = [name for name in sorted({*NAMES, *models.own()}) if name.startswith(kinds)]
     if models.folder and not set(used) & set(models.own()):
         raise InputError(
             f"models: {models.folder} has only {', '.join(models.own())}, which the estimator "

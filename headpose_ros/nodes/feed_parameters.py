@@ -1,10 +1,14 @@
 """A camera's feed as ROS parameters, which are flat and cannot be absent."""
 
+import json
 from typing import Any
 
 from headpose_ros.errors import InputError
+from headpose_ros.files.text import yaml_of
+from headpose_ros.files.validation import validated
 from headpose_ros.room import calibration
 from headpose_ros.room.feeds import FROZEN_S, Feed
+from headpose_ros.room.room_file import CameraEntry
 
 PARAMETERS: dict[str, tuple[Any, str]] = {
     "name": ("camera", "The camera's name."),
@@ -22,6 +26,7 @@ PARAMETERS: dict[str, tuple[Any, str]] = {
     "stamp": ("header", "header, or arrival for a camera whose clock cannot be trusted."),
     "frozen_s": (FROZEN_S, "How long one image may repeat. 0 is for ever."),
     "may_stand_alone": (False, "If TF does not place it soon, it is the origin of the room."),
+    "ignore": ("", "Polygons of pixels in which nobody is, as YAML or JSON text."),
 }
 """Each with its default and description."""
 PLAIN = ("name", "topic", "rectified", "time_offset_s", "stamp", "frozen_s", "may_stand_alone")
@@ -30,6 +35,7 @@ PLAIN = ("name", "topic", "rectified", "time_offset_s", "stamp", "frozen_s", "ma
 def parameters_of(feed: Feed, prefix: str) -> dict[str, Any]:
     values: dict[str, Any] = {key: getattr(feed, key) for key in PLAIN}
     values["fov_deg"] = float(feed.fov_deg or 0)
+    values["ignore"] = json.dumps(feed.ignore) if feed.ignore else ""
     if feed.lens:
         values |= calibration.lens_table(feed.lens)
         values["matrix"] = [number for row in values["matrix"] for number in row]
@@ -55,4 +61,5 @@ def feed_of(values: dict[str, Any], source: str) -> Feed:
         placement=calibration.placement_from_table(table, source) if is_placed else None,
         rectification=calibration.placement_from_table(turn, source) if is_turned else None,
         fov_deg=values["fov_deg"] or None,
+        ignore=validated(CameraEntry, {"ignore": yaml_of(values["ignore"], source)}, source).ignore,
     )

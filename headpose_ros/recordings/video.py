@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import av
 import cv2
@@ -22,7 +22,7 @@ from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.span import Span
 
-NO_TIMESTAMPS = cast(int, av.format.Flags.no_timestamps.value)
+NO_TIMESTAMPS: int = av.format.Flags.no_timestamps.value
 MISSING_END_S = 1.0
 TICK = Fraction(1, 90_000)
 MAX_B_FRAMES = 16

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from headpose_ros import __version__
@@ -13,6 +14,7 @@ from headpose_ros.observations import SECOND, Corrections, Episode, HeadPoses
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.episodes import episodes_of, write_episodes
 from headpose_ros.results.frame_rates import FrameRates
+from headpose_ros.results.presence import Presence
 from headpose_ros.results.rows import PoseRow
 from headpose_ros.room.calibration import (
     CALIBRATION_FILE,
@@ -48,7 +50,7 @@ class Run:
             }
         self._first_stamp_ns = self._last_stamp_ns = 0
         self._events: list[Episode] = []
-        self.rates = FrameRates()
+        self.rates, self._presence = FrameRates(), Presence()
         self.instants = 0
         self.corrections: Sequence[Corrections] = ()
         """Those that fusion made on the way."""
@@ -58,6 +60,8 @@ class Run:
         self._first_stamp_ns, self._last_stamp_ns = first_stamp_ns, poses.stamp_ns
         self.instants += 1
         self.rates.note("", poses.stamp_ns)
+        time_s = (poses.stamp_ns - first_stamp_ns) / SECOND
+        self._presence.note(time_s, (head.person for head in poses.heads))
         return pose_rows(poses, first_stamp_ns)
 
     def note(self, events: Iterable[Episode]) -> None:
@@ -81,6 +85,7 @@ class Run:
             **self._footage,
             **({"partial": cut_short} if cut_short else {}),
             **({"calibrated_from": "people"} if self.is_self_calibrated else {}),
+            people=list(map(asdict, self._presence.stays.values())),
             health=health.as_json(),
         )
         if self.is_self_calibrated:

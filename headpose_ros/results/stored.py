@@ -24,6 +24,7 @@ from headpose_ros.recordings.bag import Bag, is_bag
 from headpose_ros.recordings.recording import open_unchecked
 from headpose_ros.results.episodes import episodes_of, read_episodes
 from headpose_ros.results.frame_rates import FrameRates, usual_interval
+from headpose_ros.results.presence import Stay
 from headpose_ros.results.rows import PoseRow, PoseTable, column
 from headpose_ros.results.run import ATTENTION_FILE, POSES_FILE, RUN_FILE, pose_rows
 from headpose_ros.results.tables import read_rows
@@ -52,6 +53,7 @@ class _Description(BaseModel):
     span_s: tuple[float | None, float | None] = (None, None)
     assumed: list[str] = []
     lift_m: float = 0.0
+    people: list[Stay] = []
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,11 @@ class Results:
 
 def folder_of(run: Path) -> Path:
     return run if run.is_dir() else run.parent
+
+
+def read_stays(folder: Path) -> list[Stay]:
+    """Returns who a run has reported, without reading its poses."""
+    return validated(_Description, read_json(folder / RUN_FILE), folder / RUN_FILE).people
 
 
 def read_results(path: Path) -> Results:

@@ -12,6 +12,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.geometry.lens import Lens
 from headpose_ros.observations import SECOND, Correction
+from headpose_ros.room.polygons import Polygons
 
 Stamp = Literal["header", "arrival"]
 ASSUMED_FOV_DEG = 70.0
@@ -48,6 +49,8 @@ class Feed:
     """The device, stream or file that the package reads itself. It may hold a password."""
     may_stand_alone: bool = False
     """Live, it is the origin of the room unless TF places it soon."""
+    ignore: Polygons = ()
+    """In pixels of its images: where a head is nobody's."""
 
     @classmethod
     def of(cls, camera: Camera) -> "Feed":

@@ -29,6 +29,7 @@ from headpose_ros.room.feeds import (
     is_rectified,
     usual_topic,
 )
+from headpose_ros.room.polygons import PolygonsEntry
 from headpose_ros.room.room import ROOM_FRAME, Room
 from headpose_ros.room.sources import source_of
 from headpose_ros.room.space import bounds_of
@@ -36,7 +37,7 @@ from headpose_ros.room.target_entries import entries_of, targets_of, with_camera
 from headpose_ros.settings import Settings
 
 ROOM_FILE = "room.yaml"
-CLOCK_KEYS = ("time_offset_s", "stamp", "frozen_s")
+PLAIN_KEYS = ("time_offset_s", "stamp", "frozen_s", "ignore")
 TOPIC_PATTERN = r"^(/?[A-Za-z_][A-Za-z0-9_]*)(/[A-Za-z_][A-Za-z0-9_]*)*$"
 
 
@@ -56,6 +57,7 @@ class CameraEntry(BaseModel):
     time_offset_s: float = Field(default=0.0, gt=-2e9, lt=2e9)
     frozen_s: FiniteFloat = Field(default=FROZEN_S, ge=0)
     stamp: Annotated[Stamp, BeforeValidator(lambda text: str(text).lower())] = "header"
+    ignore: PolygonsEntry = ()
 
 
 class RoomFile(Settings):
@@ -114,7 +116,7 @@ def write_room(folder: Path, room: Room) -> None:
     usual = CameraEntry()
     cameras = {
         feed.name: {"topic": feed.topic}
-        | {k: getattr(feed, k) for k in CLOCK_KEYS if getattr(feed, k) != getattr(usual, k)}
+        | {k: getattr(feed, k) for k in PLAIN_KEYS if getattr(feed, k) != getattr(usual, k)}
         | ({} if feed.rectified == is_rectified(feed.topic) else {"rectified": feed.rectified})
         for feed in feeds
     }
@@ -167,6 +169,7 @@ def _feed(name: str, entry: CameraEntry, known: Feed | None, path: Path, source:
         time_offset_s=entry.time_offset_s,
         stamp=entry.stamp,
         frozen_s=entry.frozen_s,
+        ignore=entry.ignore,
         source=source_of(entry.source, path.parent) if entry.source else "",
     )
     if feed.source and topic.endswith("/compressed"):

@@ -23,6 +23,8 @@ HAIR_COLOURS = {  # BGR: share of people
     (0.42, 0.43, 0.45): 0.06,
     (0.78, 0.79, 0.80): 0.04,
 }
+FAIR_HAIR = np.array([0.42, 0.58, 0.74])
+TWO_TONE_SHARE, HAT_ON_HAIR_SHARE = 0.17, 0.07
 MASK_COLOURS = (0.9, 0.8, 0.65), (0.9, 0.9, 0.9), (0.08, 0.08, 0.08)
 HAT = [0.03, 0.01, -0.03, 1.0], [0.06, 0.04, 0.03, 1.2]
 HOOD = [0.04, -0.2, -0.2, 0.7], [0.07, -0.15, -0.15, 1.0]
@@ -50,6 +52,9 @@ class Look:
     """Whether the avatar's own hair is drawn. The other fields are the shaders' uniforms."""
     skin_dye: Vector = KEEP
     hair_dye: Vector = KEEP
+    tips_dye: Vector = KEEP
+    tips_edge: Vector = (0.0, 0.01, 0.0)
+    """In metres: the height above the ears at which the tips begin, its blur, and its streaks."""
     top_dye: Vector = KEEP
     pattern_dye: Vector = KEEP
     trouser_dye: Vector = KEEP
@@ -109,6 +114,27 @@ def random_look(rng: np.random.Generator, hairdos: Sequence[Mesh] = ()) -> Look:
         eye_shadow=rng.uniform(0, 0.6),
         gloss=rng.uniform(0, 0.25),
     )
+
+
+def training_look(rng: np.random.Generator, hairdos: Sequence[Mesh]) -> Look:
+    """Adds what passes for a face from behind: fair hair under dark roots, or under a hat."""
+    look, chance = random_look(rng, hairdos), rng.random()
+    fair = FAIR_HAIR * rng.uniform(0.45, 1.25) * rng.normal(1, 0.08, 3)
+    if chance < TWO_TONE_SHARE:
+        edge = rng.uniform([-0.08, 0.01, 0], [0.09, 0.07, 0.06])
+        return replace(look, tips_dye=(*fair, rng.uniform(0.6, 1)), tips_edge=tuple(edge))
+    if chance < TWO_TONE_SHARE + HAT_ON_HAIR_SHARE:
+        return replace(
+            look,
+            wears=_headwear(rng, rng.choice(["hat", "cap"]), ())
+            + _headwear(rng, "hairdo", hairdos),
+            keeps_wig=False,
+            hair_dye=(*fair, 1.0) if rng.random() < 0.5 else look.hair_dye,
+            hat_dye=(*_cloth(rng), 1.0),
+            scarf=0.0,
+            headwear_edge=tuple(rng.uniform(*HAT)),
+        )
+    return look
 
 
 def shaved_look(rng: np.random.Generator) -> Look:

@@ -53,7 +53,12 @@ def room_cameras(rng: np.random.Generator, count: int, width: int) -> list[Camer
     return cameras[:count]
 
 
-def furnish(rng: np.random.Generator, panoramas: list[Image], seats: list[Array]) -> Scenery:
+def furnish(
+    rng: np.random.Generator,
+    panoramas: list[Image],
+    seats: list[Array],
+    half_table_m: Array = HALF_TABLE_M,
+) -> Scenery:
     half_x, half_y = HALF_ROOM_M
     corner, across, along = np.array([-half_x, -half_y, 0]), 2 * half_x * X, 2 * half_y * Y
     top = corner + CEILING_M * Z
@@ -63,7 +68,7 @@ def furnish(rng: np.random.Generator, panoramas: list[Image], seats: list[Array]
         top = top + side
 
     wood = _paint(rng) * np.array([0.45, 0.65, 0.85])
-    meshes += _furniture(np.zeros(2), HALF_TABLE_M, TABLE_HEIGHT_M, wood.astype(np.uint8))
+    meshes += _furniture(np.zeros(2), half_table_m, TABLE_HEIGHT_M, wood.astype(np.uint8))
     for seat in seats:
         meshes += _furniture(seat, np.array([0.2, 0.2]), 0.46, (0.4 * wood).astype(np.uint8))
 
@@ -91,6 +96,14 @@ def with_boards(scenery: Scenery, targets: Iterable[Target]) -> Scenery:
             face = np.pad(np.full((60, 60, 3), colour, np.uint8), [(2, 2), (2, 2), (0, 0)])
             boards.append(_panel(first, second - first, last - first, face))
     return replace(scenery, meshes=scenery.meshes + boards)
+
+
+def with_picture(scenery: Scenery, picture: Image, centre: Array, side_m: float) -> Scenery:
+    """Hangs a square picture on the wall that is nearest to `centre`."""
+    axis = int(np.argmax(np.abs(centre[:2]) / HALF_ROOM_M))
+    across = side_m * np.cross(np.sign(centre[axis]) * np.eye(3)[axis], Z)
+    panel = _panel(centre - across / 2 + side_m * Z / 2, across, -side_m * Z, picture)
+    return replace(scenery, meshes=[*scenery.meshes, panel])
 
 
 def _panel(

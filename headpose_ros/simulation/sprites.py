@@ -94,7 +94,7 @@ def _framed_camera(framing: Framing, head: Array, elevation: float, distance: fl
 def _random_posture(rng: np.random.Generator) -> Posture:
     yaw = rng.uniform(-np.pi, np.pi)
     turn = np.clip(rng.normal(0, HEAD_TURN_SIGMA), -MAX_HEAD_TURN, MAX_HEAD_TURN)
-    seated = rng.random() < 0.2
+    seated = rng.random() < 0.35
     upright = Posture(
         body_yaw=yaw + turn,
         head_yaw=yaw,

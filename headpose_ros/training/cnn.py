@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,33 +9,22 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from headpose_ros.arrays import Array
-from headpose_ros.estimation.cnn import INPUT_PX, PAN_CLASSES, input_slope
+from headpose_ros.estimation.cnn import PAN_CLASSES, input_slope
 from headpose_ros.estimation.interface import standard_crop
 from headpose_ros.extraction.ellipse import CENTRED
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import ray_axes
 from headpose_ros.training.cnn_examples import Lesson, Lessons
-from headpose_ros.training.crops import HEAD_RANGE_PX
 from headpose_ros.training.loop import convolution, export, fast_arithmetic, fit
 from headpose_ros.training.quantisation import USUAL_BATCHES, Batch, quantise
 from headpose_ros.training.scenes import pan_weights
 from headpose_ros.training.sources import Sources
-from headpose_ros.training.weights import load_weights
+from headpose_ros.training.twins import Twin, Twins
 
-
-class Course(NamedTuple):
-    """One cycle of learning, on heads of these sizes."""
-
-    steps: int
-    learning_rate: float
-    heads_px: tuple[int, int]
-
-
-FIRST_COURSE = Course(25_000, 4e-3, HEAD_RANGE_PX)
-SECOND_COURSE = Course(16_000, 5e-4, (7, 55))
-"""Reaches below the smallest heads that are followed, since errors gather at a range's end."""
-BATCH = 128
-FACE = slice(INPUT_PX // 2 - 5, INPUT_PX // 2 + 5)
+INPUT_PX = 48
+STEPS, LEARNING_RATE = 36_000, 4e-3
+BATCH, PAIRS = 108, 10
+TWINS_WEIGHT = 0.25
 AXES_WEIGHT = 1.5
 UNTOLD_SHARE = 0.2
 """Of crops whose ray the network is not told, as it is not by `classify`."""
@@ -60,13 +48,16 @@ class Residual(nn.Module):
 class PoseNetwork(nn.Module):
     """Turns BGR bytes and the ray's slope into pan logits, a face, a head logit and a crown."""
 
-    def __init__(self) -> None:
+    def __init__(self, side: int = INPUT_PX) -> None:
+        """The first layer brings any multiple of 16 px down to 16."""
         super().__init__()
+        self.side, stride = side, side // 16
+        self._face = slice(side * 11 // 32, side - side * 11 // 32)
         self.features = nn.Sequential(
-            *(convolution(6, 32, 2, side=4), Residual(32)),
+            *(convolution(6, 32, stride, side=2 * stride, padding=stride - 1), Residual(32)),
             *(convolution(32, 64, 2), Residual(64), Residual(64)),
             *(convolution(64, 128, 2), Residual(128)),
-            convolution(128, 256, side=INPUT_PX // 8, padding=0),
+            convolution(128, 256, side=4, padding=0),
             nn.Flatten(),
         )
         self.slope = nn.Linear(2, 256)
@@ -76,7 +67,8 @@ class PoseNetwork(nn.Module):
         # Standardised in the logarithm, which leaves no exposure, white balance or contrast: once
         # by the whole crop, and once by its middle, or a bright wall would flatten a dark face.
         levels = torch.log(image.permute(0, 3, 1, 2).float() + 12)
-        both = [_standardised(levels, levels), _standardised(levels, levels[:, :, FACE, FACE])]
+        middle = levels[:, :, self._face, self._face]
+        both = [_standardised(levels, levels), _standardised(levels, middle)]
         answer = self.answer(self.features(torch.cat(both, dim=1)) + self.slope(3 * slope)).float()
         pan, face, head, crown = answer.split([PAN_CLASSES, 3, 1, 3], dim=1)
         return pan, face, head[:, 0], crown
@@ -98,17 +90,22 @@ def inputs_of(lessons: Sequence[Lesson], rng: np.random.Generator) -> Batch:
     return {"image": images, "slope": np.stack([input_slope(ray) for ray in rays])}
 
 
-def lesson_loss(
-    network: PoseNetwork, lessons: Sequence[Lesson], rng: np.random.Generator
-) -> Tensor:
-    with fast_arithmetic():
-        inputs = map(torch.from_numpy, inputs_of(lessons, rng).values())
-        answers = network(*inputs)
+def lesson_loss(answers: Sequence[Tensor], lessons: Sequence[Lesson]) -> Tensor:
     axes = np.array([lesson.axes for lesson in lessons])
     pans, _ = angles.of_directions(axes[:, 0])
     seen = axes_in_crops(axes, [lesson.elevation for lesson in lessons])
     exact = pose_loss(answers, pans, seen, _tensor([lesson.is_head for lesson in lessons]))
     return exact + _rough_pan_loss(answers[0], lessons)
+
+
+def twins_loss(answers: Sequence[Tensor], twins: Sequence[Twin]) -> Tensor:
+    """Turned back, both twins have the same axes. The poor one learns its pan from the plain."""
+    pan_logits, faces, _, crowns = answers
+    axes = functional.normalize(torch.stack([faces, crowns], dim=1), dim=2)
+    unturned = axes @ _tensor([twin.turn for twin in twins])
+    of_axes = functional.smooth_l1_loss(unturned[0::2], unturned[1::2], reduction="sum", beta=0.05)
+    of_pan = functional.cross_entropy(pan_logits[1::2], pan_logits[0::2].detach().softmax(dim=1))
+    return AXES_WEIGHT * of_axes / len(unturned[0::2]) + of_pan / 2
 
 
 def axes_in_crops(axes: Array, elevations: Iterable[float]) -> Tensor:
@@ -143,7 +140,7 @@ def _tensor(values: object) -> Tensor:
 
 
 def export_network(network: PoseNetwork, path: Path) -> None:
-    image = torch.zeros((1, INPUT_PX, INPUT_PX, 3), dtype=torch.uint8)
+    image = torch.zeros((1, network.side, network.side, 3), dtype=torch.uint8)
     export(
         network,
         {"image": image, "slope": torch.zeros(1, 2)},
@@ -154,27 +151,24 @@ def export_network(network: PoseNetwork, path: Path) -> None:
 
 def train_network(sources: Sources, path: Path) -> None:
     torch.manual_seed(sources.seed)
-    _teach(PoseNetwork(), FIRST_COURSE, sources, path)
-    teach_small_heads(sources, path)
-
-
-def teach_small_heads(sources: Sources, path: Path) -> None:
-    """Carries on from the model at `path`, and replaces it."""
-    network = PoseNetwork()
-    load_weights(network, path)
-    _teach(network, SECOND_COURSE, sources, path)
-
-
-def _teach(network: PoseNetwork, course: Course, sources: Sources, path: Path) -> None:
-    lessons, steps = Lessons(sources, "train", course.heads_px), sources.scaled(course.steps)
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    lessons, steps = Lessons(sources, "train"), sources.scaled(STEPS)
+    pairs = Twins(sources, "train", lessons.backgrounds)
+    network = PoseNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def loss_at(step: int) -> Tensor:
-        rng = np.random.default_rng([sources.seed, course.steps, step])
-        return lesson_loss(network, [lessons.draw(rng) for _ in range(BATCH)], rng)
+        rng = np.random.default_rng([sources.seed, step])
+        taught = [lessons.draw(rng) for _ in range(BATCH)]
+        twins = [twin for _ in range(PAIRS) for twin in pairs.draw(rng)]
+        inputs = inputs_of(taught + [Lesson(twin.image, 1, 0.0) for twin in twins], rng)
+        with fast_arithmetic():
+            answers = network(*map(torch.from_numpy, inputs.values()))
+        # At first, the network's own answers are no teacher.
+        weight = TWINS_WEIGHT * min(1, 4 * step / steps)
+        of_twins = twins_loss([answer[BATCH:] for answer in answers], twins)
+        return lesson_loss([answer[:BATCH] for answer in answers], taught) + weight * of_twins
 
-    checkpoint = sources.cache / f"cnn_{course.heads_px[0]}px_{steps}_seed{sources.seed}.pt"
-    fit(network, loss_at, steps, course.learning_rate, weight_decay=0.05, checkpoint=checkpoint)
+    checkpoint = sources.cache / f"cnn_{steps}_seed{sources.seed}.pt"
+    fit(network, loss_at, steps, LEARNING_RATE, weight_decay=0.05, checkpoint=checkpoint)
     export_network(network, path)
     quantise(path, usual_inputs(lessons))
 

@@ -16,10 +16,9 @@ from headpose_ros.geometry.orientation import crown_of
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.sprites import FULL_LENGTH, PORTRAIT
 from headpose_ros.training import scenes
+from headpose_ros.training.backgrounds import Backgrounds
 from headpose_ros.training.compositing import cut_off, paste, photograph, placement, random_gain
 from headpose_ros.training.crops import (
-    HEAD_RANGE_PX,
-    Examples,
     misplacement,
     random_resolution,
     scene_crop,
@@ -29,8 +28,10 @@ from headpose_ros.training.look_alikes import LookAlikes
 from headpose_ros.training.photographs import cut_out, pointing04, with_other_skin
 from headpose_ros.training.sources import Sources
 
-POSED_SHARE, SCENE_SHARE, NO_HEAD_SHARE = 0.11, 0.13, 0.06
+POSED_SHARE, SCENE_SHARE, NO_HEAD_SHARE = 0.09, 0.12, 0.04
 SHAVED_SHARE = 0.17
+HEADS_PX = (7, 70)
+"""Reaches below the smallest heads that are followed, since errors gather at a range's end."""
 FACE = slice(round(MIDDLE - 0.35 * CROP_HEAD_PX), round(MIDDLE + 0.35 * CROP_HEAD_PX))
 
 
@@ -51,11 +52,9 @@ class Lesson:
 class Lessons:
     """Draws lessons without end."""
 
-    def __init__(
-        self, sources: Sources, split: Split, heads_px: tuple[int, int] = HEAD_RANGE_PX
-    ) -> None:
-        self._resolution = partial(random_resolution, heads_px=heads_px)
-        self._backgrounds = Examples(sources, split).backgrounds
+    def __init__(self, sources: Sources, split: Split) -> None:
+        self._resolution = partial(random_resolution, heads_px=HEADS_PX)
+        self.backgrounds = Backgrounds(sources, sources.scaled(4000))
         self._portraits, self._shaved = sources.portraits(split), sources.shaved_portraits(split)
         self._bodies = sources.full_lengths(split)["pixels"]
         self._look_alikes = LookAlikes(self._portraits, sources.full_lengths(split))
@@ -67,7 +66,7 @@ class Lessons:
         ]
 
     def draw(self, rng: np.random.Generator) -> Lesson:
-        canvas, chance = self._backgrounds.cut(rng, CROP_PX), rng.random()
+        canvas, chance = self.backgrounds.cut(rng, CROP_PX), rng.random()
         if chance < POSED_SHARE:
             return self._posed_head(rng, canvas)
         if chance < POSED_SHARE + SCENE_SHARE:
@@ -94,7 +93,7 @@ class Lessons:
         if rng.random() < 0.08:
             cover = self._add_bystander(rng, canvas, nearest=0.5, lowest=2)
             visible -= cover[FACE, FACE].mean() / 255
-        elif rng.random() < 0.05:
+        elif rng.random() < 0.06:
             canvas = cut_off(rng, canvas, (MIDDLE, MIDDLE), 0.15 * CROP_HEAD_PX)
         seen = 1 if visible > CLEARLY_VISIBLE else nan
         pan, tilt, roll, elevation = (

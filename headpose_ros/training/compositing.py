@@ -48,7 +48,8 @@ def cut_off(
     """Returns the picture as if the camera's image ended near `centre`, and its edge repeated."""
     side, (x, y) = len(image), centre
     spare = np.array([y, side - 1 - y, x, side - 1 - x]) - margin_px
-    top, bottom, left, right = (spare * rng.random(4) * (rng.random(4) < 0.45)).clip(0).astype(int)
+    is_cut = (rng.choice(3, (2, 1), p=[0.3, 0.3, 0.4]) == [0, 1]).ravel()  # one side of each axis
+    top, bottom, left, right = (spare * rng.random(4) ** 0.3 * is_cut).clip(0).astype(int)
     kept = image[top : side - bottom, left : side - right]
     return cv2.copyMakeBorder(kept, top, bottom, left, right, cv2.BORDER_REPLICATE)
 

@@ -9,16 +9,16 @@ from headpose_ros.arrays import Array
 from headpose_ros.estimation.estimator import ESTIMATORS
 from headpose_ros.estimation.interface import loose_crop
 from headpose_ros.extraction.finder import SAME_HEAD, Finder
+from headpose_ros.extraction.judge import Judge, body_window
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.track import WINDOW_HEAD_PX, WINDOW_PX
-from headpose_ros.extraction.verifier import Verifier, body_window
 from headpose_ros.geometry import angles
 from headpose_ros.models import Models
 from headpose_ros.observations import HeadCrop
 from headpose_ros.settings import Alignment, Settings
 from headpose_ros.simulation.cast import SKIN_TONES
 from headpose_ros.training.crops import Examples
-from headpose_ros.training.marks import marks_in_photographs
+from headpose_ros.training.marks import people_in_photographs
 from headpose_ros.training.photographs import london
 from headpose_ros.training.scenes import coco
 from headpose_ros.training.sources import Sources
@@ -31,7 +31,7 @@ SITTERS = (
     "Standard crops of 32 px from the Face Research Lab London Set, in five posed views, by the "
     "sitters' own ethnicity."
 )
-PHOTOGRAPHS = "The first stage on COCO's test photographs, with the shipped finder."
+PHOTOGRAPHS = "People in COCO's test photographs, each run as a still, with the shipped finder."
 Labelled = tuple[HeadCrop, float, str]
 """A crop with its pan and its group."""
 MARKED = 0.4
@@ -59,14 +59,15 @@ def estimator_figures(name: str, sources: Sources, settings: Settings) -> list[d
 
 
 def extraction_figures(name: str, sources: Sources, settings: Settings) -> list[dict[str, object]]:
-    """Returns the share of heads that the finder finds, or that the verifier accepts."""
-    finder, verifier = Finder(Models.of(settings)), Verifier(Models.of(settings))
+    """Returns the share of heads that the finder finds, or that the judge accepts."""
+    finder, judge = Finder(Models.of(settings)), Judge(Models.of(settings))
 
     def is_accepted(crop: HeadCrop) -> bool:
         pyramid, centre = Pyramid(crop.image), np.array(crop.ellipse[:2])
         height = 2 * crop.ellipse.half_height
-        if name == "verifier":
-            return verifier.log_odds(pyramid, body_window(centre, height, np.eye(2))) > 0
+        if name == "judge":
+            window = body_window(centre, height, np.eye(2), judge.side)
+            return judge.log_odds(pyramid.cut(window)) > 0
         window = Window(centre, np.eye(2) * height / WINDOW_HEAD_PX, WINDOW_PX)
         return any(
             head.probability >= MARKED and np.hypot(*head.centre - centre) < SAME_HEAD * height
@@ -78,8 +79,8 @@ def extraction_figures(name: str, sources: Sources, settings: Settings) -> list[
         crops, _, groups = zip(*heads, strict=True)
         shares = _by_group(np.array(list(map(is_accepted, crops))), groups)
         figures.append({"method": f"{method} They show no body.", "share_found": shares})
-    if name == "verifier":
-        marks = marks_in_photographs(coco(sources.data, "test"), settings)
+    if name == "judge":
+        marks = people_in_photographs(coco(sources.data, "test"), settings)
         figures.append({"method": PHOTOGRAPHS, **asdict(marks)})
     return figures
 

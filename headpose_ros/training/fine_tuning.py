@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from headpose_ros.estimation.cnn import input_image, input_slope
+from headpose_ros.estimation.cnn import input_slope
+from headpose_ros.estimation.interface import standard_crop
 from headpose_ros.geometry import angles
 from headpose_ros.geometry.head import CROP_HEAD_PX, CROP_PX
 from headpose_ros.geometry.orientation import crown_of
@@ -19,7 +20,7 @@ from headpose_ros.observations import HeadCrop
 from headpose_ros.training import cnn, mlp
 from headpose_ros.training.loop import fast_arithmetic, fit
 from headpose_ros.training.quantisation import USUAL_BATCHES, Batch, quantise
-from headpose_ros.training.weights import load_weights
+from headpose_ros.training.weights import input_side, load_weights
 
 EPOCHS, MAX_STEPS = 4, 800
 LEARNING_RATE = 5e-4
@@ -39,7 +40,7 @@ class Sample:
 
 
 def tune_cnn(samples: Sequence[Sample], start: Path, path: Path, seed: int) -> None:
-    network, rng = cnn.PoseNetwork(), np.random.default_rng(seed)
+    network, rng = cnn.PoseNetwork(input_side(start)), np.random.default_rng(seed)
     load_weights(network, start)
     teacher = copy.deepcopy(network.to(memory_format=torch.channels_last))  # type: ignore[call-overload]
 
@@ -50,7 +51,7 @@ def tune_cnn(samples: Sequence[Sample], start: Path, path: Path, seed: int) -> N
 
     def loss_at(_: int) -> Tensor:
         batch = draw()
-        inputs = [torch.from_numpy(values) for values in _inputs(batch).values()]
+        inputs = [torch.from_numpy(values) for values in _inputs(batch, network.side).values()]
         poses = [(sample.pan, sample.tilt, sample.roll) for sample in batch]
         pans = np.array(poses)[:, 0]
         axes = cnn.axes_in_crops(
@@ -69,7 +70,7 @@ def tune_cnn(samples: Sequence[Sample], start: Path, path: Path, seed: int) -> N
     steps = min(MAX_STEPS, math.ceil(EPOCHS * len(samples) / cnn.BATCH))
     fit(network, loss_at, steps, LEARNING_RATE, weight_decay=0)
     cnn.export_network(network, path)
-    quantise(path, (_inputs(draw()) for _ in range(USUAL_BATCHES)))
+    quantise(path, (_inputs(draw(), network.side) for _ in range(USUAL_BATCHES)))
 
 
 def tune_mlp(samples: Sequence[Sample], start: Path, path: Path, seed: int) -> None:
@@ -102,8 +103,8 @@ def _varied(rng: np.random.Generator, sample: Sample) -> Sample:
     return Sample(crop, side * sample.pan, sample.tilt, side * sample.roll)
 
 
-def _inputs(samples: Sequence[Sample]) -> Batch:
+def _inputs(samples: Sequence[Sample], side: int) -> Batch:
     return {
-        "image": np.stack([input_image(sample.crop) for sample in samples]),
+        "image": np.stack([standard_crop(s.crop.image, s.crop.ellipse, side) for s in samples]),
         "slope": np.stack([input_slope(sample.crop.sighting.ray) for sample in samples]),
     }

@@ -1,8 +1,8 @@
-"""Counts the right and false marks that the first stage makes in photographs."""
+"""Runs photographs as stills, to count right and false people, and to label further heads."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,12 +11,16 @@ from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.files.progress import progress
 from headpose_ros.geometry.assignment import assign
 from headpose_ros.observations import Frame
+from headpose_ros.pipeline import Pipeline
 from headpose_ros.room.feeds import Feed
+from headpose_ros.room.room import Room
 from headpose_ros.settings import Settings
 from headpose_ros.training.scenes import MarkedHead, Scene
 
 MATCH_HEADS = 0.6
 """A mark this many head heights from a head is that head's."""
+SURE = 0.97
+FEED = Feed("photograph", "").uncalibrated()
 
 
 @dataclass(frozen=True)
@@ -29,10 +33,10 @@ class Marks:
     false: int
 
 
-def marks_in_photographs(scenes: Sequence[Scene], settings: Settings) -> Marks:
+def people_in_photographs(scenes: Sequence[Scene], settings: Settings) -> Marks:
     found = false = 0
     for scene in progress(scenes, "Marking"):
-        pixels = list(_marked_pixels(scene, settings))
+        pixels = _reported_pixels(scene, settings)
         matched = {mark for _, mark in matches(scene.heads, pixels)}
         found += len(matched)
         false += sum(i not in matched and not scene.is_unknown(p) for i, p in enumerate(pixels))
@@ -46,8 +50,21 @@ def matches(heads: Sequence[MarkedHead], pixels: Sequence[Array]) -> list[tuple[
     return assign(costs, costs <= MATCH_HEADS, 2 * MATCH_HEADS)
 
 
-def _marked_pixels(scene: Scene, settings: Settings) -> Iterator[Array]:
-    """The photograph is the first image of an uncalibrated camera."""
-    extractor = HeadExtractor(Feed("photograph", "").uncalibrated(), settings)
-    for crop in extractor.extract(Frame("photograph", 0, scene.pyramid.image)).heads:
-        yield extractor.camera.project(crop.sighting.ray)[0]
+def with_judged_heads(scene: Scene, settings: Settings) -> Scene:
+    """Adds those heads that the judge is sure of, among the people who have no marked head."""
+    extractor, heads = HeadExtractor(FEED, settings), list(scene.heads)
+    for crop in extractor.extract(Frame(FEED.name, 0, scene.pyramid.image)).heads:
+        sighting, camera = crop.sighting, extractor.camera
+        centre = camera.project(sighting.ray)[0]
+        is_further = scene.is_unknown(centre) and not matches(scene.heads, [centre])
+        if is_further and sighting.probability > SURE:
+            px_per_radian = np.hypot(*camera.upright_axes(sighting.ray)[:, 1])
+            heads.append(MarkedHead(centre, sighting.angular_size * px_per_radian))
+    return replace(scene, heads=heads)
+
+
+def _reported_pixels(scene: Scene, settings: Settings) -> list[Array]:
+    feed = FEED.with_size(tuple(scene.size.tolist()))
+    pipeline = Pipeline(Room({feed.name: feed}, settings))
+    (poses,) = pipeline.run([Frame(feed.name, 0, scene.pyramid.image)])
+    return [feed.camera.project(head.position)[0] for head in poses.heads]

@@ -8,7 +8,7 @@ from headpose_ros.estimation.estimator import confusion_file
 from headpose_ros.files.output import require_writable, staged
 from headpose_ros.models import NAMES, Models, files_of, trained_earlier, write_card
 from headpose_ros.settings import Alignment, Settings
-from headpose_ros.training import cnn, ferns, finder, mlp, verifier
+from headpose_ros.training import backbone, cnn, ferns, finder, judge, mlp, resnet
 from headpose_ros.training.figures import estimator_figures, extraction_figures
 from headpose_ros.training.general_confusion import fit_general_matrix
 from headpose_ros.training.sources import Sources
@@ -23,7 +23,8 @@ SCENES = (
     "1,244 pedestrians of PA-100K (Liu et al. 2017; CC BY 4.0), their heads model-labelled",
 )
 POINTING = "Pointing'04 persons 1 to 7 (Gourier, Hall and Crowley 2004; any use, with citation)"
-RESNET = f"{verifier.PRETRAINED} (Wightman et al. 2021; Apache-2.0), pretrained on ImageNet"
+RESNET = f"{resnet.PRETRAINED} (Wightman et al. 2021; Apache-2.0), pretrained on ImageNet"
+DINOV2 = f"{backbone.PRETRAINED} (Oquab et al. 2023; Apache-2.0), unchanged but for its 8 bits"
 LABELLED = "The real heads' masks and rough pans are model-labelled, by the cnn and a segmenter on"
 
 
@@ -42,13 +43,19 @@ class Recipe:
 OF_PAPERS = (*RENDERED, *SCENES, POINTING, f"{LABELLED} {RESNET}")
 RECIPES = {
     "finder": Recipe(
-        "finder.onnx", "Marks heads of 10 to 28 px.", finder.train_network, RENDERED + SCENES
+        "finder.onnx",
+        "Marks heads of 10 to 28 px.",
+        finder.train_network,
+        (*RENDERED, *SCENES, POINTING, "Further heads in COCO are model-labelled, by the judge"),
     ),
-    "verifier": Recipe(
-        "verifier.onnx",
+    "backbone": Recipe(
+        "backbone.onnx", "The frozen features that the judge reads.", backbone.convert, (DINOV2,)
+    ),
+    "judge": Recipe(
+        "judge.onnx",
         "Tells the finder's marks on heads from those on other things.",
-        verifier.train_network,
-        (*RENDERED, *SCENES, RESNET),
+        judge.train_network,
+        (*RENDERED, *SCENES, POINTING, DINOV2),
     ),
     "cnn": Recipe(
         "cnn.onnx",
@@ -94,7 +101,9 @@ def finish(name: str, sources: Sources, folder: Path) -> None:
         command += f" --scale {sources.scale:g}"
     about = {"licence": "Apache-2.0", "data": recipe.data, "command": command}
     write_card(folder / recipe.file, **about)  # measuring needs a model that loads
-    if recipe.alignment is None:
+    if name == "backbone":
+        figures = []  # those of the judge stand for both
+    elif recipe.alignment is None:
         figures = extraction_figures(name, sources, Settings(models=str(folder)))
     else:
         settings = Settings(alignment=recipe.alignment, models=str(folder))

@@ -12,8 +12,8 @@ from headpose_ros.simulation.sprites import PORTRAIT
 from headpose_ros.training.backgrounds import Backgrounds
 from headpose_ros.training.compositing import paste, photograph, random_gain
 from headpose_ros.training.loop import convolution, fast_arithmetic, fit
+from headpose_ros.training.resnet import pretrained_network
 from headpose_ros.training.sources import Sources
-from headpose_ros.training.verifier import pretrained_network
 
 STEPS, BATCH, CHANNELS = 800, 24, 48
 SIDE = PORTRAIT.size[0]

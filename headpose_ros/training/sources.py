@@ -12,12 +12,12 @@ from headpose_ros.models import Models
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.film import Script
 from headpose_ros.simulation.headwear import load_hairdos
-from headpose_ros.simulation.looks import random_look, shaved_look
+from headpose_ros.simulation.looks import shaved_look, training_look
 from headpose_ros.simulation.sprites import FULL_LENGTH, PORTRAIT, Framing, render_sprites
 
 PORTRAITS = {"train": 40_000, "validation": 3_000, "test": 2_800}
 VALIDATION_SECONDS = 40
-RENDERING = 2
+RENDERING = 3
 """Goes up when sprites change, so that those in a cache are not used."""
 ANGLES = ("pan", "tilt", "roll", "elevation")
 FULL_LENGTHS = {"train": 7_000, "validation": 300, "test": 300}
@@ -35,7 +35,7 @@ class Sources:
     scale: float = 1.0
     """Multiplies the number of renderings and of training steps."""
     models: Models = field(default_factory=Models)
-    """The finder mines for the verifier, and the cnn labels real heads for the papers."""
+    """The finder mines for the judge, and the cnn labels real heads for the papers."""
 
     def scaled(self, count: int) -> int:
         return max(2, round(count * self.scale))
@@ -60,7 +60,7 @@ class Sources:
         path = self.cache / f"{kind}_v{RENDERING}_{split}_{count}_seed{self.seed}.npy"
         if not path.exists():
             records = np.empty(count, sprite_type(framing))
-            restyle = partial(random_look, hairdos=load_hairdos(self.data / "hair"))
+            restyle = partial(training_look, hairdos=load_hairdos(self.data / "hair"))
             sprites = render_sprites(
                 self.data / "avatars",
                 shaved_look if kind == "shaved" else restyle,

@@ -35,6 +35,11 @@ def load_weights(network: nn.Module, path: Path) -> None:
             layer.weight, layer.bias = nn.Parameter(weight), nn.Parameter(bias)
 
 
+def input_side(path: Path) -> int:
+    """Returns the side of the pictures that a model takes."""
+    return int(onnx.load(path).graph.input[0].type.tensor_type.shape.dim[1].dim_value)
+
+
 def _stored_layers(path: Path) -> list[tuple[Array, Array]]:
     """Returns weights and biases in the order of use, as floats and in torch's layout."""
     graph = onnx.load(path).graph

@@ -7,11 +7,13 @@ from support import FRAME_NS, WALKERS
 
 from headpose_ros.errors import InputError
 from headpose_ros.extraction.appearance import appearances
+from headpose_ros.extraction.budget import JUDGE_TILES, TILES_PER_S
 from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.extraction.finder import Finder
+from headpose_ros.extraction.judge import Judge, body_window
 from headpose_ros.extraction.pyramid import Pyramid, Window
-from headpose_ros.extraction.sweep import Sweep
-from headpose_ros.extraction.verifier import Verifier, body_window
+from headpose_ros.extraction.search import Search
+from headpose_ros.extraction.tiles import tiles_of
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.geometry.head import CROP_HEAD_PX
 from headpose_ros.geometry.lens import Lens
@@ -171,12 +173,12 @@ def test_a_head_that_fills_a_large_image_is_found(scene):
     assert extractor.camera.project(crop.sighting.ray)[0] == pytest.approx([600, 600], abs=160)
 
 
-def test_the_verifier_tells_heads_from_the_bodies_under_them(scene):
+def test_the_judge_tells_heads_from_the_bodies_under_them(scene):
     camera, image, head = scene
     height = 0.23 / np.linalg.norm(head - camera.position) * camera.lens.matrix[0, 0]
     places = camera.project(head - np.outer([0, 0.5, 1, 1.4], [0, 0, 1]))
     of_head, *of_body = (
-        Verifier(Models()).log_odds(Pyramid(image), body_window(place, height, np.eye(2)))
+        Judge(Models()).log_odds(Pyramid(image).cut(body_window(place, height, np.eye(2))))
         for place in places
     )
     assert max(of_body) < 0 < 4 < of_head
@@ -186,7 +188,7 @@ def test_a_ceiling_camera_is_searched_every_way_round_and_a_corner_camera_one_wa
     lens = replace(Lens.ideal((800, 800), 230), distortions=np.zeros(4), fisheye=True)
     ceiling = Camera("up", lens, Placement.looking_at(np.array([0, 0, 3.0]), np.zeros(3)))
     for camera, count in ((scene[0], 1), (ceiling, 4)):
-        assert len({tuple(np.sign(t.axes).ravel()) for t in Sweep(camera).tiles}) == count
+        assert len({tuple(np.sign(t.axes).ravel()) for t in tiles_of(camera)}) == count
 
 
 def test_a_still_room_costs_few_looks_and_a_head_that_leaves_is_gone_at_once(scene, monkeypatch):
@@ -204,12 +206,66 @@ def test_a_still_room_costs_few_looks_and_a_head_that_leaves_is_gone_at_once(sce
     assert on_ray(before.heads, camera, head).sighting.track not in likely_tracks(after)
 
 
-def test_a_large_image_is_searched_less_finely_where_its_heads_are_large(scene):
-    camera = Feed.of(scene[0]).with_size((1920, 1440)).camera
+@pytest.fixture
+def looks(monkeypatch):
+    """Lists the nominal cost of each verdict and each search."""
+    costs, ask, take = [], Judge.log_odds, Search.take
+    monkeypatch.setattr(Judge, "log_odds", lambda s, i: costs.append(JUDGE_TILES) or ask(s, i))
+    monkeypatch.setattr(Search, "take", lambda s, i: costs.append(s._costs[i]) or take(s, i))
+    return costs
 
-    def finest_tiles(head_px):
-        sweep = Sweep(camera)
-        sweep.note_sizes([head_px])
-        return sum(tile.step == 1 for _ in range(300) for tile in sweep.due(1 / 15))
 
-    assert finest_tiles(80) < finest_tiles(12) / 2
+def test_the_judge_is_not_asked_again_about_what_stays_as_it_is(scene, looks):
+    camera, image, _ = scene
+    extractor = HeadExtractor(Feed.of(camera), Settings())
+    for n in range(300):
+        if n == 150:
+            assert JUDGE_TILES in looks
+            looks.clear()
+        crops = extractor.extract(Frame(camera.name, n * 3 * FRAME_NS, image))
+    assert looks.count(JUDGE_TILES) <= 2
+    assert max(crop.sighting.still_s for crop in crops.heads) == pytest.approx(60, abs=1)
+
+
+def test_no_picture_makes_a_camera_spend_more_than_its_budget(scene, looks):
+    camera, image, _ = scene
+    extractor, rng = HeadExtractor(Feed.of(camera), Settings()), np.random.default_rng(0)
+    for n in range(31):
+        if n == 1:
+            looks.clear()
+        shaken = np.roll(image, rng.integers(400, size=2), axis=(0, 1))
+        extractor.extract(Frame(camera.name, n * FRAME_NS, shaken))
+    assert TILES_PER_S < sum(looks) <= 3 * TILES_PER_S
+
+
+@pytest.mark.parametrize("gaps_s", [[0.7], [3], [0.07, 0.07, 1.5]])
+def test_a_slow_or_uneven_camera_keeps_its_tracks_and_searches_little(scene, looks, gaps_s):
+    camera, image, _ = scene
+    extractor, stamps_s = HeadExtractor(Feed.of(camera), Settings()), np.cumsum(10 * gaps_s)
+    first = likely_tracks(extractor.extract(Frame(camera.name, 0, image)))
+    looks.clear()
+    for n, stamp_s in enumerate(stamps_s):
+        moved = np.roll(image, 2 * (n % 2), axis=1)
+        assert (
+            likely_tracks(extractor.extract(Frame(camera.name, round(stamp_s * SECOND), moved)))
+            == first
+        )
+    assert sum(looks) < TILES_PER_S * stamps_s[-1] / 2
+
+
+def test_a_head_in_an_ignored_polygon_is_left_out_and_the_others_stay(scene):
+    camera, image, head = scene
+    corners = camera.project(head)[0] + 25 * np.array([[-1, -1], [1, -1], [0, 1]])
+    feed = replace(Feed.of(camera), ignore=(tuple(map(tuple, corners)),))
+    crops = HeadExtractor(feed, Settings()).extract(Frame(camera.name, 0, image)).heads
+    assert len(crops) == len(extracted(camera, image)) - 1
+    assert all(
+        np.linalg.norm(np.cross(c.sighting.ray, head - camera.position)) > 0.2 for c in crops
+    )
+
+
+def test_a_polygon_beyond_the_image_is_refused(scene):
+    camera, image, _ = scene
+    feed = replace(Feed.of(camera), ignore=(((900, 0), (1000, 0), (900, 100)),))
+    with pytest.raises(InputError, match=r"ignore: the polygon .* outside the images of 640×480"):
+        HeadExtractor(feed, Settings()).extract(Frame(camera.name, 0, image))

@@ -1,6 +1,7 @@
 """Who exists and who is who, from perfect views of scripted heads."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -88,22 +89,50 @@ def test_one_still_of_one_camera_is_enough():
     assert numbers(play(lambda *_: [head(0, HERE)], 1 / 15, CAMERAS[:1])) == {0}
 
 
-def test_what_never_stirs_becomes_clutter_but_someone_who_sits_still_does_not():
+@pytest.mark.parametrize("cameras", [CAMERAS[:1], CAMERAS])
+def test_someone_who_never_moves_is_a_person_from_the_first_second_to_the_last(cameras):
     def script(time_s, _):
-        vase = head(0, THERE, probability=0.9, has_stirred=False)
-        return [vase, head(1, HERE, probability=0.9, has_stirred=time_s < 1)]
+        return [head(0, HERE, probability=0.8, still_s=time_s)]
 
-    results = play(script, 60, CAMERAS[:1], rates=[5])
-    assert all(len(heads) == 1 for time_s, heads in results if time_s > 5)
-    assert results[-1][1][0].position == pytest.approx(HERE, abs=0.01)
+    results = play(script, 60, cameras, rates=[3] * len(cameras))
+    assert all(len(heads) == 1 for time_s, heads in results if time_s > 0.5)
+    assert numbers(results) == {0}
 
 
-def test_someone_who_was_there_from_the_start_may_cover_their_face():
-    def script(time_s, _):
-        return [head(0, HERE, probability=0.5 if 5 < time_s < 9 else 0.995, has_stirred=False)]
+@SEEDS
+@pytest.mark.parametrize("cameras", [CAMERAS[:1], CAMERAS])
+def test_neighbours_who_sit_down_shoulder_to_shoulder_are_all_people(seed, cameras):
+    rng = np.random.default_rng(seed)
+    step = rng.uniform(0.3, 0.5) * angles.direction(rng.uniform(-np.pi, np.pi))
+    row = [head(n, [0, 0, 1.2] + (n - 2) * step) for n in range(5)]
+    results = play(lambda time_s, _: row[: 1 + int(2 * time_s)], 3, cameras)
+    assert len(results[-1][1]) == len(numbers(results)) == 5
 
-    results = play(script, 12, CAMERAS[:1], rates=[5])
-    assert all(len(heads) == 1 for time_s, heads in results if time_s > 1)
+
+def test_a_ray_that_just_misses_a_known_head_is_no_second_person():
+    def script(time_s, camera):
+        return [head(int(time_s > 1), np.add(HERE, [0, 0, 0.22 * (camera == "a" and time_s > 1)]))]
+
+    assert numbers(play(script, 3, CAMERAS[:3])) == {0}
+
+
+@pytest.mark.parametrize(("is_flat", "people"), [(True, 0), (False, 1)])
+def test_what_faces_every_camera_at_once_is_a_picture(is_flat, people):
+    fuser, on_wall, results = Fuser(Settings()), np.array([0.2, 3.4, 1.6]), []
+    for frame, camera in product(range(30), CAMERAS):
+        yaw = angles.azimuth(camera.position - on_wall) if is_flat else -np.pi / 2
+        views = (perfect_view(camera, on_wall, yaw),) if camera.name in "ab" else ()
+        results += fuser.add(HeadViews(frame * FRAME_NS, camera.viewpoint, views))
+    assert max(len(poses.heads) for poses in results) == people
+
+
+@pytest.mark.parametrize(("moves_every_s", "named"), [(1000, 1), (50, 0)])
+def test_one_camera_names_a_head_that_does_not_move_for_minutes(moves_every_s, named):
+    fuser, view = Fuser(Settings()), perfect_view(CAMERAS[0], HERE, 0)
+    for time_s in range(150):
+        still = replace(view, sighting=replace(view.sighting, still_s=time_s % moves_every_s))
+        fuser.add(HeadViews(time_s * SECOND, CAMERAS[0].viewpoint, (still,)))
+    assert sum("person 0" in r and "probably a picture" in r for r in fuser.remarks()) == named
 
 
 def visits(first, second, back_s):

@@ -34,11 +34,11 @@ def test_appearance_and_velocity_survive_the_wire():
     appearance = np.arange(20.0).reshape(5, 4)
     appearance[4] = np.nan
     view = VIEWS.heads[0]
-    view = replace(view, sighting=replace(view.sighting, appearance=appearance, has_stirred=False))
+    view = replace(view, sighting=replace(view.sighting, appearance=appearance, still_s=2.5))
     message = sent(own_messages.views_message(replace(VIEWS, heads=(view,)), "room"))
     sighting = own_messages.views_of(message).heads[0].sighting
     assert sighting.appearance == pytest.approx(appearance, nan_ok=True)
-    assert not sighting.has_stirred
+    assert sighting.still_s == 2.5
     head = replace(head_at(0, [0, 0, 1], 0), velocity=np.array([0.5, -1, 0]))
     message = sent(own_messages.poses_message(HeadPoses(0, (head,)), "room"))
     assert own_messages.poses_of(message).heads[0].velocity.tolist() == [0.5, -1, 0]

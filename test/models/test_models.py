@@ -1,15 +1,18 @@
 import shutil
 
+import numpy as np
+import onnx
 import pytest
 
 from headpose_ros.errors import InputError
-from headpose_ros.models import SHIPPED, Models, require_models_in_use, trained_earlier
+from headpose_ros.extraction.judge import Judge
+from headpose_ros.models import SHIPPED, Models, require_models_in_use, trained_earlier, write_card
 from headpose_ros.settings import Settings
 
 
 def test_a_folder_without_models_is_refused(tmp_path):
     (tmp_path / "model.onnx").touch()
-    with pytest.raises(InputError, match=r"holds none of cnn\.onnx"):
+    with pytest.raises(InputError, match=r"holds none of .*cnn\.onnx"):
         Models(str(tmp_path))
 
 
@@ -31,3 +34,17 @@ def test_only_models_with_our_card_count_as_an_earlier_training(tmp_path):
         shutil.copy(SHIPPED / name, tmp_path)
     assert [path.name for path in trained_earlier(tmp_path, "mlp")] == ["mlp.onnx", "mlp.json"]
     assert trained_earlier(tmp_path, "cnn") == []
+
+
+def test_a_users_verifier_of_an_earlier_release_takes_the_judges_place(tmp_path):
+    brightness = """<ir_version: 8, opset_import: ["": 17]>
+        verifier (uint8[N, 80, 80, 3] image) => (float[N] log_odds) {
+            levels = Cast<to = 1>(image)
+            log_odds = ReduceMean<axes = [1, 2, 3], keepdims = 0>(levels)
+        }"""
+    onnx.save(onnx.parser.parse_model(brightness), tmp_path / "verifier.onnx")
+    write_card(tmp_path / "verifier.onnx")
+    require_models_in_use(Settings(models=str(tmp_path)))
+    judge = Judge(Models(str(tmp_path)))
+    assert judge.log_odds(np.full((judge.side, judge.side, 3), 7, np.uint8)) == 7
+    assert "verifier.onnx" in Models(str(tmp_path)).hashes()

@@ -9,31 +9,61 @@ from safetensors.torch import save_file
 from support import headpose
 
 from headpose_ros.errors import InputError
-from headpose_ros.estimation.cnn import input_image, input_slope
+from headpose_ros.estimation.cnn import input_slope
 from headpose_ros.estimation.estimator import ESTIMATORS
-from headpose_ros.estimation.interface import loose_crop
+from headpose_ros.estimation.interface import loose_crop, standard_crop
 from headpose_ros.estimation.mlp import input_pattern
 from headpose_ros.geometry import angles, circular
 from headpose_ros.models import SHIPPED, Models
 from headpose_ros.results.tables import TRUTH_COLUMNS, read_rows, write_rows
 from headpose_ros.settings import Settings
+from headpose_ros.training import backbone, resnet
 from headpose_ros.training.cnn import PoseNetwork
 from headpose_ros.training.loop import CHECKPOINT_STEPS, fit
 from headpose_ros.training.mlp import VoitNetworks
 from headpose_ros.training.own_room import split
+from headpose_ros.training.pretrained import WEIGHTS_FILE
 from headpose_ros.training.recipes import RECIPES
-from headpose_ros.training.verifier import BLOCKS, PRETRAINED, PRETRAINED_FILE, VerifierNetwork
 from headpose_ros.training.weights import load_weights
 
 
 @pytest.fixture(scope="module")
 def cache(tmp_path_factory):
     """With random weights where the published ones would be fetched to."""
-    folder, weights = tmp_path_factory.mktemp("cache"), {}
-    for name, layer in VerifierNetwork().named_modules():
+    folder = tmp_path_factory.mktemp("cache")
+    for module, weights in ((resnet, random_resnet()), (backbone, random_dinov2())):
+        (folder / module.PRETRAINED).mkdir(parents=True)
+        save_file(weights, folder / module.PRETRAINED / WEIGHTS_FILE)
+    return folder
+
+
+def random_dinov2():
+    """It has one layer."""
+    width, layer = backbone.WIDTH, "encoder.layer.0."
+    attention = ("attention.query", "attention.key", "attention.value", "output.dense")
+    layers = {
+        "embeddings.patch_embeddings.projection": (width, 3, 14, 14),
+        **{f"{layer}attention.{part}": (width, width) for part in attention},
+        f"{layer}mlp.fc1": (8, width),
+        f"{layer}mlp.fc2": (width, 8),
+        **dict.fromkeys([f"{layer}norm1", f"{layer}norm2", "layernorm"], (width,)),
+    }
+    shapes = {
+        "embeddings.cls_token": (1, 1, width),
+        "embeddings.position_embeddings": (1, 1 + 9 * 9, width),
+        **{f"{layer}layer_scale{n}.lambda1": (width,) for n in (1, 2)},
+        **{f"{name}.weight": shape for name, shape in layers.items()},
+        **{f"{name}.bias": shape[:1] for name, shape in layers.items()},
+    }
+    return {name: 0.1 * torch.randn(shape) for name, shape in shapes.items()}
+
+
+def random_resnet():
+    weights = {}
+    for name, layer in resnet.ResNet().named_modules():
         if isinstance(layer, torch.nn.Conv2d):
             block, _, part = name.removeprefix("blocks.").partition(".")
-            prefix = "" if name == "stem" else f"{list(BLOCKS)[int(block)]}."
+            prefix = "" if name == "stem" else f"{list(resnet.BLOCKS)[int(block)]}."
             published = {"": ("conv1", "bn1"), "shortcut": ("downsample.0", "downsample.1")}
             convolution, norm = published.get(part, (part, f"bn{part[-1:]}"))
             weights[f"{prefix}{convolution}.weight"] = layer.weight.detach()
@@ -44,9 +74,7 @@ def cache(tmp_path_factory):
                 "bias": 0,
             }.items():
                 weights[f"{prefix}{norm}.{kind}"] = torch.full([layer.out_channels], float(value))
-    (folder / PRETRAINED).mkdir(parents=True)
-    save_file(weights, folder / PRETRAINED / PRETRAINED_FILE)
-    return folder
+    return weights
 
 
 @pytest.mark.parametrize("name", RECIPES)
@@ -63,7 +91,7 @@ def test_each_recipe_gives_a_model_that_runs_and_has_a_card(name, data, cache, c
 
 def test_the_shipped_models_are_small_and_say_how_they_were_made():
     files = Models().hashes()
-    assert sum((SHIPPED / file).stat().st_size for file in files) < 20e6
+    assert sum((SHIPPED / file).stat().st_size for file in files) < 35e6
     assert all({"data", "licence", "command"} <= Models().card(file).keys() for file in files)
 
 
@@ -129,7 +157,7 @@ def test_a_shipped_network_answers_alike_when_it_is_back_in_torch(name, labelled
     crops = [crop for frame in labelled[:20] for crop in frame.crops.heads]
     if name == "cnn":
         network = PoseNetwork()
-        images = np.stack([input_image(crop) for crop in crops])
+        images = np.stack([standard_crop(c.image, c.ellipse, network.side) for c in crops])
         inputs = [images, np.stack([input_slope(crop.sighting.ray) for crop in crops])]
     else:
         network, inputs = (

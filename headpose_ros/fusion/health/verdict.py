@@ -54,7 +54,8 @@ class Health:
     """What could not be judged."""
 
     def table(self) -> list[list[str]]:
-        return [list(self.HEADER), *([name, *c.cells()] for name, c in self.cameras.items())]
+        rows = [list(self.HEADER), *([name, *c.cells()] for name, c in self.cameras.items())]
+        return rows if len(self.cameras) > 1 else [row[:3] for row in rows]  # the rest compare
 
     def as_json(self) -> dict[str, Any]:
         return {"trusted": not self.faults} | asdict(self)

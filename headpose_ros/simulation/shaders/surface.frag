@@ -10,7 +10,8 @@ uniform sampler2D albedo;
 uniform int material;
 uniform vec3 eye, skin, ambient, lamp_positions[LAMPS], lamp_colours[LAMPS];
 uniform vec4 skin_dye, hair_dye, top_dye, pattern_dye, trouser_dye, hat_dye, mask_dye;
-uniform vec3 pattern_scale;
+uniform vec4 tips_dye;
+uniform vec3 pattern_scale, tips_edge;
 uniform float scarf, hairline, beard, glasses, eye_shadow, gloss;
 
 in vec3 room_position, room_normal, on_head;
@@ -24,6 +25,14 @@ float brightness(vec3 colour) { return dot(colour, vec3(0.11, 0.59, 0.30)) + 0.0
 // Hair and cloth keep a little of their texture under a dye.
 vec3 dyed(vec3 colour, vec4 dye) {
     return mix(colour, dye.rgb * (0.55 + 0.9 * sqrt(brightness(colour))), dye.a);
+}
+
+// Hair may have another colour towards its tips, which runs up into it in streaks.
+vec3 as_hair(vec3 colour) {
+    float around = atan(on_head.y, on_head.x + 0.02);
+    float streaks = tips_edge.z * sin(11 * around + 300 * tips_edge.x) * sin(4.3 * around);
+    float tips = smoothstep(tips_edge.y, -tips_edge.y, on_head.z + streaks - tips_edge.x);
+    return mix(dyed(colour, hair_dye), dyed(colour, vec4(tips_dye.rgb, 1)), tips * tips_dye.a);
 }
 
 // The atlas has no labels: skin is what has the hue of the cheeks and is not much darker.
@@ -48,8 +57,9 @@ vec4 person(vec3 colour) {
     // Without their textures, the cards of a hairdo would hide the face.
     bool before_face = on_head.x > 0.03 && length((on_head.yz + vec2(0, 0.04)) / vec2(0.06, 0.1)) < 1;
     if (material == HAIRDO && before_face) discard;
-    if (material >= HEADWEAR && hat_dye.a > 0) return vec4(dyed(colour, hat_dye), HAIR);
-    if (material >= WIG) return vec4(dyed(colour, hair_dye), HAIR);
+    if (material == HAIRDO && hat_dye.a > 0 && on_head.z > 0.035) discard;  // it is under the hat
+    bool is_hat = material >= HEADWEAR && material != HAIRDO && hat_dye.a > 0;
+    if (material >= WIG) return vec4(is_hat ? dyed(colour, hat_dye) : as_hair(colour), HAIR);
 
     bool in_oval = on_head.x > 0.02 && length((on_head.yz + vec2(0, 0.018)) / vec2(0.064, 0.078)) < 1;
     if (scarf > 0 && !in_oval && length(on_head) < 0.2) return vec4(hat_dye.rgb * 0.9, HAIR);
@@ -80,7 +90,7 @@ vec4 person(vec3 colour) {
     float bald = smoothstep(-0.01, 0.01, on_head.x - hairline) * smoothstep(0.04, 0.06, on_head.z);
     float jaw = smoothstep(0.008, -0.008, on_head.z + 0.012 + 0.3 * on_head.x)
               * smoothstep(0.0, 0.02, on_head.x) * smoothstep(-0.125, -0.105, on_head.z);
-    vec3 hair = mix(dyed(colour, hair_dye), tone, bald);
+    vec3 hair = mix(as_hair(colour), tone, bald);
     vec3 face = mix(as_skin, hair_dye.rgb, beard * jaw);
     bool is_skin = max(bare, bald) > 0.5 && beard * jaw < 0.6;
     return vec4(with_eye_details(mix(hair, face, bare)), is_skin ? SKIN : HAIR);

@@ -1,0 +1,46 @@
+"""Areas of a camera's picture, as people type them."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, FiniteFloat
+
+from headpose_ros.errors import InputError
+
+Polygon = tuple[tuple[FiniteFloat, FiniteFloat], ...]
+Polygons = tuple[Polygon, ...]
+"""Their corners are pixels, to the right and down."""
+
+
+def _listed(entry: Any) -> Any:
+    """A lone polygon needs no list around it."""
+    match entry:
+        case [[[*_], *_], *_] | []:
+            return entry
+        case [[*_], *_]:
+            return [entry]
+    raise ValueError("give polygons of pixels, as [[[u, v], [u, v], [u, v], ...], ...]")
+
+
+def _with_area(corners: Polygon) -> Polygon:
+    """Two corners are opposite ones of a rectangle."""
+    if len(corners) == 2:
+        (left, top), (right, bottom) = corners
+        corners = (left, top), (right, top), (right, bottom), (left, bottom)
+    if len(corners) < 3 or np.ptp(corners, axis=0).min() <= 1:
+        raise ValueError("it covers no head; give its corners in pixels, or two opposite ones")
+    return corners
+
+
+PolygonsEntry = Annotated[
+    tuple[Annotated[Polygon, AfterValidator(_with_area)], ...], BeforeValidator(_listed)
+]
+
+
+def require_in_image(polygons: Polygons, size: tuple[int, int], source: str) -> None:
+    for corners in polygons:
+        if (np.min(corners, axis=0) >= size).any() or (np.max(corners, axis=0) < 0).any():
+            raise InputError(
+                f"{source}: the polygon at {list(corners[0])} lies outside the images of "
+                f"{size[0]}×{size[1]}; give its corners in their pixels"
+            )
