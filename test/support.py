@@ -45,11 +45,11 @@ def walkers(time_s, _=None):
     return [([x, 1.3 * y, 1.5 + 0.1 * n], 3 * yaw) for n, (x, y, yaw) in enumerate(waves)]
 
 
-def perfect_view(camera, position, yaw, track=0, probability=1.0, faces_only=False):
+def perfect_view(camera, position, yaw, track=0, probability=1.0, faces_only=False, spread=0.3):
     offset = np.asarray(position) - camera.position
     distance = np.linalg.norm(offset)
     pan = angles.pan_from_yaw(yaw, offset)
-    bump, is_facial = circular.bump(pan, 0.3), abs(pan) <= np.pi / 2
+    bump, is_facial = circular.bump(pan, spread), abs(pan) <= np.pi / 2
     posterior = bump if is_facial or not faces_only else None
     estimate = Estimate("cnn", pan, float(is_facial), bump, posterior)
     return HeadView(Sighting(track, offset / distance, 0.23 / distance, probability), (estimate,))

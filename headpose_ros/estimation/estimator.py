@@ -26,7 +26,7 @@ from headpose_ros.observations import (
     HeadViews,
     Sighting,
 )
-from headpose_ros.settings import Settings
+from headpose_ros.settings import Estimator, Settings
 
 GENERAL_MATRIX = "general"
 CAMERA_MATRIX = "camera_{}"
@@ -76,6 +76,8 @@ class PoseEstimator:
         names = settings.estimator.split("+")
         self.estimators = {name: ESTIMATORS[name](settings) for name in names}
         self._counts = {name: Models.of(settings).arrays(confusion_file(name)) for name in names}
+        # The errors of the papers' estimators flicker, so the filter gains from every reading.
+        self._holds_readings = settings.estimator == Estimator.CNN
         self._camera: str | None = None
         self._confusions: dict[str, ConfusionMatrix] = {}
         self._known: dict[int, _Known] = {}
@@ -90,6 +92,9 @@ class PoseEstimator:
             self._known, self._viewpoint = {}, crops.viewpoint
             self._read([])
         self._stamp_ns = now_ns = crops.stamp_ns
+
+        if not self._holds_readings:
+            return HeadViews(now_ns, crops.viewpoint, self.views(crops.heads))
 
         # Only the heads whose picture has changed are read again.
         pictures = {crop: _picture(crop) for crop in crops.heads}

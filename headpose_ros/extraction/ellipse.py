@@ -31,8 +31,8 @@ class Reach(NamedTuple):
     growths: tuple[float, ...]
 
 
-AROUND_FINDER = Reach((-2, -1, 0, 1, 2), (0.95, 1.0, 1.05))
-"""The finder errs less than a wider search would."""
+AROUND_FINDER = Reach((-1, 0, 1), (0.975, 1.0, 1.025))
+"""The finder errs less than a wider search would, which neck and hair draw to its limits."""
 AROUND_TRACKER = Reach((-6, -4, -2, 0, 2, 4, 6), (0.9, 1.0, 1.1))
 """Up to 4 cm. Further down, the neck and chest would have as much support as the head."""
 

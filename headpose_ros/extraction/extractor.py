@@ -85,10 +85,7 @@ class HeadExtractor:
                 still_s=track.still_s,
                 appearance=looks.get(track.number),
             )
-            if track.still_s and (last := self._last.get(track.number)):
-                crops.append(HeadCrop(sighting, pyramid.cut(window), last.ellipse))
-            else:
-                crops.append(self._crop(pyramid, sighting, window, AROUND_FINDER))
+            crops.append(self._crop(pyramid, sighting, window, AROUND_FINDER))
         return crops
 
     def _appearances(

@@ -9,6 +9,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.extraction.pyramid import Pyramid, Window
+from headpose_ros.geometry.head import HEAD_ASPECT
 from headpose_ros.geometry.odds import log_odds_of, probability_of
 from headpose_ros.models import Models
 
@@ -19,8 +20,8 @@ MIN_HEAD_PX = 8
 STRIDE = 4
 """The network answers once per this many pixels."""
 LEAST_PROBABILITY = 0.2
-SAME_HEAD = 0.45
-"""Two marks closer than this many head heights are of one head."""
+SAME_HEAD = HEAD_ASPECT / 2
+"""Two marks closer than this many head heights are of one head: each lies within the other."""
 SAME_SIZE = 1.7
 """Marks whose sizes differ by more than this factor are left for the judge to choose from."""
 
@@ -40,6 +41,10 @@ class Detection(NamedTuple):
     def gap_to(self, other: "Detection") -> float:
         """Returns the distance between the centres, in head heights."""
         return math.hypot(self.x - other.x, self.y - other.y) / max(self.height, other.height)
+
+    def unlikeness(self, other: "Detection") -> float:
+        """Adds up the differences in place and in size."""
+        return self.gap_to(other) + abs(math.log(self.height / other.height))
 
     def repeats(self, other: "Detection") -> bool:
         is_as_large = 1 / SAME_SIZE < self.height / other.height < SAME_SIZE

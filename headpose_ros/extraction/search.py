@@ -11,6 +11,9 @@ from headpose_ros.geometry.camera import Camera
 
 ARRIVALS_PER_S = np.array([0.0004, 0.003, 0.016])
 """In a tile: anywhere, where something moves, and where no known person explains that."""
+FRUITLESS, RECOVERY_S = 0.5, 15.0
+"""Shadows and hands keep moving and bring nobody. So each search leaves this share of a tile's
+rate, which returns with this time constant."""
 CHANGE_PX = 120
 """The changed area in a tile, in its own pixels, that could be a head."""
 
@@ -27,10 +30,12 @@ class Search:
         # A tile that is under a quarter of the image across holds a smaller share of its heads.
         self._shares = np.minimum(1, 8 * self._reaches / np.sqrt(np.prod(camera.size)))
         self._rates = ARRIVALS_PER_S[0] * self._shares
-        self._chances = self._shares.copy()
+        self._chances, self._interest = self._shares.copy(), np.ones(len(self.tiles))
 
     def wait(self, elapsed_s: float) -> None:
-        self._chances = np.minimum(self._chances + elapsed_s * self._rates, self._shares)
+        self._interest += min(1, elapsed_s / RECOVERY_S) * (1 - self._interest)
+        arrivals = elapsed_s * self._rates * self._interest
+        self._chances = np.minimum(self._chances + arrivals, self._shares)
 
     def note_change(self, foreground: Array, unexplained: Array, scale: float) -> None:
         """Takes two masks that are `scale` times the image's size."""
@@ -53,6 +58,7 @@ class Search:
         is_near = np.abs(self._centres - head.centre).max(axis=1) < self._reaches + head.height
         would_show = is_near & (sizes > MIN_HEAD_PX) & (sizes < HEAD_RANGE_PX[1])
         self._chances[would_show] += ARRIVALS_PER_S.sum()
+        self._interest[would_show] = 1
 
     def best(self) -> tuple[int, float, float]:
         """Returns the tile that is most worth a search, its chance, and its cost in whole tiles."""
@@ -61,4 +67,5 @@ class Search:
 
     def take(self, index: int) -> Window:
         self._chances[index] = 0
+        self._interest[index] *= FRUITLESS
         return self.tiles[index]

@@ -19,7 +19,7 @@ GLIMPSE_HEADS, GLIMPSE_PX, UNCHANGED = 1.4, 12, 0.15
 SUREST_LOG_ODDS = 5.0
 """No verdict counts for more, so that two can always overturn the earlier ones."""
 DOUBT_PER_S = 0.6
-"""How fast a verdict that could have gone either way grows stale, while its picture changes."""
+"""How fast a verdict that could have gone either way grows stale, once its picture has changed."""
 
 
 @dataclass(eq=False)
@@ -45,6 +45,8 @@ class Track:
     """The finder's probability at the last verdict."""
     doubt: float = 0.0
     """The chance that another verdict would change whether this is a head."""
+    doubt_per_s: float = 0.0
+    """Zero for as long as its picture is the one that was judged."""
 
     @property
     def probability(self) -> float:
@@ -69,16 +71,18 @@ class Track:
             self.still_s = 0.0
             return False
         self.still_s += self.unseen_s
+        self.doubt += self.doubt_per_s * self.unseen_s
         self.velocity, self.unseen_s = 0j, 0.0
         return True
 
     def follow(self, head: Detection, pyramid: Pyramid) -> None:
-        """A mark that has faded since the verdict may have slid from a head onto a thing."""
+        """A mark that jumps, or has faded since the verdict, may have slid onto something else."""
         if self.unseen_s > 0:
+            fading = max(0, 1 - head.probability / self.judged_mark) ** 2
+            self.doubt_per_s = DOUBT_PER_S * (self._unsureness() + fading)
+            self.doubt += self.doubt_per_s * self.unseen_s + head.unlikeness(self.expected()) ** 4
             seen_velocity = complex(head.x - self.head.x, head.y - self.head.y) / self.unseen_s
             self.velocity += 0.6 * (seen_velocity - self.velocity)
-            fading = max(0, 1 - head.probability / self.judged_mark) ** 2
-            self.doubt += DOUBT_PER_S * self.unseen_s * (self._unsureness() + fading)
         may_rest = head.gap_to(self.head) < UNCHANGED
         self.glimpse = Glimpse(_picture(pyramid, head)) if may_rest else None
         self.head, self.unseen_s = head, 0.0
@@ -86,7 +90,8 @@ class Track:
     def mark(self, head: Detection, pyramid: Pyramid) -> None:
         """Takes a new mark of something that is not followed. A refusal holds for its picture."""
         change = self.change(pyramid, head) if self.verdicts else 1
-        self.doubt += head.probability**2 * min(1, self._unsureness() + change**2)
+        # The finder's focal loss overstates its weak marks.
+        self.doubt += head.probability**3 * min(1, self._unsureness() + change**2)
         self.head, self.velocity, self.unseen_s, self.still_s = head, 0j, 0.0, 0.0
 
     def submit(self, judge: Judge, pyramid: Pyramid) -> None:
@@ -95,7 +100,7 @@ class Track:
         image = pyramid.cut(body_window(self.head.centre, self.head.height, axes, judge.side))
         verdict = min(max(judge.log_odds(image), -SUREST_LOG_ODDS), SUREST_LOG_ODDS)
         self.log_odds = (self.log_odds + verdict) / 2 if self.verdicts else verdict
-        self.doubt = 0.0 if self.verdicts else self._unsureness()
+        self.doubt, self.doubt_per_s = 0.0 if self.verdicts else self._unsureness(), 0.0
         self.verdicts, self.judged_mark = self.verdicts + 1, self.head.probability
         self.glimpse = Glimpse(_picture(pyramid, self.head))
 

@@ -41,7 +41,7 @@ class CameraTracker:
         self._camera, self._foreground = camera, foreground
         self._ignored = [np.array(polygon, np.float32) for polygon in ignore]
         self._finder, self._judge = finder, judge
-        self._search, self._budget = Search(camera), Budget()
+        self._search, self._budget = Search(camera), Budget(camera.size)
         self._tracks: list[Track] = []
         self._marks: deque[Track] = deque(maxlen=4 * MAX_TRACKS)
         """What is not followed, because the judge has refused it or has not been asked yet."""
@@ -85,7 +85,7 @@ class CameraTracker:
         self._aim(list(found))
         for lost in (track for track in moving if track not in found):
             # When one head vanishes into another, the one still seen may be either person.
-            into = [s for s in self._seen() if _cost(lost.expected(), s.head) < 1.5 * SAME_HEAD]
+            into = [s for s in self._seen() if s.head.unlikeness(lost.expected()) < 1.5 * SAME_HEAD]
             for seen in into if lost.log_odds > 0 else []:
                 seen.number = next(self._numbers)
             if into or lost.unseen_s > LOST_S:
@@ -156,7 +156,9 @@ class CameraTracker:
         near.sort(key=itemgetter(0))
         heads = distinct([head for _, head in near], known=[track.head for track in others])
         pairs = [
-            (_cost(aim, h), t, h) for t, aim in zip(tracks, expected, strict=True) for h in heads
+            (h.unlikeness(aim), t, h)
+            for t, aim in zip(tracks, expected, strict=True)
+            for h in heads
         ]
         found: dict[Track, Detection] = {}
         for cost, track, head in sorted(pairs, key=itemgetter(0)):
@@ -180,7 +182,9 @@ class CameraTracker:
 
     def _could_be_seen(self, head: Detection) -> bool:
         width, height = self._camera.size
-        is_inside = 0 <= head.x < width and 0 <= head.y < height and head.height >= MIN_HEAD_PX
+        is_inside = (
+            0 <= head.x < width and 0 <= head.y < height and MIN_HEAD_PX <= head.height <= height
+        )
         return is_inside and all(
             cv2.pointPolygonTest(p, head[:2], False) < 0 for p in self._ignored
         )
@@ -194,7 +198,3 @@ class CameraTracker:
             ends = np.array([top, feet]).astype(int).tolist()
             cv2.line(mask, ends[0], ends[1], 0, math.ceil(BODY_WIDTH * height))
         return mask
-
-
-def _cost(expected: Detection, head: Detection) -> float:
-    return head.gap_to(expected) + abs(math.log(head.height / expected.height))

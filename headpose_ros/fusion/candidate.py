@@ -109,7 +109,7 @@ class Candidate:
             self.log_odds += (1 - math.exp(-period_s / SETTLING_S)) * (evidence - self.log_odds)
             if self.log_odds > 0 or self.is_person:
                 self.believed_s += period_s
-            if self.is_triangulated:
+            if self.log_odds > 0 and self.support() >= FIRM_SUPPORT:
                 self.lone_s = 0.0
 
     def name(self, number: int) -> None:

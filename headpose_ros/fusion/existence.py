@@ -11,26 +11,27 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.candidate import Candidate
-from headpose_ros.fusion.occlusion import HEAD_RADIUS_M
-from headpose_ros.fusion.rays import squared_distance
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.odds import log_odds_of
-from headpose_ros.room.space import Space
+from headpose_ros.room.space import Bounds, Space
 
 WEIGHTS = {
-    "prior": 0.0,
-    "sightings": 1.0,
-    "crossings": 3.0,
-    "misses": 1.0,
-    "confirmed": 3.0,
-    "repeats": -6.0,
-    "flatness": -6.0,
+    "prior": 0.8,
+    "sightings": 0.9,
+    "crossings": 2.2,
+    "misses": 1.3,
+    "confirmed": 1.5,
+    "flatness": -0.5,
+    "height": 2.3,
 }
 """Of each of the `Cues`. `python -m benchmarks existence` fits them."""
 SUREST = 0.95
 """The most that one sighting counts, since networks can be sure and wrong."""
 DETECTION = 0.85
 """The probability that a camera finds a head that it can see."""
+USUAL_HEIGHTS = Space(Bounds(z=(0, 2.1)))
+UNHEARD_OF = -6.0
+"""No cue is surer than this log probability, since calibrations and people surprise."""
 
 
 class Cues(NamedTuple):
@@ -38,17 +39,17 @@ class Cues(NamedTuple):
 
     prior: Array
     sightings: Array
-    """The sum of the cameras' log odds that it is a head."""
+    """The mean of the cameras' log odds that it is a head. What fools one fools the next."""
     crossings: Array
     """The further rays through its place."""
     misses: Array
-    """The log probability that the other cameras would all miss a head there."""
+    """The log probability that the other cameras would all miss a head there, until confirmed."""
     confirmed: Array
     """Whether it has been a person whom several cameras saw."""
-    repeats: Array
-    """From 0 to 1, how well it fits as a better known head, in cameras that lack that one."""
     flatness: Array
-    """How far it faces all cameras alike, as a picture does."""
+    """How far it faces all cameras alike, as a picture does. Squared, since people may a little."""
+    height: Array
+    """The log probability that it is between the floor and the tallest people."""
 
 
 def evidence(
@@ -64,14 +65,17 @@ def evidence(
         is_seen * clear,
         _covered(viewpoints, places, covariances) * (1 - hidden) * clear,
     )
+    confirmed = np.array([candidate.lone_s < np.inf for candidate in candidates], float)
+    misses = np.log(1 - DETECTION * visible * ~is_seen).sum(axis=0)
+    knows_floor = len(viewpoints) > 1 and viewpoints[0].knows_floor  # a lone camera only guesses it
     cues = Cues(
         prior=np.ones(len(candidates)),
-        sightings=(seen * said).sum(axis=0),
+        sightings=(seen * said).sum(axis=0) / np.maximum(1, is_seen.sum(axis=0)),
         crossings=np.maximum(0, seen.sum(axis=0) - 1),
-        misses=np.log(1 - DETECTION * visible * ~is_seen).sum(axis=0),
-        confirmed=np.array([bool(candidate.sizes) for candidate in candidates], float),
-        repeats=_repeats(candidates, is_seen, places, covariances),
-        flatness=np.array([max(0, candidate.flatness or 0) for candidate in candidates]),
+        misses=np.maximum(misses, UNHEARD_OF) * (1 - confirmed),
+        confirmed=confirmed,
+        flatness=np.array([max(0, candidate.flatness or 0) ** 2 for candidate in candidates]),
+        height=np.maximum(USUAL_HEIGHTS.log_inside(places, covariances), UNHEARD_OF) * knows_floor,
     )
     # What the room file rules out is no cue, and nothing outweighs it.
     is_known = np.array([candidate.is_person for candidate in candidates])
@@ -86,23 +90,8 @@ def _log_odds(candidate: Candidate, camera: str) -> float:
 
 
 def _covered(viewpoints: Sequence[Viewpoint], places: Array, covariances: Array) -> Array:
-    """Tells for cameras × candidates whether the camera covers a likely depth."""
+    """Returns cameras × candidates: the share of its likely depths that the camera covers."""
     variances, axes = np.linalg.eigh(covariances)
     reach = 1.5 * np.sqrt(variances[:, -1:]) * axes[..., -1]
     depths = np.array([places - reach, places, places + reach])
-    return np.array([viewpoint.covers(depths).any(axis=0) for viewpoint in viewpoints])
-
-
-def _repeats(
-    candidates: Sequence[Candidate], is_seen: Array, places: Array, covariances: Array
-) -> Array:
-    """A camera that sees both has told them apart, so neighbours never repeat each other."""
-    supports = np.array([candidate.support() for candidate in candidates])
-    standings = supports + len(is_seen) * np.array([candidate.exists for candidate in candidates])
-    lesser, better = np.nonzero(~(is_seen.T @ is_seen) & (standings > standings[:, None]))
-    repeats = np.zeros(len(candidates))
-    if len(lesser):
-        spreads = covariances[lesser] + covariances[better] + HEAD_RADIUS_M**2 * np.eye(3)
-        gaps = squared_distance(places[lesser] - places[better], spreads)
-        np.maximum.at(repeats, lesser, np.exp(-gaps / 8) * np.minimum(1, supports[better]))
-    return repeats
+    return np.array([viewpoint.covers(depths).mean(axis=0) for viewpoint in viewpoints])

@@ -46,7 +46,8 @@ class Examples:
         """This share of the crops is cut from the `real` portraits, if there are any."""
         self._real, self._real_share = real, real_share
         self.backgrounds = Backgrounds(sources, sources.scaled(4000))
-        self._portraits = sources.portraits(split)
+        portraits = sources.bare_headed_portraits if split == "train" else sources.portraits
+        self._portraits = portraits(split)
         limits = [np.abs(self._portraits[a]) < np.radians(deg) for a, deg in UPRIGHT_DEG.items()]
         self._upright = np.flatnonzero(np.all(limits, axis=0))
 

@@ -1,5 +1,6 @@
-"""Trains the judge: one hidden layer on the frozen backbone's tokens."""
+"""Trains the judge: a small network on the frozen backbone's tokens."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,13 +12,16 @@ from torch.nn import functional
 from headpose_ros.files.progress import progress
 from headpose_ros.training.backbone import GRID, PATCH_PX, WIDTH
 from headpose_ros.training.judge_examples import HEAD, Candidates
-from headpose_ros.training.loop import export, fit
+from headpose_ros.training.loop import export, fast_arithmetic, fit
 from headpose_ros.training.sources import Sources
+from headpose_ros.training.verdicts import scale_and_shift, validation_marks
 
-FRESH, AGAIN = 64_000, 8_000
+FRESH, HARDEST = 64_000, 2_000
 """So many subjects are shown once. Then the hardest are shown again, each in a few new views."""
 VIEWS_AGAIN = 4
-STEPS, BATCH, LEARNING_RATE, UNITS = 5_000, 256, 1.5e-3, 128
+STEPS, BATCH, LEARNING_RATE = 3_000, 256, 1.5e-3
+TOKENS, UNITS, LAYOUT_UNITS = 1 + GRID**2, 128, 16
+log = logging.getLogger(__name__)
 
 
 def _regions() -> Tensor:
@@ -26,7 +30,7 @@ def _regions() -> Tensor:
     right, down = np.rint((centres - HEAD) / PATCH_PX).T
     away = np.maximum(np.abs(right), np.abs(down))
     patches = [away == 0, away == 1, away == 2, (np.abs(right) <= 1) & (down >= 2)]
-    regions = np.zeros((1 + len(patches), 1 + GRID**2), np.float32)
+    regions = np.zeros((1 + len(patches), TOKENS), np.float32)
     regions[0, 0], regions[1:, 1:] = 1, patches
     return torch.from_numpy(regions / regions.sum(axis=1, keepdims=True))
 
@@ -37,57 +41,64 @@ class JudgeNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self._regions = _regions()
-        inputs = len(self._regions) * WIDTH
-        self.answer = nn.Sequential(
-            nn.Dropout(0.3), nn.Linear(inputs, UNITS), nn.ReLU(), nn.Linear(UNITS, 1), nn.Flatten(0)
-        )
-
-    def pooled(self, tokens: Tensor) -> Tensor:
-        return (self._regions @ tokens).flatten(1)
+        self.layout = nn.Sequential(nn.Linear(WIDTH, LAYOUT_UNITS), nn.ReLU(), nn.Flatten())
+        inputs = len(self._regions) * WIDTH + TOKENS * LAYOUT_UNITS
+        self.hidden = nn.Sequential(nn.Dropout(0.3), nn.Linear(inputs, UNITS), nn.ReLU())
+        self.last = nn.Linear(UNITS, 1)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        log_odds: Tensor = self.answer(self.pooled(tokens))
+        """The regions say what is there, and a few numbers for each patch say where."""
+        regions = (self._regions @ tokens).flatten(1)
+        hidden = self.hidden(torch.cat([regions, self.layout(tokens)], dim=1))
+        log_odds: Tensor = self.last(hidden)[:, 0]
         return log_odds
 
 
 def train_network(sources: Sources, path: Path) -> None:
     torch.manual_seed(sources.seed)
-    candidates, subjects = Candidates(sources, "train"), range(sources.scaled(FRESH))
-    features, truths = examples(sources, candidates, subjects, first_view=0)
-    losses = _losses(fitted(features, truths, sources.scaled(STEPS) // 4), features, truths)
+    candidates, backbone = Candidates(sources, "train"), sources.models.network("backbone.onnx")
+    fresh, again = sources.scaled(FRESH), VIEWS_AGAIN * sources.scaled(HARDEST)
+    tokens = torch.empty((fresh + again, TOKENS, WIDTH), dtype=torch.bfloat16)
+    truths = torch.empty(fresh + again)
+
+    def look_at(subjects: Sequence[int], first_view: int) -> None:
+        for view, subject in enumerate(progress(subjects, "Looking"), first_view):
+            image, truths[view] = candidates.draw(subject, view)
+            tokens[view] = torch.from_numpy(backbone.run(None, {"image": image[None]})[0][0])
+
+    look_at(range(fresh), 0)
+    network = fitted(tokens[:fresh], truths[:fresh], sources.scaled(STEPS // 4))
+    with torch.no_grad():
+        answers = torch.cat([network(batch.float()) for batch in tokens[:fresh].split(BATCH)])
     # The hardest heads are mostly hidden or misplaced, so only other things come again.
-    ranked = (losses * (1 - truths)).argsort(descending=True)
-    hardest = ranked[: 1 + sources.scaled(AGAIN) // VIEWS_AGAIN].tolist()
-    more = examples(sources, candidates, VIEWS_AGAIN * hardest, first_view=len(subjects))
-    features, truths = torch.cat([features, more[0]]), torch.cat([truths, more[1]])
-    network = fitted(features, truths, sources.scaled(STEPS))
-    export(network, {"tokens": torch.zeros(1, 1 + GRID**2, WIDTH)}, ["log_odds"], path)
+    hardest = (answers.sigmoid() * (1 - truths[:fresh])).topk(again // VIEWS_AGAIN).indices
+    look_at(VIEWS_AGAIN * hardest.tolist(), fresh)
+    network = fitted(tokens, truths, sources.scaled(STEPS))
+    calibrate(network, sources)
+    export(network, {"tokens": torch.zeros(1, TOKENS, WIDTH)}, ["log_odds"], path)
 
 
-def examples(
-    sources: Sources, candidates: Candidates, subjects: Sequence[int], first_view: int
-) -> tuple[Tensor, Tensor]:
-    """Returns the pooled tokens of a view of each subject, and whether that is a head."""
-    backbone, pool = sources.models.network("backbone.onnx"), JudgeNetwork().pooled
-    features, truths = [], []
-    for view, subject in enumerate(progress(subjects, "Looking"), first_view):
-        image, is_head = candidates.draw(subject, view)
-        features.append(pool(torch.from_numpy(backbone.run(None, {"image": image[None]})[0])))
+def calibrate(network: JudgeNetwork, sources: Sources) -> None:
+    backbone, log_odds, truths = sources.models.network("backbone.onnx"), [], []
+    for image, is_head in validation_marks(sources):
+        tokens = torch.from_numpy(backbone.run(None, {"image": image[None]})[0])
+        log_odds.append(network(tokens).item())
         truths.append(float(is_head))
-    return torch.cat(features), torch.tensor(truths)
+    scale, shift = scale_and_shift(torch.tensor(log_odds), torch.tensor(truths))
+    log.info("%d marks scale the log odds by %.2f and add %.2f", len(truths), scale, shift)
+    with torch.no_grad():
+        network.last.weight.mul_(scale)
+        network.last.bias.mul_(scale).add_(shift)
 
 
-def fitted(features: Tensor, truths: Tensor, steps: int) -> JudgeNetwork:
+def fitted(tokens: Tensor, truths: Tensor, steps: int) -> JudgeNetwork:
     network = JudgeNetwork()
 
     def loss_at(_: int) -> Tensor:
         batch = torch.randint(len(truths), (BATCH,))
-        return _losses(network, features[batch], truths[batch]).mean()
+        with fast_arithmetic():
+            log_odds = network(tokens[batch].float())
+        return functional.binary_cross_entropy_with_logits(log_odds.float(), truths[batch])
 
-    fit(network, loss_at, max(2, steps), LEARNING_RATE, weight_decay=0.5)
+    fit(network, loss_at, steps, LEARNING_RATE, weight_decay=0.5)
     return network
-
-
-def _losses(network: JudgeNetwork, features: Tensor, truths: Tensor) -> Tensor:
-    log_odds = network.answer(features)
-    return functional.binary_cross_entropy_with_logits(log_odds, truths, reduction="none")

@@ -68,7 +68,7 @@ class Candidates:
             cover = self._extras.add(
                 rng, crowded, HEAD + HEAD_PX * beside(rng) * _gap(kind), HEAD_PX
             )
-            image = crowded if cover[ON_HEAD].mean() < 255 / 2 else image
+            image = crowded if cover.alpha[ON_HEAD].mean() < 255 / 2 else image
         if kind not in ("pedestrian", "torso") and rng.random() < 0.3:  # as those are cut already
             image = cut_off(rng, image, (HEAD[0], HEAD[1]), rng.uniform(0.1, 0.8) * HEAD_PX)
         if is_composed or rng.random() > UNTOUCHED_SHARE:
@@ -106,7 +106,7 @@ class Candidates:
             scene, head = self._photographed[rng.integers(len(self._photographed))]
             place = head.centre + head.height * rng.normal([0, 0.8], 1.0)
             mark = Detection(place[0], place[1], head.height * np.exp(rng.uniform(-2.2, 0.4)), 1)
-            if mark.height > 8 and _is_false(mark, scene):
+            if mark.height > 8 and is_false(mark, scene):
                 return scene, MarkedHead(place, mark.height)
 
     def _composed(self, rng: np.random.Generator, kind: str) -> Image:
@@ -159,16 +159,17 @@ def _add_digits(rng: np.random.Generator, canvas: Image) -> None:
 def _false_marks(sources: Sources, scenes: list[Scene]) -> Iterator[FalseMark]:
     rng, finder = np.random.default_rng(sources.seed), Finder(sources.models, LEAST_MINED)
     for _ in progress(range(sources.scaled(MINED_TILES)), "Mining false marks"):
-        scene, step = scenes[rng.integers(len(scenes))], np.exp(rng.uniform(-0.4, 1.8))
+        # As in a camera's search, most tiles are fine, and a few hold the whole picture.
+        scene, step = scenes[rng.integers(len(scenes))], np.exp(min(rng.exponential(0.9), 4) - 0.4)
         # A picture on its side is a new one, full of things that the finder has not learned.
         turn = rng.choice([0, 0, 1, 2, 3]) * np.pi / 2 + rng.normal(0, 0.15)
         tile = turned_window(rng.random(2) * scene.size, step, TILE_PX, turn, rng.random() < 0.5)
         for mark in finder.find(scene.pyramid, [tile])[0]:
-            if _is_false(mark, scene):
+            if is_false(mark, scene):
                 yield scene, mark, tile.axes / step
 
 
-def _is_false(mark: Detection, scene: Scene) -> bool:
+def is_false(mark: Detection, scene: Scene) -> bool:
     is_inside = ((mark.centre >= 0) & (mark.centre < scene.size)).all()
     is_on_head = any(
         math.dist(mark.centre, head.centre) < 0.7 * max(mark.height, head.height)

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import cv2
@@ -14,6 +15,7 @@ from headpose_ros.extraction.judge import Judge, body_window
 from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.search import Search
 from headpose_ros.extraction.tiles import tiles_of
+from headpose_ros.extraction.track import Track
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.geometry.head import CROP_HEAD_PX
 from headpose_ros.geometry.lens import Lens
@@ -215,15 +217,13 @@ def looks(monkeypatch):
     return costs
 
 
-def test_the_judge_is_not_asked_again_about_what_stays_as_it_is(scene, looks):
+def test_the_judge_is_not_asked_again_about_what_stays_as_it_is(scene, monkeypatch):
     camera, image, _ = scene
-    extractor = HeadExtractor(Feed.of(camera), Settings())
+    extractor, asked, submit = HeadExtractor(Feed.of(camera), Settings()), [], Track.submit
+    monkeypatch.setattr(Track, "submit", lambda t, *more: asked.append(t) or submit(t, *more))
     for n in range(300):
-        if n == 150:
-            assert JUDGE_TILES in looks
-            looks.clear()
         crops = extractor.extract(Frame(camera.name, n * 3 * FRAME_NS, image))
-    assert looks.count(JUDGE_TILES) <= 2
+    assert max(Counter(asked).values()) <= 2
     assert max(crop.sighting.still_s for crop in crops.heads) == pytest.approx(60, abs=1)
 
 

@@ -80,7 +80,7 @@ def test_at_mixed_rates_two_slow_cameras_make_a_person_and_a_fast_one_no_ghost(s
 
 
 def test_three_doubtful_sightings_that_meet_are_a_person_and_one_is_not():
-    doubtful = [head(0, HERE, probability=0.35)]
+    doubtful = [head(0, HERE, probability=0.2)]
     assert numbers(play(lambda _, camera: [] if camera == "d" else doubtful, 2)) == {0}
     assert numbers(play(lambda *_: doubtful, 2, CAMERAS[:1])) == set()
 
@@ -121,7 +121,7 @@ def test_what_faces_every_camera_at_once_is_a_picture(is_flat, people):
     fuser, on_wall, results = Fuser(Settings()), np.array([0.2, 3.4, 1.6]), []
     for frame, camera in product(range(30), CAMERAS):
         yaw = angles.azimuth(camera.position - on_wall) if is_flat else -np.pi / 2
-        views = (perfect_view(camera, on_wall, yaw),) if camera.name in "ab" else ()
+        views = (perfect_view(camera, on_wall, yaw, spread=0.07),) if camera.name in "ab" else ()
         results += fuser.add(HeadViews(frame * FRAME_NS, camera.viewpoint, views))
     assert max(len(poses.heads) for poses in results) == people
 

@@ -61,9 +61,10 @@ class Judge:
 
         # Then the poses and lenses.
         is_empty = stretch.reported < MIN_REPORTED * stretch.instants
+        is_disputed = stretch.reported - stretch.disputed < MIN_REPORTED * stretch.instants
         if cause := self._cause(in_step, agreement, tolerance):
             faults.append(cause)
-        elif is_empty and not faults and (busy := _cameras_with_people(in_step, agreement)):
+        elif is_disputed and not faults and (busy := _cameras_with_people(in_step, agreement)):
             faults.append(
                 f"{named(busy)}: people are seen, but no other camera finds them there, or their "
                 f"place is no head's; {SEE_THE_GRIDS}"

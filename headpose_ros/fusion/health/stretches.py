@@ -26,6 +26,8 @@ class Stretch:
         self._arrivals, self._posed_ns = 0, -math.inf
         self.instants = self.reported = self.doubled = 0
         """A sample of the instants of poses, their heads, and those that repeat another."""
+        self.disputed = 0
+        """Those of the heads that one camera sees, where another should and does not."""
 
     def takes(self, views: HeadViews) -> bool:
         """Tells whether the views belong to this stretch, by their own camera's clock."""
@@ -48,7 +50,12 @@ class Stretch:
             self._posed_ns = poses.stamp_ns
             self.instants += 1
             self.reported += len(poses.heads)
+            self.disputed += sum(map(self._is_disputed, poses.heads))
             self.doubled += sum(_are_one(*pair) for pair in combinations(poses.heads, 2))
+
+    def _is_disputed(self, head: HeadPose) -> bool:
+        others = (v for camera, v in self._viewpoints.items() if camera not in head.cameras)
+        return len(head.cameras) == 1 and any(other.sees(head.position) for other in others)
 
     @property
     def additions(self) -> int:
