@@ -99,18 +99,27 @@ class CameraTracker:
         if foreground.is_fresh:
             self._search.note_change(foreground.mask, self._unexplained(), foreground.scale)
 
-    def _marks_in(self, tile: Window, pyramid: Pyramid, known: Sequence[Track]) -> list[Track]:
-        """Searches a tile, and returns what may be a further head."""
-        heads = distinct(self._finder.find(pyramid, [tile])[0], [track.head for track in known])
+    def _marks_in(self, tile: Window, pyramid: Pyramid, earlier: Sequence[Track]) -> list[Track]:
+        """Returns what may be a further head. Of one image's marks of a head, the surest holds."""
+
+        def is_news(head: Detection) -> bool:
+            if (mark := self._mark_at(head)) is None:
+                return True
+            if mark in earlier and mark.head.probability >= head.probability:
+                return False
+            return mark.change(pyramid, head) >= UNCHANGED
+
+        seen = self._seen()
+        heads = distinct(self._finder.find(pyramid, [tile])[0], [track.head for track in seen])
         suspects = [
             Track(-1, head)
             for head in filter(self._could_be_seen, heads)
-            if self._bar(head) < 1
-            and not ((mark := self._mark_at(head)) and mark.change(pyramid, head) < UNCHANGED)
+            if self._bar(head) < 1 and is_news(head)
         ]
         self._aim(suspects)
         marks = []
-        for head in self._look_closely(pyramid, self._above_floor(suspects), known).values():
+        closer = self._look_closely(pyramid, self._above_floor(suspects), seen).values()
+        for head in filter(is_news, closer):
             if not (mark := self._mark_at(head)):
                 self._marks.append(mark := Track(-1, head))
             mark.mark(head, pyramid)

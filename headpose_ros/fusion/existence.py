@@ -16,13 +16,13 @@ from headpose_ros.geometry.odds import log_odds_of
 from headpose_ros.room.space import Bounds, Space
 
 WEIGHTS = {
-    "prior": 0.8,
+    "prior": 0.9,
     "sightings": 0.9,
-    "crossings": 2.2,
-    "misses": 1.3,
-    "confirmed": 1.5,
-    "flatness": -0.5,
-    "height": 2.3,
+    "crossings": 2.6,
+    "misses": 1.2,
+    "confirmed": 1.9,
+    "flatness": -0.7,
+    "height": 2.4,
 }
 """Of each of the `Cues`. `python -m benchmarks existence` fits them."""
 SUREST = 0.95
@@ -90,8 +90,8 @@ def _log_odds(candidate: Candidate, camera: str) -> float:
 
 
 def _covered(viewpoints: Sequence[Viewpoint], places: Array, covariances: Array) -> Array:
-    """Returns cameras × candidates: the share of its likely depths that the camera covers."""
+    """Tells for cameras × candidates whether the camera covers a likely depth."""
     variances, axes = np.linalg.eigh(covariances)
     reach = 1.5 * np.sqrt(variances[:, -1:]) * axes[..., -1]
     depths = np.array([places - reach, places, places + reach])
-    return np.array([viewpoint.covers(depths).mean(axis=0) for viewpoint in viewpoints])
+    return np.array([viewpoint.covers(depths).any(axis=0) for viewpoint in viewpoints])

@@ -29,8 +29,7 @@ FOUND_FROM = 0.4
 """The finder has to mark a head of which so much shows, even if its direction does not."""
 DECOY_SHARE, DECOYS_KEPT = 0.15, 3000
 REAL_HEAD_SHARE, REAL_PLACE_SHARE = 0.27, 0.38
-NEIGHBOUR_SHARE, CUT_SHARE = 0.5, 0.3
-ROUGH = 0.3
+NEIGHBOUR_SHARE, CUT_SHARE = 0.4, 0.22
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ class Tiles:
             self._look_alikes.add(rng, canvas, rng.uniform(0, TILE, 2), rng.uniform(15, 26))
         typical = np.exp(rng.uniform(*np.log(HEAD_RANGE_PX)))
         crowd = rng.choice(6, p=[0.22, 0.28, 0.22, 0.14, 0.08, 0.06])
-        for _ in range(crowd if not heads else rng.random() < 0.4):
+        for _ in range(crowd if not heads else rng.random() < 0.3):
             heads = self._add_person(rng, canvas, heads, typical * np.exp(rng.normal(0, 0.18)))
         if heads and rng.random() < CUT_SHARE:
             centre = heads[-1].centre.clip(0, TILE - 1)
@@ -117,10 +116,9 @@ class Tiles:
         centre = rng.uniform(2, TILE - 2, 2) - [0, above]
         if heads and rng.random() < NEIGHBOUR_SHARE:
             height = heads[-1].height * np.exp(rng.normal(0.05, 0.15))
-            centre = heads[-1].centre + height * beside(rng) * rng.uniform(0.75, 1)
-        alpha, is_real = self._extras.add(rng, canvas, centre, height)
-        drawn = DrawnHead(centre, height, exactness=ROUGH if is_real else 1)
-        return [*(_behind(alpha, head) for head in heads), drawn]
+            centre = heads[-1].centre + height * beside(rng)
+        alpha = self._extras.add(rng, canvas, centre, height)
+        return [*(_behind(alpha, head) for head in heads), DrawnHead(centre, height)]
 
     def _add_close_up(self, rng: np.random.Generator, canvas: Image) -> None:
         """Draws a head too large for this level of the pyramid. Its ear or its eye is no head."""
@@ -134,7 +132,7 @@ def _view(scene: Scene, window: Window) -> Tile:
     middle, to_tile = (TILE - 1) / 2, np.linalg.inv(window.axes)
     heads = [
         DrawnHead(
-            middle + to_tile @ (head.centre - window.centre), head.height / window.step, 1, ROUGH
+            middle + to_tile @ (head.centre - window.centre), head.height / window.step, 1, 0.3
         )
         for head in scene.heads
     ]
@@ -154,7 +152,6 @@ def targets(tile: Tile) -> Array:
     target = np.zeros((6, *CELLS.shape[:2]), np.float32)
     target[1] = ~tile.unknown
     smallest, largest = HEAD_RANGE_PX
-    nearest = np.full(CELLS.shape[:2], np.inf)
     for head in tile.heads:
         if head.visible < CLEARLY_HIDDEN or head.height > 1.5 * largest:
             continue
@@ -165,10 +162,7 @@ def targets(tile: Tile) -> Array:
         is_inside = head.centre.min() >= 0 and head.centre.max() < TILE
         if in_range and is_inside and head.visible > FOUND_FROM:
             core = distance < max(0.85 * STRIDE, 0.2 * head.height)
-            # Cells around the core vote too, so they have to point at one head and not between two.
-            own = (core | (distance < 0.35 * head.height)) & (distance < nearest)
-            nearest[own], target[:2, core] = distance[own], 1
-            target[2, own] = head.exactness * np.where(core[own], 1, 0.4)
-            target[3:5, own] = offset[own].T / STRIDE
-            target[5, own] = np.log(head.height / smallest)
+            target[:2, core], target[2, core] = 1, head.exactness
+            target[3:5, core] = offset[core].T / STRIDE
+            target[5, core] = np.log(head.height / smallest)
     return target

@@ -68,7 +68,7 @@ class Candidates:
             cover = self._extras.add(
                 rng, crowded, HEAD + HEAD_PX * beside(rng) * _gap(kind), HEAD_PX
             )
-            image = crowded if cover.alpha[ON_HEAD].mean() < 255 / 2 else image
+            image = crowded if cover[ON_HEAD].mean() < 255 / 2 else image
         if kind not in ("pedestrian", "torso") and rng.random() < 0.3:  # as those are cut already
             image = cut_off(rng, image, (HEAD[0], HEAD[1]), rng.uniform(0.1, 0.8) * HEAD_PX)
         if is_composed or rng.random() > UNTOUCHED_SHARE:

@@ -19,7 +19,7 @@ from headpose_ros.training.scenes import MarkedHead, Scene
 
 MATCH_HEADS = 0.6
 """A mark this many head heights from a head is that head's."""
-SURE = 0.9
+SURE = 0.97
 FEED = Feed("photograph", "").uncalibrated()
 
 

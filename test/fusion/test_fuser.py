@@ -38,7 +38,7 @@ def test_turn_the_room_and_the_pose_turns_with_it(yaw, turn):
     assert angles.distance(head.yaw, yaw + turn) < np.radians(1)
 
 
-@pytest.mark.parametrize(("seen_by", "wait"), [("abc", 0), ("ab", 3), ("a", None)])
+@pytest.mark.parametrize(("seen_by", "wait"), [("abc", 0), ("ab", 2), ("a", None)])
 def test_birth_waits_for_evidence(seen_by, wait):
     results = fuse(lambda _, camera: [(HERE, 0)] if camera in seen_by else [], 20)
     assert next((frame for frame, heads in enumerate(results) if heads), None) == wait
@@ -90,7 +90,7 @@ def test_a_short_absence_keeps_the_number_and_a_long_one_does_not():
 def test_a_head_that_one_camera_sees_behind_someone_is_a_person_of_its_own(beside_m):
     narrow = [Camera.looking_at(c.name, c.position, HERE, (32, 24), 400) for c in CAMERAS[1::2]]
     eye = CAMERAS[0].position
-    far = eye + 1.4 * (HERE + np.array([beside_m, -beside_m / 2, 0]) - eye)
+    far = eye + 1.8 * (HERE + np.array([beside_m, -beside_m / 2, 0.3]) - eye)
     seen = {"a": [(HERE, 0), (far, 0)]}
     results = fuse(lambda _, camera: seen.get(camera, [(HERE, 0)]), 10, VOIT, CAMERAS[:1] + narrow)
     assert len(results[-1]) == 2
