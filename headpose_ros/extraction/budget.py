@@ -2,7 +2,7 @@
 
 import math
 
-TILES_PER_S, OF_PIXELS = 70.0, 640 * 480
+TILES_PER_S, OF_PIXELS = 100.0, 640 * 480
 """What a camera of this size earns. A larger one earns more, by the length of its sides."""
 JUDGE_TILES = 12.0
 LEAST_WORTH = 0.007

@@ -52,13 +52,19 @@ class Search:
         """After a change of light, a head may show anywhere, as if all had moved for a second."""
         self._chances += ARRIVALS_PER_S.sum()
 
+    def note_size(self, head: Detection) -> None:
+        """Where one head has come or gone, others of its size may."""
+        self._interest[self._would_show(head)] = 1
+
     def note_loss(self, head: Detection) -> None:
-        """A head that was lost is probably still near."""
-        sizes = head.height / self._steps
+        """A head that a close look has missed is probably still near."""
         is_near = np.abs(self._centres - head.centre).max(axis=1) < self._reaches + head.height
-        would_show = is_near & (sizes > MIN_HEAD_PX) & (sizes < HEAD_RANGE_PX[1])
-        self._chances[would_show] += ARRIVALS_PER_S.sum()
-        self._interest[would_show] = 1
+        self._chances += (is_near & self._would_show(head)) * ARRIVALS_PER_S.sum()
+        self.note_size(head)
+
+    def _would_show(self, head: Detection) -> Array:
+        sizes = head.height / self._steps
+        return np.asarray((sizes > MIN_HEAD_PX) & (sizes < HEAD_RANGE_PX[1]))
 
     def best(self) -> tuple[int, float, float]:
         """Returns the tile that is most worth a search, its chance, and its cost in whole tiles."""

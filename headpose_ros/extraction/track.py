@@ -43,6 +43,8 @@ class Track:
     verdicts: int = 0
     judged_mark: float = 0.0
     """The finder's probability at the last verdict."""
+    jump: float = 0.0
+    """The furthest that it has been from where it was expected, since then."""
     doubt: float = 0.0
     """The chance that another verdict would change whether this is a head."""
     doubt_per_s: float = 0.0
@@ -76,22 +78,24 @@ class Track:
         return True
 
     def follow(self, head: Detection, pyramid: Pyramid) -> None:
-        """A mark that jumps, or has faded since the verdict, may have slid onto something else."""
+        """A mark that has jumped or faded may have slid onto a thing, unless it keeps moving."""
+        may_rest = head.gap_to(self.head) < UNCHANGED
         if self.unseen_s > 0:
-            fading = max(0, 1 - head.probability / self.judged_mark) ** 2
-            self.doubt_per_s = DOUBT_PER_S * (self._unsureness() + fading)
-            self.doubt += self.doubt_per_s * self.unseen_s + head.unlikeness(self.expected()) ** 4
+            self.jump = max(self.jump, head.unlikeness(self.expected()))
+            slip = self.jump**4 + max(0, 1 - head.probability / self.judged_mark) ** 2
+            self.doubt_per_s = DOUBT_PER_S * (self._unsureness() / self.verdicts + may_rest * slip)
+            self.doubt += self.doubt_per_s * self.unseen_s
             seen_velocity = complex(head.x - self.head.x, head.y - self.head.y) / self.unseen_s
             self.velocity += 0.6 * (seen_velocity - self.velocity)
-        may_rest = head.gap_to(self.head) < UNCHANGED
         self.glimpse = Glimpse(_picture(pyramid, head)) if may_rest else None
         self.head, self.unseen_s = head, 0.0
 
-    def mark(self, head: Detection, pyramid: Pyramid) -> None:
+    def mark(self, head: Detection, pyramid: Pyramid, has_come: bool) -> None:
         """Takes a new mark of something that is not followed. A refusal holds for its picture."""
         change = self.change(pyramid, head) if self.verdicts else 1
-        # The finder's focal loss overstates its weak marks.
-        self.doubt += head.probability**3 * min(1, self._unsureness() + change**2)
+        # The finder overstates its weak marks, except where something has come into the picture.
+        chance = head.probability if has_come else head.probability**3
+        self.doubt += chance * min(1, self._unsureness() + change**2)
         self.head, self.velocity, self.unseen_s, self.still_s = head, 0j, 0.0, 0.0
 
     def submit(self, judge: Judge, pyramid: Pyramid) -> None:
@@ -102,7 +106,7 @@ class Track:
         self.log_odds = (self.log_odds + verdict) / 2 if self.verdicts else verdict
         self.doubt, self.doubt_per_s = 0.0 if self.verdicts else self._unsureness(), 0.0
         self.verdicts, self.judged_mark = self.verdicts + 1, self.head.probability
-        self.glimpse = Glimpse(_picture(pyramid, self.head))
+        self.glimpse, self.jump = Glimpse(_picture(pyramid, self.head)), 0.0
 
     def _unsureness(self) -> float:
         return probability_of(-abs(self.log_odds))

@@ -45,7 +45,7 @@ class CameraTracker:
         self._tracks: list[Track] = []
         self._marks: deque[Track] = deque(maxlen=4 * MAX_TRACKS)
         """What is not followed, because the judge has refused it or has not been asked yet."""
-        self._numbers = count()
+        self._numbers, self._unexplained = count(), foreground.mask
 
     def update(self, pyramid: Pyramid, elapsed_s: float) -> list[Track]:
         """Returns the tracks that are seen in this image. For the first, `elapsed_s` is inf."""
@@ -90,14 +90,15 @@ class CameraTracker:
                 seen.number = next(self._numbers)
             if into or lost.unseen_s > LOST_S:
                 self._tracks.remove(lost)
-                self._search.note_loss(lost.head)
+            self._search.note_loss(lost.expected())
 
     def _note_change(self) -> None:
         foreground = self._foreground
         if foreground.has_started_anew:
             self._search.note_new_scene()
         if foreground.is_fresh:
-            self._search.note_change(foreground.mask, self._unexplained(), foreground.scale)
+            self._unexplained = self._without_people(foreground.mask)
+            self._search.note_change(foreground.mask, self._unexplained, foreground.scale)
 
     def _marks_in(self, tile: Window, pyramid: Pyramid, earlier: Sequence[Track]) -> list[Track]:
         """Returns what may be a further head. Of one image's marks of a head, the surest holds."""
@@ -122,7 +123,8 @@ class CameraTracker:
         for head in filter(is_news, closer):
             if not (mark := self._mark_at(head)):
                 self._marks.append(mark := Track(-1, head))
-            mark.mark(head, pyramid)
+            x, y = (int(at * self._foreground.scale) for at in head[:2])
+            mark.mark(head, pyramid, has_come=bool(self._unexplained[y : y + 2, x : x + 1].any()))
             marks.append(mark)
         self._aim(marks)
         return marks
@@ -146,6 +148,7 @@ class CameraTracker:
         elif track.probability >= self._bar(track.head) and len(self._tracks) < MAX_TRACKS:
             if track in self._marks:
                 self._marks.remove(track)
+            self._search.note_size(track.head)
             rivals, track.number = self._rivals(track.head), next(self._numbers)
             self._tracks = [other for other in self._tracks if other not in rivals] + [track]
 
@@ -198,9 +201,8 @@ class CameraTracker:
             cv2.pointPolygonTest(p, head[:2], False) < 0 for p in self._ignored
         )
 
-    def _unexplained(self) -> Array:
-        """Returns the foreground that is no known person."""
-        mask, scale = self._foreground.mask.copy(), self._foreground.scale
+    def _without_people(self, foreground: Array) -> Array:
+        mask, scale = foreground.copy(), self._foreground.scale
         for track in (track for track in self._seen() if track.log_odds > 0):
             top, height = track.head.centre * scale, track.head.height * scale
             feet = top + BODY_LENGTH * height * track.axes[:, 1]

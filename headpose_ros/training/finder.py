@@ -13,7 +13,7 @@ from headpose_ros.training.loop import convolution, export, fast_arithmetic, fit
 from headpose_ros.training.quantisation import USUAL_BATCHES, Batch, quantise
 from headpose_ros.training.sources import Sources
 
-STEPS, BATCH = 20_000, 32
+STEPS, BATCH = 18_000, 32
 
 
 class FinderNetwork(nn.Module):

@@ -69,7 +69,9 @@ def train_network(sources: Sources, path: Path) -> None:
     look_at(range(fresh), 0)
     network = fitted(tokens[:fresh], truths[:fresh], sources.scaled(STEPS // 4))
     with torch.no_grad():
-        answers = torch.cat([network(batch.float()) for batch in tokens[:fresh].split(BATCH)])
+        answers = torch.cat(
+            [network(batch.float()) for batch in torch.split(tokens[:fresh], BATCH)]
+        )
     # The hardest heads are mostly hidden or misplaced, so only other things come again.
     hardest = (answers.sigmoid() * (1 - truths[:fresh])).topk(again // VIEWS_AGAIN).indices
     look_at(VIEWS_AGAIN * hardest.tolist(), fresh)

@@ -201,10 +201,10 @@ def test_a_still_room_costs_few_looks_and_a_head_that_leaves_is_gone_at_once(sce
         before = extractor.extract(Frame(camera.name, n * FRAME_NS, image))
     windows, find = [], Finder.find
     monkeypatch.setattr(Finder, "find", lambda s, p, w: windows.extend(w) or find(s, p, w))
-    for n in range(60, 90):
+    for n in range(60, 360):
         extractor.extract(Frame(camera.name, n * FRAME_NS, image))
-    assert 0 < len(windows) < 30 * len(before.heads) / 2
-    after = extractor.extract(Frame(camera.name, 90 * FRAME_NS, empty))
+    assert 0 < len(windows) < 300 / 4
+    after = extractor.extract(Frame(camera.name, 360 * FRAME_NS, empty))
     assert on_ray(before.heads, camera, head).sighting.track not in likely_tracks(after)
 
 
