@@ -13,6 +13,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from headpose_ros import msg
+from headpose_ros.attention.tracker import AttentionTracker
 from headpose_ros.errors import InputError
 from headpose_ros.fusion.health.monitor import HealthMonitor
 from headpose_ros.fusion.health.verdict import Health
@@ -85,6 +86,10 @@ class ReplayNode(Node):
         offsets_s = {name: feed.time_offset_s for name, feed in self._room.feeds.items()}
         self._monitor = HealthMonitor(time_offsets_s=offsets_s)
         self._run.corrections = self._monitor.history
+        # No message ends the episodes that outlast the recording, so they are followed here too.
+        self._attention = AttentionTracker(
+            self._room.placed_targets, self._room.settings.min_confidence
+        )
         self._rows: deque[PoseRow] = deque()
         self._is_finished = False
         self._first_ns, self._is_bag = 0, is_bag(recording.path)
@@ -105,6 +110,7 @@ class ReplayNode(Node):
                     raise KeyboardInterrupt
             while self._rows:
                 yield self._rows.popleft()
+        self._run.note_ends(self._attention.flush())
         if self._playback.collect and not self._run.instants:
             raise InputError(
                 "no poses came back on head_poses; start the room's nodes, and add --wait"
@@ -212,4 +218,5 @@ class ReplayNode(Node):
         self._lockstep.note_poses(poses.stamp_ns)
         if self._playback.collect:
             self._monitor.add_poses(poses)
+            self._attention.add(poses)
             self._rows += self._run.rows(poses, self._first_ns)

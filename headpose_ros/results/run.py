@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from headpose_ros import __version__
@@ -66,6 +66,11 @@ class Run:
 
     def note(self, events: Iterable[Episode]) -> None:
         self._events += events
+
+    def note_ends(self, ends: Iterable[Episode]) -> None:
+        """Takes those that end an episode whose start is known."""
+        started = set(self._events)
+        self.note([end for end in ends if replace(end, end_ns=None) in started])
 
     @property
     def episodes(self) -> list[Episode]:

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from contextlib import closing
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import score
 from headpose_ros.evaluation.references import read_reference
+from headpose_ros.geometry import angles
 from headpose_ros.mocap.bodies import Body
 from headpose_ros.mocap.reading import read_bodies
 from headpose_ros.mocap.reference import Reference
@@ -59,7 +61,13 @@ def test_a_bag_of_markers_gives_the_score_of_the_exact_truth(truth, tmp_path):
     bodies = read_bodies(bag, None)
     errors = errors_of(read_fixed_parts(run / "reference_fit.yaml", bodies).whole(bodies))
     assert errors["clock_ms"] < 20
-    assert errors["mounting_yaw_deg"] < 1.5
+    # The mounting takes up the estimator's constant bias for each person, and nothing else.
+    turns = defaultdict(list)
+    for true, found in compare(read_rows(run / "poses.csv"), truth, 15).pairs:
+        if true.time_s < FIT_S:
+            turns[true.person].append(np.degrees(angles.difference(found.yaw, true.yaw)))
+    bias_deg = max(abs(np.mean(of_person)) for of_person in turns.values())
+    assert errors["mounting_yaw_deg"] == pytest.approx(bias_deg, abs=0.5)
     later = [row for row in truth if row.time_s >= FIT_S]
     made, exact = scored(run, run), score(compare(read_rows(run / "poses.csv"), later, 15))
     assert made.yaw_error_deg == pytest.approx(exact.yaw_error_deg, abs=0.4)

@@ -38,7 +38,7 @@ from headpose_ros.room.room_file import read_room, write_room
 
 def test_a_live_session_scores_as_its_own_replay_does(clip, probe, tmp_path):
     session, status = tmp_path / "session", probe.diagnostics()
-    room = open_recording(clip).room.with_settings({"rule": "confusion_sum"})
+    room = open_recording(clip).room.with_settings({"rule": "confusion_sum", "min_confidence": 0.1})
     markers = probe.node.create_publisher(PoseStamped, "/mocap/cap", LATCHED)
     markers.publish(PoseStamped(pose=Pose(position=Point(x=4.0))))
     record = RecordOptions.of(session, images=True, topics="mocap/cap,head_views")
