@@ -137,13 +137,6 @@ def training_look(rng: np.random.Generator, hairdos: Sequence[Mesh]) -> Look:
     return look
 
 
-def bare_headed_look(rng: np.random.Generator, hairdos: Sequence[Mesh]) -> Look:
-    """Draws someone whose hair and skin both show, as the papers' methods assume."""
-    while (look := random_look(rng, hairdos)).hat_dye[3] or look.mask_dye[3]:
-        pass
-    return look if rng.random() < 0.75 else Look()
-
-
 def shaved_look(rng: np.random.Generator) -> Look:
     """Draws a bald or close-cropped head, on which only the features tell front from back."""
     skin = DARKEST_SKIN + (LIGHTEST_SKIN - DARKEST_SKIN) * rng.random() ** 2

@@ -41,18 +41,12 @@ class Examples:
     """Draws crops of people who are about upright, as the papers' methods assume."""
 
     def __init__(
-        self,
-        sources: Sources,
-        split: Split,
-        real: Array | None = None,
-        real_share: float = 0.45,
-        bare_headed: bool = False,
+        self, sources: Sources, split: Split, real: Array | None = None, real_share: float = 0.45
     ) -> None:
         """This share of the crops is cut from the `real` portraits, if there are any."""
         self._real, self._real_share = real, real_share
         self.backgrounds = Backgrounds(sources, sources.scaled(4000))
-        portraits = sources.bare_headed_portraits if bare_headed else sources.portraits
-        self._portraits = portraits(split)
+        self._portraits = sources.portraits(split)
         limits = [np.abs(self._portraits[a]) < np.radians(deg) for a, deg in UPRIGHT_DEG.items()]
         self._upright = np.flatnonzero(np.all(limits, axis=0))
 

@@ -112,9 +112,7 @@ def training_heads(sources: Sources) -> Iterator[LabelledHead]:
     # Only here, since ferns from a user's masks need no torch.
     from headpose_ros.training.real_portraits import real_portraits
 
-    examples = Examples(
-        sources, "train", real_portraits(sources, "train"), REAL_SHARE, bare_headed=True
-    )
+    examples = Examples(sources, "train", real_portraits(sources, "train"), REAL_SHARE)
     rng = np.random.default_rng(sources.seed)
     for index in progress(range(sources.scaled(EXAMPLES)), "Segmenting"):
         ellipse, camouflage = (rng.random() < share for share in (ELLIPSE_SHARE, CAMOUFLAGE_SHARE))

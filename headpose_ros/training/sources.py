@@ -12,7 +12,7 @@ from headpose_ros.models import Models
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.film import Script
 from headpose_ros.simulation.headwear import load_hairdos
-from headpose_ros.simulation.looks import bare_headed_look, shaved_look, training_look
+from headpose_ros.simulation.looks import shaved_look, training_look
 from headpose_ros.simulation.sprites import FULL_LENGTH, PORTRAIT, Framing, render_sprites
 
 PORTRAITS = {"train": 40_000, "validation": 3_000, "test": 2_800}
@@ -47,9 +47,6 @@ class Sources:
     def shaved_portraits(self, split: Split) -> Array:
         return self._sprites("shaved", split, PORTRAIT, self.scaled(PORTRAITS[split] // 5))
 
-    def bare_headed_portraits(self, split: Split) -> Array:
-        return self._sprites("bare_headed", split, PORTRAIT, self.scaled(PORTRAITS[split] // 2))
-
     def full_lengths(self, split: Split) -> Array:
         return self._sprites("full_lengths", split, FULL_LENGTH, self.scaled(FULL_LENGTHS[split]))
 
@@ -63,8 +60,7 @@ class Sources:
         path = self.cache / f"{kind}_v{RENDERING}_{split}_{count}_seed{self.seed}.npy"
         if not path.exists():
             records = np.empty(count, sprite_type(framing))
-            dress = bare_headed_look if kind == "bare_headed" else training_look
-            restyle = partial(dress, hairdos=load_hairdos(self.data / "hair"))
+            restyle = partial(training_look, hairdos=load_hairdos(self.data / "hair"))
             sprites = render_sprites(
                 self.data / "avatars",
                 shaved_look if kind == "shaved" else restyle,
