@@ -43,6 +43,7 @@ class PeopleTracker:
 
     def update(self, instant: Instant, dt: float) -> list[Candidate]:
         """Returns the people who are there at this instant."""
+        self.weighed = None  # or it would keep the appearance of the last to leave
         self._predict(dt)
         for views in instant.views:
             if (camera := views.viewpoint.camera) not in self._cameras:
@@ -74,6 +75,7 @@ class PeopleTracker:
 
     def forget_everyone(self) -> None:
         self.candidates, self.numbers.absent, self._cameras = [], [], {}
+        self.weighed = None
 
     def _predict(self, dt: float) -> None:
         for camera in self._cameras.values():
