@@ -12,11 +12,11 @@ from benchmarks.data import Data
 from benchmarks.report import degrees, percent, publish
 from benchmarks.stages import Outcome
 from benchmarks.unknown_rooms import UnknownRoom, unknown_room
-from headpose_ros.cli.hindsight import corrected_recording
 from headpose_ros.fusion.fitting.comparison import difference
 from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.observations import Correction
+from headpose_ros.offline.hindsight import corrected_recording
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.recording import REFERENCE_FILE, Recording, open_unchecked
 from headpose_ros.results.rows import PoseRow

@@ -17,7 +17,7 @@ from benchmarks.processes import started, timed
 from benchmarks.report import publish
 from benchmarks.stages import extract
 from headpose_ros import Pipeline, open_recording
-from headpose_ros.nodes.graph import STAY_ON_THIS_MACHINE
+from headpose_ros.nodes.startup.graph import STAY_ON_THIS_MACHINE
 from headpose_ros.recordings.bag_writer import BagWriter
 from headpose_ros.recordings.writers import write_cameras, write_videos
 from headpose_ros.results.tables import TRUTH_COLUMNS, write_rows

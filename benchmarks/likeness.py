@@ -7,9 +7,9 @@ from scipy.special import log_expit
 from benchmarks.data import Data
 from headpose_ros.arrays import Array
 from headpose_ros.extraction.appearance import appearances
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.fusion.appearance import changes
 from headpose_ros.geometry.head import CROP_HEAD_PX, CROP_PX
+from headpose_ros.imaging.pyramid import Pyramid, Window
 from headpose_ros.room.feeds import Feed
 from headpose_ros.training.scenes import Scene, pedestrians
 

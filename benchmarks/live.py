@@ -24,7 +24,12 @@ from headpose_ros.evaluation.references import compare_with
 from headpose_ros.geometry import angles
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.messages.ros_fields import stamp_of
-from headpose_ros.nodes.graph import STAY_ON_THIS_MACHINE, RecordOptions, ViewOptions, room_nodes
+from headpose_ros.nodes.startup.graph import (
+    STAY_ON_THIS_MACHINE,
+    RecordOptions,
+    ViewOptions,
+    room_nodes,
+)
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.run import RUN_FILE
 from headpose_ros.results.stored import read_results

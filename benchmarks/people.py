@@ -7,8 +7,8 @@ from benchmarks.report import degrees, publish
 from benchmarks.single_crops import pointing04
 from benchmarks.whenet import Whenet
 from headpose_ros.arrays import Image
-from headpose_ros.cli.classification import Classification, as_crops, classify
 from headpose_ros.geometry import angles
+from headpose_ros.offline.classification import Classification, as_crops, classify
 from headpose_ros.settings import Settings
 from headpose_ros.training import photographs
 

@@ -15,7 +15,7 @@ from benchmarks.report import degrees, percent, publish
 from benchmarks.stages import end_to_end, mean_of
 from benchmarks.videos import Tally, tally
 from benchmarks.whenet import Whenet
-from headpose_ros.cli.offline import run_recording
+from headpose_ros.offline.running import run_recording
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.results.folder import ResultFolder

@@ -9,9 +9,9 @@ from benchmarks.data import Data
 from benchmarks.report import mean_error, publish
 from benchmarks.whenet import Whenet
 from headpose_ros.arrays import Image
-from headpose_ros.cli.classification import as_crops, classify
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.files.records import read_records
+from headpose_ros.imaging.pyramid import Pyramid, Window
+from headpose_ros.offline.classification import as_crops, classify
 from headpose_ros.recordings.pictures import read_picture
 from headpose_ros.settings import Estimator, Settings
 from headpose_ros.training.photographs import POINTING_PEOPLE

@@ -13,7 +13,7 @@ from benchmarks.data import WALKERS, Data, Take
 from benchmarks.processes import memory_mb, started, while_running
 from benchmarks.report import publish
 from headpose_ros import msg
-from headpose_ros.nodes.graph import STAY_ON_THIS_MACHINE
+from headpose_ros.nodes.startup.graph import STAY_ON_THIS_MACHINE
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.recording import Recording, open_recording
 from headpose_ros.recordings.writers import write_videos

@@ -1,14 +1,17 @@
 """Simulated rooms with all kinds of cameras, whose videos start apart and have no calibration."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.data import Data
+from headpose_ros.arrays import Array
 from headpose_ros.files.output import staged
 from headpose_ros.files.text import read_json, write_json
+from headpose_ros.geometry import angles
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.geometry.lens import Lens
 from headpose_ros.observations import SECOND, Frame
@@ -16,15 +19,18 @@ from headpose_ros.recordings.recording import REFERENCE_FILE
 from headpose_ros.recordings.writers import write_videos
 from headpose_ros.results.tables import TRUTH_COLUMNS, write_rows
 from headpose_ros.room.calibration import CALIBRATION_FILE, read_calibration
+from headpose_ros.simulation.behaviour import Body, postures_of
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.film import Film, Script
 from headpose_ros.simulation.renderer import Person, Renderer
 from headpose_ros.simulation.scenery import CAMERA_PLACES, HALF_ROOM_M
 from headpose_ros.simulation.sensor import Sensor
+from headpose_ros.simulation.skeleton import Posture
 
-SECONDS, MAX_START_S, SIZE = 60, 10, (640, 480)
-STEPS_PER_S, STEPS_PER_FRAME = 60, 10
-"""People move in fine steps, so that cameras of 6 fps can be out of phase."""
+SECONDS, MAX_START_S, SIZE = 40, 10, (640, 480)
+STEPS_PER_S, STEPS_PER_FRAME = 60, 12
+"""People move in fine steps, so that cameras of 5 fps can be out of phase."""
+KINDS = ("walks", "laps", "corridor", "meeting")
 VIDEOS, STARTS_FILE = "videos", "starts.json"
 
 
@@ -33,6 +39,10 @@ class UnknownRoom:
     """Holds a folder of bare videos, and the truth beside it."""
 
     folder: Path
+
+    @property
+    def kind(self) -> str:
+        return self.folder.name.split("_")[-2]
 
     @property
     def videos(self) -> Path:
@@ -48,15 +58,55 @@ class UnknownRoom:
 
 
 def unknown_room(data: Data, number: int, split: Split = "test") -> UnknownRoom:
-    """Films a room, unless it is in the cache. Numbers go through 2 to 8 cameras, 1 to 4 people."""
-    folder = data.cache / f"unknown_{split}_room{number}"
+    """Films a room, unless it is in the cache. Numbers go through kinds, cameras and crowds."""
+    kind, people = KINDS[number % len(KINDS)], 1 + number // len(KINDS) % 4
+    folder = data.cache / f"unknown_{split}_{kind}_{number}"
     if not (folder / STARTS_FILE).exists():
         avatars, panoramas = data.folder / "avatars", data.folder / "panoramas"
-        script = Script(avatars, panoramas, split, 1 + number % 4, SECONDS + MAX_START_S, number)
+        script = Script(avatars, panoramas, split, people, SECONDS + MAX_START_S, number)
+        if kind == "meeting":
+            script = replace(script, meeting=True, people=people + 1)
         film = Film(replace(script, fps=STEPS_PER_S, restyle=True))
+        rng = np.random.default_rng([number, len(split)])
+        if kind in ("laps", "corridor"):
+            film.postures = _rounds(rng, _course(rng, kind), people, film.length)
         with staged(folder) as stage:
-            _film(film, 2 + number % 7, np.random.default_rng([number, len(split)]), stage)
+            _film(film, 2 + number % 7, rng, stage)
     return UnknownRoom(folder)
+
+
+def _course(rng: np.random.Generator, kind: str) -> Array:
+    """Returns a closed path: round or oval about the table, or up and down a narrow lane."""
+    turns = np.linspace(0, rng.choice([-2, 2]) * np.pi, 720)
+    circle = np.column_stack([np.cos(turns), np.sin(turns)])
+    if kind == "corridor":
+        return np.asarray(circle * [0.3, rng.uniform(2, 2.7)] + [1.5, 0])
+    return np.asarray(circle * [1.7, rng.choice([1.7, 2.4])])
+
+
+def _rounds(
+    rng: np.random.Generator, course: Array, people: int, steps: int
+) -> list[list[Posture]]:
+    """Has people follow each other along a course, at one steady pace."""
+    lengths = np.cumsum(np.linalg.norm(np.diff(course, axis=0, prepend=course[:1]), axis=1))
+    pace, dt = rng.uniform(0.7, 1.2), 1 / STEPS_PER_S
+
+    def place(walked: float) -> Array:
+        return np.array([np.interp(walked % lengths[-1], lengths, axis) for axis in course.T])
+
+    def walk(body: Body) -> Iterator[None]:
+        while True:
+            body.walked += pace * dt
+            body.place = place(body.walked)
+            body.yaw = angles.azimuth(place(body.walked + 0.2) - place(body.walked - 0.2))
+            yield
+
+    bodies = [
+        Body(course[0], 0, False, speed=pace, walked=lengths[-1] * number / people)
+        for number in range(people)
+    ]
+    lives = [postures_of(rng, body, walk(body), dt) for body in bodies]
+    return [[next(life) for life in lives] for _ in range(steps)]
 
 
 def _film(film: Film, count: int, rng: np.random.Generator, folder: Path) -> None:

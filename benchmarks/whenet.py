@@ -11,10 +11,10 @@ from scipy.special import softmax
 
 from benchmarks.data import Data, Take
 from headpose_ros.arrays import Array, Image
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M, STANDARD_CROP_HEADS
+from headpose_ros.imaging.pyramid import Pyramid, Window
 from headpose_ros.observations import SECOND
 from headpose_ros.results.rows import PoseRow
 

@@ -12,7 +12,6 @@ import numpy as np
 from headpose_ros.errors import InputError
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.extraction.extractor import HeadExtractor
-from headpose_ros.forking import CAN_FORK
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.fusion.health.monitor import HealthMonitor
 from headpose_ros.fusion.health.verdict import Health
@@ -21,7 +20,8 @@ from headpose_ros.room.plausibility import require_plausible
 from headpose_ros.room.room import Room, select
 from headpose_ros.room.space import Space
 from headpose_ros.settings import Device
-from headpose_ros.workers import Job, views_in_processes
+from headpose_ros.stages.forking import CAN_FORK
+from headpose_ros.stages.workers import Job, views_in_processes
 
 
 class Pipeline:

@@ -6,7 +6,6 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from headpose_ros.defaults import ABOUT_MIN_CONFIDENCE
 from headpose_ros.errors import InputError
 from headpose_ros.files.validation import validated
 
@@ -111,7 +110,7 @@ class Settings(BaseModel):
         default=MIN_CONFIDENCE,
         ge=0,
         le=1,
-        description=ABOUT_MIN_CONFIDENCE,
+        description="The least probability at which a look counts for an episode of attention.",
     )
     device: Device = _setting(Device.CPU, "Where ONNX Runtime runs the networks.")
     models: str = _setting("", "A folder of models that replace the shipped ones.")

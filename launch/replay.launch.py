@@ -1,8 +1,8 @@
 """The system on a recording: ros2 launch headpose_ros replay.launch.py recording:=PATH"""
 
-from headpose_ros.nodes.launch_arguments import REPLAY_ARGUMENTS
-from headpose_ros.nodes.launch_plan import replay_processes
 from headpose_ros.nodes.launching import description
+from headpose_ros.nodes.startup.launch_arguments import REPLAY_ARGUMENTS
+from headpose_ros.nodes.startup.launch_plan import replay_processes
 from launch import LaunchDescription
 
 

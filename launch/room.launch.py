@@ -1,8 +1,8 @@
 """The live system: ros2 launch headpose_ros room.launch.py room:=room.yaml"""
 
-from headpose_ros.nodes.launch_arguments import ROOM_ARGUMENTS
-from headpose_ros.nodes.launch_plan import room_processes
 from headpose_ros.nodes.launching import description
+from headpose_ros.nodes.startup.launch_arguments import ROOM_ARGUMENTS
+from headpose_ros.nodes.startup.launch_plan import room_processes
 from launch import LaunchDescription
 
 

@@ -2,8 +2,8 @@
 
 from launch_ros.actions import Node
 
-from headpose_ros.nodes.launch_plan import usb_cam_arguments
 from headpose_ros.nodes.launching import image_transport
+from headpose_ros.nodes.startup.launch_plan import usb_cam_arguments
 from headpose_ros.room.feeds import ros_name
 from launch import LaunchDescription
 

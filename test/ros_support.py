@@ -11,8 +11,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from support import HEADPOSE, environment
 
-from headpose_ros.nodes.launch_arguments import LaunchValues
-from headpose_ros.nodes.running import make_node
+from headpose_ros.nodes.startup.launch_arguments import LaunchValues
+from headpose_ros.nodes.startup.running import make_node
 
 PATIENCE_S = 240
 """Only a test that fails waits this long."""

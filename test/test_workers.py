@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from headpose_ros import Frame, InputError, Pipeline, open_recording
-from headpose_ros.forking import meanwhile
-from headpose_ros.workers import SLOTS, views_in_processes
+from headpose_ros.stages.forking import meanwhile
+from headpose_ros.stages.workers import SLOTS, views_in_processes
 
 
 def jobs(count, side=4):

@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 from headpose_ros.cli.options import RunPath
-from headpose_ros.defaults import ABOUT_MIN_CONFIDENCE
 
 
 def attend(
@@ -13,11 +12,13 @@ def attend(
         Path, typer.Option(help="Any YAML file with `targets`, such as a room file.")
     ],
     out: Annotated[Path, typer.Option(help="The folder for the new result.")],
-    min_confidence: Annotated[float | None, typer.Option(help=ABOUT_MIN_CONFIDENCE)] = None,
+    min_confidence: Annotated[
+        float | None, typer.Option(help="The least probability at which a look counts.")
+    ] = None,
 ) -> None:
     """Compute attention anew from stored poses, for other targets."""
-    from headpose_ros.cli.attending import attend_anew
     from headpose_ros.cli.printing import warn_about
+    from headpose_ros.offline.attending import attend_anew
     from headpose_ros.results.folder import ResultFolder
     from headpose_ros.results.run import POSES_FILE
     from headpose_ros.results.stored import read_results

@@ -42,7 +42,7 @@ def people(
     ] = None,
 ) -> None:
     """Find the cameras' lenses, poses and clocks from people who walk about for a minute."""
-    from headpose_ros.cli.printing import aligned, plain
+    from headpose_ros.files.columns import aligned, plain
     from headpose_ros.room_setup.from_people import summary
     from headpose_ros.room_setup.from_people.recorded import calibrate_recording
     from headpose_ros.room_setup.from_people.task import Task
@@ -56,7 +56,7 @@ def people(
             replace(source, room=task.room).between(start, None), task.known
         )
     else:
-        from headpose_ros.nodes.live_calibration import calibrate_live
+        from headpose_ros.nodes.startup.live_calibration import calibrate_live
 
         found = calibrate_live(task.room, task.known, seconds, context.obj)
     summary.require_cameras(found, "the people have given no calibration")

@@ -20,8 +20,8 @@ def check(
     fps: Fps = None,
 ) -> None:
     """Name what is wrong with a room, and draw its floor grids and coverage. Walk about in it."""
-    from headpose_ros.cli.printing import aligned, plain
     from headpose_ros.drawing.saving import save_pictures
+    from headpose_ros.files.columns import aligned, plain
     from headpose_ros.files.output import require_writable
     from headpose_ros.room_setup import checkup, pictures
 

@@ -23,11 +23,11 @@ def classify(
     settings: Changes,
 ) -> None:
     """Estimate the pan of cropped heads, as CSV on standard output."""
-    from headpose_ros.cli import classification
     from headpose_ros.drawing.ferns import MAX_HEADS, explain
     from headpose_ros.drawing.saving import save_pictures
     from headpose_ros.files.output import require_writable
     from headpose_ros.models import require_models_in_use
+    from headpose_ros.offline import classification
     from headpose_ros.recordings.pictures import read_picture
     from headpose_ros.settings import Settings
 

@@ -19,11 +19,12 @@ def demo(
     settings: Changes,
 ) -> None:
     """Send the bundled meeting through the ROS nodes, and score and report what comes out."""
-    from headpose_ros.cli.offline import save_video
-    from headpose_ros.cli.printing import aligned, summarise_run
+    from headpose_ros.cli.printing import summarise_run
+    from headpose_ros.files.columns import aligned
     from headpose_ros.files.output import staged
     from headpose_ros.nodes.replay import Playback
-    from headpose_ros.nodes.running import run_replay
+    from headpose_ros.nodes.startup.running import run_replay
+    from headpose_ros.offline.running import save_video
     from headpose_ros.recordings.footage import POSES_VIDEO
     from headpose_ros.report.page import Column, write_report
     from headpose_ros.results.folder import ResultFolder

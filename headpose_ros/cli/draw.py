@@ -12,7 +12,7 @@ def draw(
     recording: Footage = None,
 ) -> None:
     """Draw a result into its footage, to check it by and to write labels.csv."""
-    from headpose_ros.cli.offline import save_contact_sheets, save_video
+    from headpose_ros.offline.running import save_contact_sheets, save_video
     from headpose_ros.results.footage import footage_of
     from headpose_ros.results.stored import read_results
 

@@ -25,9 +25,10 @@ def evaluate(
     partial_reference: PartialReference = False,
 ) -> None:
     """Score poses against a reference."""
-    from headpose_ros.cli.printing import Table, aligned, warn_about
+    from headpose_ros.cli.printing import warn_about
     from headpose_ros.evaluation.references import compare_with
     from headpose_ros.evaluation.study import Study, write_scores
+    from headpose_ros.files.columns import Table, aligned
     from headpose_ros.files.output import require_writable, staged
     from headpose_ros.results.labels import labels_of
     from headpose_ros.results.stored import read_results

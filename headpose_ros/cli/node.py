@@ -14,6 +14,6 @@ def node(
     ],
 ) -> None:
     """Run one node. Its parameters and remappings follow --ros-args."""
-    from headpose_ros.nodes.running import run_node
+    from headpose_ros.nodes.startup.running import run_node
 
     run_node(kind, context.obj)

@@ -116,7 +116,7 @@ def recording_or_live(
     if path:
         yield open_unchecked(path, room_of_file, names, fps)
     else:
-        from headpose_ros.nodes.sampling import live_sample
+        from headpose_ros.nodes.startup.sampling import live_sample
 
         with live_sample(room_of_file, names, seconds, ros_arguments) as bag:
             yield open_unchecked(bag, room_of_file, names)

@@ -1,20 +1,17 @@
 """What commands print: tables, the names of the files that they write, and a run's health."""
 
 import logging
-import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
 from headpose_ros.errors import UntrustedResultError
+from headpose_ros.files.columns import aligned, plain
 
 if TYPE_CHECKING:
     from headpose_ros.fusion.health.verdict import Health
     from headpose_ros.results.stored import Results
-
-Table = Sequence[Sequence[str]]
 
 
 class Echo(logging.Handler):
@@ -25,17 +22,6 @@ class Echo(logging.Handler):
             typer.echo(plain(record.getMessage()))
         except OSError:  # the terminal has gone, and the files are there all the same
             return
-
-
-def plain(text: str) -> str:
-    """Removes control characters, through which a name could act on the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
-
-
-def aligned(table: Table) -> list[str]:
-    cells = [list(map(plain, line)) for line in table]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
 
 
 def warn_about(results: "Results") -> None:

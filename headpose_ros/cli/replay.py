@@ -41,9 +41,9 @@ def replay(
     if (out or lockstep) and any(feed.stamp == "arrival" for feed in source.room.feeds.values()):
         typer.echo('Run the nodes without "stamp: arrival": the replay applies it.', err=True)
 
-    from headpose_ros.nodes.graph import namespace_arguments
     from headpose_ros.nodes.replay import Playback
-    from headpose_ros.nodes.running import run_replay
+    from headpose_ros.nodes.startup.graph import namespace_arguments
+    from headpose_ros.nodes.startup.running import run_replay
 
     playback = Playback(rate, loop, wait, lockstep, bool(out), network, bool(node_settings))
     arguments = [*namespace_arguments(namespace), *context.obj]

@@ -39,9 +39,9 @@ def run(
 
     Cameras without a calibration are first calibrated from the people who walk about.
     """
-    from headpose_ros.cli.offline import run_recording, save_contact_sheets, save_video
     from headpose_ros.cli.printing import summarise_run
     from headpose_ros.models import require_models_in_use
+    from headpose_ros.offline.running import run_recording, save_contact_sheets, save_video
     from headpose_ros.recordings.footage import POSES_VIDEO
     from headpose_ros.results.folder import ResultFolder
     from headpose_ros.results.given_heads import read_given_heads

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from headpose_ros.cli.options import Cameras, Changes, Fov, ViewHost, ViewPort
-from headpose_ros.defaults import VIEW_HOST, VIEW_PORT
+from headpose_ros.viewer.address import VIEW_HOST, VIEW_PORT
 
 
 def up(
@@ -45,8 +45,13 @@ def up(
     settings: Changes,
 ) -> None:
     """Run all nodes of a room in one process, for those without ros2 launch."""
-    from headpose_ros.nodes.graph import RecordOptions, ViewOptions, namespace_arguments, room_nodes
-    from headpose_ros.nodes.running import run_room
+    from headpose_ros.nodes.startup.graph import (
+        RecordOptions,
+        ViewOptions,
+        namespace_arguments,
+        room_nodes,
+    )
+    from headpose_ros.nodes.startup.running import run_room
     from headpose_ros.room.room import split_names
     from headpose_ros.room.room_file import live_room
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from headpose_ros.cli.options import Footage, RunPath, ViewHost, ViewPort
-from headpose_ros.defaults import VIEW_HOST, VIEW_PORT
+from headpose_ros.viewer.address import VIEW_HOST, VIEW_PORT
 
 
 def view(

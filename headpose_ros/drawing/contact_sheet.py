@@ -8,10 +8,10 @@ import numpy as np
 
 from headpose_ros.arrays import Image
 from headpose_ros.drawing.heads import PAPER, write_label
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.files.progress import progress
 from headpose_ros.geometry import angles
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.imaging.pyramid import Pyramid, Window
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.rows import PoseRow

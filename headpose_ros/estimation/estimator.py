@@ -15,7 +15,7 @@ from headpose_ros.estimation.interface import PanEstimator, Reading
 from headpose_ros.estimation.mlp import MlpEstimator
 from headpose_ros.geometry.camera import Viewpoint, ray_axes
 from headpose_ros.geometry.head import CROP_HEAD_PX
-from headpose_ros.glimpse import Glimpse
+from headpose_ros.imaging.glimpse import Glimpse
 from headpose_ros.models import Models
 from headpose_ros.observations import (
     SECOND,

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import CROP_HEAD_PX, HEAD_HEIGHT_M
+from headpose_ros.imaging.pyramid import Pyramid, Window
 
 PARTS_M = {
     "crown": (-0.105, -0.08, 0.035),

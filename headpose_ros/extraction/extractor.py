@@ -16,10 +16,10 @@ from headpose_ros.extraction.ellipse import (
 from headpose_ros.extraction.finder import Finder
 from headpose_ros.extraction.foreground import GLANCE_S, Foreground
 from headpose_ros.extraction.judge import Judge
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.track import Track
 from headpose_ros.extraction.tracks import CameraTracker
 from headpose_ros.geometry.head import CROP_HEAD_PX, CROP_PX, HEAD_HEIGHT_M
+from headpose_ros.imaging.pyramid import Pyramid, Window
 from headpose_ros.models import Models
 from headpose_ros.observations import SECOND, Frame, HeadCrop, HeadCrops, HeadPosition, Sighting
 from headpose_ros.room.feeds import Feed

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.geometry.head import HEAD_ASPECT
 from headpose_ros.geometry.odds import log_odds_of, probability_of
+from headpose_ros.imaging.pyramid import Pyramid, Window
 from headpose_ros.models import Models
 
 HEAD_RANGE_PX = (10, 28)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.extraction.pyramid import Pyramid, Window
+from headpose_ros.imaging.pyramid import Pyramid, Window
 
 MEMORY_S = 60.0
 """The time constant of the background. What stands still for a tenth of it becomes background."""

@@ -1,7 +1,7 @@
 """Decides whether a mark is a head, with a large network that also sees the body."""
 
 from headpose_ros.arrays import Array, Image
-from headpose_ros.extraction.pyramid import Window
+from headpose_ros.imaging.pyramid import Window
 from headpose_ros.models import FORMER_JUDGE, Models
 
 INPUT_PX, HEAD_PX = 98, 28

@@ -5,9 +5,9 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.extraction.finder import HEAD_RANGE_PX, MIN_HEAD_PX, Detection
-from headpose_ros.extraction.pyramid import Window
 from headpose_ros.extraction.tiles import OVERLAP_PX, TILE_PX, tiles_of
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.imaging.pyramid import Window
 
 ARRIVALS_PER_S = np.array([0.0004, 0.003, 0.016])
 """In a tile: anywhere, where something moves, and where no known person explains that."""

@@ -7,10 +7,10 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.extraction.finder import HEAD_RANGE_PX
-from headpose_ros.extraction.pyramid import Window
 from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
+from headpose_ros.imaging.pyramid import Window
 
 TILE_PX = 160
 OVERLAP_PX = 32

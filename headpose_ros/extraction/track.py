@@ -8,9 +8,9 @@ import numpy as np
 from headpose_ros.arrays import Array, Image
 from headpose_ros.extraction.finder import Detection
 from headpose_ros.extraction.judge import Judge, body_window
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.geometry.odds import probability_of
-from headpose_ros.glimpse import Glimpse
+from headpose_ros.imaging.glimpse import Glimpse
+from headpose_ros.imaging.pyramid import Pyramid, Window
 
 WINDOW_PX, WINDOW_HEAD_PX = 48, 19
 """A close look shows a head at a size at which the finder is sure, and little else."""

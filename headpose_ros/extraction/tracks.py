@@ -14,11 +14,11 @@ from headpose_ros.extraction.budget import JUDGE_TILES, Budget
 from headpose_ros.extraction.finder import MIN_HEAD_PX, SAME_HEAD, Detection, Finder, distinct
 from headpose_ros.extraction.foreground import Foreground
 from headpose_ros.extraction.judge import Judge
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.search import Search
 from headpose_ros.extraction.tiles import is_above_floor
 from headpose_ros.extraction.track import UNCHANGED, Track
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.imaging.pyramid import Pyramid, Window
 from headpose_ros.room.polygons import Polygons
 
 LOST_S = 0.6

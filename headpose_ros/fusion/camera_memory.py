@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from headpose_ros.fusion.rays import ACROSS_M, Ray, covariances_of, depths_over_floor
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.observations import HeadViews
+from headpose_ros.views.rays import ACROSS_M, Ray, covariances_of, depths_over_floor
 
 MAX_ACROSS_M, CALIBRATION_S = 0.08, 5.0
 """How far a camera's rays may usually miss, and over how many seconds of heads that is learned."""

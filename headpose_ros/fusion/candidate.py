@@ -10,7 +10,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.fusion.appearance import MEMORY_S, Wardrobe
 from headpose_ros.fusion.motion import Motion
 from headpose_ros.fusion.pictures import flatness
-from headpose_ros.fusion.rays import ALONG_SHARE, Ray
+from headpose_ros.views.rays import ALONG_SHARE, Ray
 
 FIRST_LOG_ODDS, SETTLING_S = -3.0, 0.15
 """Where a candidate's odds start, and the time constant with which they follow the evidence."""

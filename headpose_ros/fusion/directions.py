@@ -12,7 +12,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.fusion import rules
 from headpose_ros.fusion.doubt import Doubt, fits
 from headpose_ros.fusion.hmm import Hmm
-from headpose_ros.fusion.records import Records
+from headpose_ros.fusion.scores import Scores
 from headpose_ros.geometry import angles, circular
 from headpose_ros.observations import SECOND
 from headpose_ros.settings import Rule, Settings, Smoothing
@@ -59,7 +59,7 @@ class Directions:
         self.hmm = Hmm(np.radians(self._tuning.k_deg))
         self._latest: dict[int, Direction] = {}
         self._doubts: dict[int, Doubt] = defaultdict(Doubt)
-        self._records = Records()
+        self._scores = Scores()
 
     def update(
         self, stamp_ns: int, seen_by: Mapping[int, Sequence[rules.Witness]]
@@ -91,8 +91,8 @@ class Directions:
     ) -> dict[int, tuple[Array, Array, Array]]:
         """Returns the belief, the observation and the fit of those whose views have a say."""
         opinions = rules.Opinions(list(seen_by.values()))
-        weights = opinions.weights * self._records.shares(opinions)
-        self._records.learn(opinions)
+        weights = opinions.weights * self._scores.shares(opinions)
+        self._scores.learn(opinions)
         if self._rule == Rule.CONFUSION_SUM:
             observations = rules.confusion_sum(opinions, weights)
         else:

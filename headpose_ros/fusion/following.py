@@ -7,7 +7,7 @@ import numpy as np
 from headpose_ros.fusion import motion
 from headpose_ros.fusion.camera_memory import CameraMemory
 from headpose_ros.fusion.candidate import Candidate
-from headpose_ros.fusion.rays import ALONG_SHARE, Ray, depth_covariances, intersect_each
+from headpose_ros.views.rays import ALONG_SHARE, Ray, depth_covariances, intersect_each
 
 DEPTH_MEMORY_S = 0.5
 """Depth from a head's size errs alike for this long, so repeating it builds no confidence."""

@@ -7,17 +7,17 @@ import numpy as np
 
 from headpose_ros.fusion.directions import Directions, Tuning
 from headpose_ros.fusion.healer import Healer
-from headpose_ros.fusion.instants import Instant, Instants
-from headpose_ros.fusion.lag import Lag
 from headpose_ros.fusion.people import LOST_S, PeopleTracker
 from headpose_ros.fusion.pictures import StillHeads
 from headpose_ros.fusion.rules import Witness
 from headpose_ros.fusion.scene import GivenPeople, Located, Scene, by_view_of_face
+from headpose_ros.fusion.smoother import Smoother
 from headpose_ros.fusion.trust import Trust
 from headpose_ros.geometry import circular
 from headpose_ros.observations import SECOND, HeadPose, HeadPoses, HeadViews
 from headpose_ros.room.space import Space
 from headpose_ros.settings import Settings, Smoothing
+from headpose_ros.views.instants import Instant, Instants
 
 
 class Fuser:
@@ -35,7 +35,7 @@ class Fuser:
         self.tracker = PeopleTracker(settings.remember_s, space or Space())
         self._given, self._trust, self._still = GivenPeople(), Trust(), StillHeads()
         self._directions = Directions(settings, tuning)
-        self._lag = Lag(self._directions.hmm)
+        self._smoother = Smoother(self._directions.hmm)
         self._looks_ahead = settings.smoothing == Smoothing.LAG
         self._stamp_ns = 0
 
@@ -53,7 +53,7 @@ class Fuser:
 
     def flush(self) -> list[HeadPoses]:
         """Returns the poses that are still waiting, at the end of a recording."""
-        return self._poses(self._scenes(self.instants.flush()) + self._lag.flush())
+        return self._poses(self._scenes(self.instants.flush()) + self._smoother.flush())
 
     def remarks(self) -> list[str]:
         return [
@@ -65,11 +65,11 @@ class Fuser:
         scenes = []
         for instant in instants:
             if instant.after_jump:
-                scenes += self._lag.flush()
+                scenes += self._smoother.flush()
                 self.tracker.forget_everyone()
                 self._directions.forget(math.inf)
             scene = self._fuse(instant)
-            scenes += self._lag.add(scene) if self._looks_ahead else [scene]
+            scenes += self._smoother.add(scene) if self._looks_ahead else [scene]
         return scenes
 
     def _fuse(self, instant: Instant) -> Scene:

@@ -10,8 +10,8 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.appearance import UNKNOWN, likeness
 from headpose_ros.fusion.candidate import FIRM_SUPPORT, Candidate
-from headpose_ros.fusion.rays import GATE, Ray, intersect, intersect_each, squared_distance, stacked
 from headpose_ros.geometry.assignment import assign
+from headpose_ros.views.rays import GATE, Ray, intersect, intersect_each, squared_distance, stacked
 
 PAIR_GATE = 9.0
 """Tighter than `GATE`, because two rays of different heads easily pass close by chance."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from headpose_ros.fusion.candidate import Candidate
-from headpose_ros.fusion.rays import squared_distance
+from headpose_ros.views.rays import squared_distance
 
 RETURN_LOG_ODDS = -0.5
 """That a newcomer is one particular absent person, and not a stranger."""

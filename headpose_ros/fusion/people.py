@@ -9,12 +9,12 @@ from headpose_ros.fusion.camera_memory import CameraMemory
 from headpose_ros.fusion.candidate import Candidate
 from headpose_ros.fusion.existence import Cues, evidence
 from headpose_ros.fusion.following import follow
-from headpose_ros.fusion.instants import Instant
 from headpose_ros.fusion.motion import Motion
 from headpose_ros.fusion.numbers import Numbers
 from headpose_ros.fusion.occlusion import hiding, passing_distances
-from headpose_ros.fusion.rays import intersect, stacked
 from headpose_ros.room.space import Space
+from headpose_ros.views.instants import Instant
+from headpose_ros.views.rays import intersect, stacked
 
 LOST_S = 1.5
 """Someone unseen for longer is no longer followed, and only their appearance can tell them."""

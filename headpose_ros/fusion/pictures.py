@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from headpose_ros.fusion.rays import Ray
 from headpose_ros.fusion.rules import Opinions, Witness
 from headpose_ros.geometry import circular
 from headpose_ros.observations import HeadView
+from headpose_ros.views.rays import Ray
 
 BREATHLESS_S = 120.0
 """A head whose picture has not changed for this long is probably no person's."""

@@ -10,12 +10,12 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.fusion import motion
 from headpose_ros.fusion.directions import Direction
-from headpose_ros.fusion.instants import Instant
 from headpose_ros.fusion.motion import Motion
 from headpose_ros.fusion.occlusion import hidden_shares
 from headpose_ros.fusion.rules import Witness
 from headpose_ros.geometry import angles
 from headpose_ros.observations import HeadView
+from headpose_ros.views.instants import Instant
 
 GIVEN_COVARIANCE = 0.02**2 * np.eye(3)
 

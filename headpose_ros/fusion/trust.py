@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from headpose_ros.fusion.candidate import Candidate
-from headpose_ros.fusion.instants import Instant
 from headpose_ros.observations import SECOND, HeadViews
+from headpose_ros.views.instants import Instant
 
 CHECK_NS = SECOND // 3
 MEMORY_CHECKS = 30

@@ -17,9 +17,9 @@ from headpose_ros.attention.tracker import MEMORY_NS, AttentionTracker
 from headpose_ros.errors import InputError
 from headpose_ros.messages.own_messages import attention_message, poses_of, viewpoint_of
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC, TfTree
-from headpose_ros.nodes.base import DEEP_QUEUE, LATCHED, RELIABLE, TARGETS_TOPIC, StageNode
-from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
-from headpose_ros.nodes.markers import attention_markers
+from headpose_ros.nodes.outputs.markers import attention_markers
+from headpose_ros.nodes.plumbing.base import DEEP_QUEUE, LATCHED, RELIABLE, TARGETS_TOPIC, StageNode
+from headpose_ros.nodes.plumbing.live_camera import ALL_STATIC_FRAMES
 from headpose_ros.observations import Attention
 from headpose_ros.room.room import ROOM_FRAME
 from headpose_ros.room.target_entries import entries_of

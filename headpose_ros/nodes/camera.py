@@ -9,7 +9,7 @@ from sensor_msgs.msg import Image
 from headpose_ros.errors import InputError
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import optical_frame
-from headpose_ros.nodes.base import StageNode
+from headpose_ros.nodes.plumbing.base import StageNode
 from headpose_ros.recordings.live_source import LiveSource
 from headpose_ros.room.sources import source_variable
 

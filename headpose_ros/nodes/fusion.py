@@ -19,7 +19,7 @@ from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.fusion.health.monitor import LIVE_SPAN_S, HealthMonitor
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.messages.own_messages import corrections_message, poses_message, views_of
-from headpose_ros.nodes.base import (
+from headpose_ros.nodes.plumbing.base import (
     CORRECTIONS_TOPIC,
     DEEP_QUEUE,
     LATCHED,

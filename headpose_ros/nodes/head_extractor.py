@@ -11,9 +11,9 @@ from headpose_ros.errors import InputError
 from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.messages.own_messages import crops_message, positions_of
 from headpose_ros.messages.ros_fields import image_of, stamp_of
-from headpose_ros.nodes.base import RELIABLE, TRACKER_REPORTS, StageNode
-from headpose_ros.nodes.frame_checks import FrameChecks
-from headpose_ros.nodes.live_camera import LiveCamera, image_type
+from headpose_ros.nodes.plumbing.base import RELIABLE, TRACKER_REPORTS, StageNode
+from headpose_ros.nodes.plumbing.frame_checks import FrameChecks
+from headpose_ros.nodes.plumbing.live_camera import LiveCamera, image_type
 from headpose_ros.observations import Frame
 from headpose_ros.results.given_heads import PositionHistory
 from headpose_ros.room.feeds import Feed

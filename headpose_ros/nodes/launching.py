@@ -7,9 +7,9 @@ from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
 from headpose_ros.errors import InputError
-from headpose_ros.nodes.launch_arguments import Argument, LaunchValues
-from headpose_ros.nodes.launch_plan import Process
-from headpose_ros.nodes.transport import image_transport
+from headpose_ros.nodes.plumbing.transport import image_transport
+from headpose_ros.nodes.startup.launch_arguments import Argument, LaunchValues
+from headpose_ros.nodes.startup.launch_plan import Process
 from launch import LaunchContext, LaunchDescription
 
 __all__ = ["description", "image_transport"]  # users' launch files import both from here

@@ -5,7 +5,7 @@ from typing import Any
 from headpose_ros import msg
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.messages.own_messages import crops_of, views_message
-from headpose_ros.nodes.base import RELIABLE, StageNode
+from headpose_ros.nodes.plumbing.base import RELIABLE, StageNode
 
 
 class PoseEstimatorNode(StageNode):

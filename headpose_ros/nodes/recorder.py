@@ -20,14 +20,14 @@ from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.messages.builder import RCLPY, message_class
 from headpose_ros.messages.own_messages import poses_of, views_of
 from headpose_ros.messages.ros_fields import COMPRESSED_SUFFIX, image_of
-from headpose_ros.nodes.base import (
+from headpose_ros.nodes.plumbing.base import (
     CORRECTIONS_TOPIC,
     DEEP_QUEUE,
     LATCHED,
     NEXT_NUMBER_TOPIC,
     StageNode,
 )
-from headpose_ros.nodes.live_camera import declare_cameras, image_type
+from headpose_ros.nodes.plumbing.live_camera import declare_cameras, image_type
 from headpose_ros.observations import Corrections
 from headpose_ros.recordings.bag_writer import BagWriter
 from headpose_ros.results.run import describe, provenance_of

@@ -20,12 +20,12 @@ from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import corrections_of, event_of, poses_of, views_of
 from headpose_ros.messages.ros_fields import info_topic, stamp_of
-from headpose_ros.nodes.base import CORRECTIONS_TOPIC, DEEP_QUEUE
-from headpose_ros.nodes.live_camera import image_type
-from headpose_ros.nodes.lockstep import PATIENCE_S, Lockstep, pause
-from headpose_ros.nodes.recorded_tracker import RecordedTracker
-from headpose_ros.nodes.room_frame import RoomFrame
-from headpose_ros.nodes.transforms import Broadcaster
+from headpose_ros.nodes.plumbing.base import CORRECTIONS_TOPIC, DEEP_QUEUE
+from headpose_ros.nodes.plumbing.live_camera import image_type
+from headpose_ros.nodes.plumbing.lockstep import PATIENCE_S, Lockstep, pause
+from headpose_ros.nodes.plumbing.recorded_tracker import RecordedTracker
+from headpose_ros.nodes.plumbing.room_frame import RoomFrame
+from headpose_ros.nodes.plumbing.transforms import Broadcaster
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.bag import is_bag
 from headpose_ros.recordings.pace import Pace

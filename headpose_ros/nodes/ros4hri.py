@@ -18,9 +18,9 @@ from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import poses_of
 from headpose_ros.messages.ros_fields import optical_frame
 from headpose_ros.messages.tf_tree import MOVING_TOPIC
-from headpose_ros.nodes.base import RELIABLE, StageNode
-from headpose_ros.nodes.hri_persons import Persons
-from headpose_ros.nodes.live_camera import declare_cameras
+from headpose_ros.nodes.outputs.hri_persons import Persons
+from headpose_ros.nodes.plumbing.base import RELIABLE, StageNode
+from headpose_ros.nodes.plumbing.live_camera import declare_cameras
 from headpose_ros.observations import Correction, Corrections, HeadPose
 from headpose_ros.room.feeds import ros_name
 from headpose_ros.room.room import ROOM_FRAME

@@ -14,13 +14,12 @@ from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from headpose_ros import msg
-from headpose_ros.defaults import VIEW_HOST, VIEW_PORT
 from headpose_ros.errors import InputError
 from headpose_ros.messages.own_messages import poses_of
-from headpose_ros.nodes.base import DEEP_QUEUE, StageNode
-from headpose_ros.nodes.health_words import HealthWords
-from headpose_ros.nodes.live_camera import declare_cameras
-from headpose_ros.nodes.recent_images import RecentImages
+from headpose_ros.nodes.outputs.health_words import HealthWords
+from headpose_ros.nodes.plumbing.base import DEEP_QUEUE, StageNode
+from headpose_ros.nodes.plumbing.live_camera import declare_cameras
+from headpose_ros.nodes.plumbing.recent_images import RecentImages
 from headpose_ros.observations import Corrections, HeadPoses
 from headpose_ros.results.run import pose_rows
 from headpose_ros.room.feeds import Feed
@@ -28,6 +27,7 @@ from headpose_ros.room.room import ROOM_FRAME
 from headpose_ros.room.target_entries import entries_of
 from headpose_ros.room.target_saving import save_targets
 from headpose_ros.room.targets import Target
+from headpose_ros.viewer.address import VIEW_HOST, VIEW_PORT
 from headpose_ros.viewer.editor import Changes
 from headpose_ros.viewer.page import Page
 

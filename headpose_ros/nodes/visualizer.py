@@ -7,11 +7,11 @@ from visualization_msgs.msg import MarkerArray
 
 from headpose_ros import msg
 from headpose_ros.messages.builder import RCLPY
-from headpose_ros.nodes import markers
-from headpose_ros.nodes.annotated_camera import AnnotatedCamera
-from headpose_ros.nodes.base import LATCHED, RELIABLE, StageNode
-from headpose_ros.nodes.live_camera import declare_cameras
-from headpose_ros.nodes.transforms import Broadcaster
+from headpose_ros.nodes.outputs import markers
+from headpose_ros.nodes.outputs.annotated_camera import AnnotatedCamera
+from headpose_ros.nodes.plumbing.base import LATCHED, RELIABLE, StageNode
+from headpose_ros.nodes.plumbing.live_camera import declare_cameras
+from headpose_ros.nodes.plumbing.transforms import Broadcaster
 from headpose_ros.observations import Corrections
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import ROOM_FRAME

@@ -10,7 +10,6 @@ import matplotlib
 from headpose_ros import __version__
 from headpose_ros.evaluation.references import compare_with_rows, read_reference
 from headpose_ros.evaluation.study import Study
-from headpose_ros.forking import meanwhile
 from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.report.accuracy import accuracy
 from headpose_ros.report.attention import attention
@@ -20,6 +19,7 @@ from headpose_ros.report.roster import Roster
 from headpose_ros.report.yaw import yaw_over_time
 from headpose_ros.results.labels import labels_of
 from headpose_ros.results.stored import read_results
+from headpose_ros.stages.forking import meanwhile
 
 MAX_RUNS = 8
 HEAD = Html(

@@ -56,9 +56,16 @@ def crowd(
 
 
 def _life(rng: np.random.Generator, body: Body, others: list[Body], dt: float) -> Iterator[Posture]:
+    return postures_of(rng, body, _errands(rng, body, others, dt), dt)
+
+
+def postures_of(
+    rng: np.random.Generator, body: Body, steps: Iterator[None], dt: float
+) -> Iterator[Posture]:
+    """Yields a posture after each of the `steps` that move the body. Its head glances about."""
     elbows = rng.uniform(0.15, 0.7, 2)
     glances = _glances(rng, dt)
-    for _ in _errands(rng, body, others, dt):
+    for _ in steps:
         turn, tilt, roll = next(glances)
         left, right = (Arm(1.35, 0.45 * body.seated, e + 0.8 * body.seated) for e in elbows)
         yield Posture(

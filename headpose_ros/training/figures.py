@@ -10,9 +10,9 @@ from headpose_ros.estimation.estimator import ESTIMATORS
 from headpose_ros.estimation.interface import loose_crop
 from headpose_ros.extraction.finder import SAME_HEAD, Finder
 from headpose_ros.extraction.judge import Judge, body_window
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.track import WINDOW_HEAD_PX, WINDOW_PX
 from headpose_ros.geometry import angles
+from headpose_ros.imaging.pyramid import Pyramid, Window
 from headpose_ros.models import Models
 from headpose_ros.observations import HeadCrop
 from headpose_ros.settings import Alignment, Settings

@@ -8,7 +8,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array, Image
 from headpose_ros.extraction.finder import HEAD_RANGE_PX, STRIDE
-from headpose_ros.extraction.pyramid import Window
+from headpose_ros.imaging.pyramid import Window
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.sprites import FULL_LENGTH, PORTRAIT
 from headpose_ros.training.backgrounds import Backgrounds

@@ -9,9 +9,9 @@ import numpy as np
 from headpose_ros.arrays import Array, Image
 from headpose_ros.extraction.finder import Detection, Finder
 from headpose_ros.extraction.judge import HEAD_ABOVE_MIDDLE_PX, HEAD_PX, INPUT_PX, body_window
-from headpose_ros.extraction.pyramid import Pyramid
 from headpose_ros.extraction.tiles import TILE_PX
 from headpose_ros.files.progress import progress
+from headpose_ros.imaging.pyramid import Pyramid
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.panoramas import load_panoramas
 from headpose_ros.simulation.sprites import PORTRAIT

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from headpose_ros.arrays import Array, Image
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.files.records import read_records
 from headpose_ros.geometry.head import STANDARD_CROP_HEADS
+from headpose_ros.imaging.pyramid import Pyramid, Window
 from headpose_ros.recordings.pictures import read_picture
 from headpose_ros.simulation.cast import Split
 from headpose_ros.simulation.sprites import PORTRAIT

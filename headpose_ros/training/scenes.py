@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.files.cells import Record
 from headpose_ros.files.records import read_records
 from headpose_ros.geometry import angles, circular
+from headpose_ros.imaging.pyramid import Pyramid, Window
 from headpose_ros.recordings.pictures import read_picture
 from headpose_ros.simulation.cast import Split
 

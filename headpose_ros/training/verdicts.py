@@ -16,8 +16,8 @@ from torch.nn import functional
 from headpose_ros.arrays import Image
 from headpose_ros.extraction.finder import Finder, distinct
 from headpose_ros.extraction.judge import body_window
-from headpose_ros.extraction.pyramid import Pyramid
 from headpose_ros.extraction.tiles import tiles_of
+from headpose_ros.imaging.pyramid import Pyramid
 from headpose_ros.training.judge_examples import is_false
 from headpose_ros.training.marks import FEED, matches
 from headpose_ros.training.scenes import WRONG_LABEL_WEIGHT, coco

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.fusion.rays import intersect
 from headpose_ros.room.target_entries import rectangle_of
+from headpose_ros.views.rays import intersect
 
 GUESSED_M, LOOSE = 3.0, 1e4
 """How far along its ray a lone click is put, and how much less sure that is than the ray."""

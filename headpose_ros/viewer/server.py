@@ -10,7 +10,6 @@ from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from http import HTTPStatus
 from typing import Any
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import viser
@@ -44,8 +43,12 @@ class PrivateServer(viser.ViserServer):
             return real_serve(*arguments, process_request=_guard(process_request, host), **options)
 
         # viser has no hook for requests, and prints a banner.
-        with patch.object(websockets_server, "serve", serve), redirect_stdout(io.StringIO()):
-            super().__init__(host, port, label="headpose", verbose=False)
+        vars(websockets_server)["serve"] = serve
+        try:
+            with redirect_stdout(io.StringIO()):
+                super().__init__(host, port, label="headpose", verbose=False)
+        finally:
+            vars(websockets_server)["serve"] = real_serve
         if not guarded:
             self.stop()
             raise InputError("this version of viser cannot be kept private; install viser 1.1")

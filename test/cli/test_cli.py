@@ -111,7 +111,7 @@ def test_bad_input_gives_one_line_and_keeps_earlier_results(fault, clip, result,
 
 
 def test_running_offline_loads_neither_ros_nor_torch_nor_opengl():
-    code = "import sys, headpose_ros.cli, headpose_ros.cli.offline; print(*sys.modules)"
+    code = "import sys, headpose_ros.cli, headpose_ros.offline.running; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, env=environment())
     assert not {"rclpy", "torch", "moderngl"} & set(loaded.split())
 

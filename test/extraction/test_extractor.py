@@ -12,13 +12,13 @@ from headpose_ros.extraction.budget import JUDGE_TILES, TILES_PER_S
 from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.extraction.finder import Finder
 from headpose_ros.extraction.judge import Judge, body_window
-from headpose_ros.extraction.pyramid import Pyramid, Window
 from headpose_ros.extraction.search import Search
 from headpose_ros.extraction.tiles import tiles_of
 from headpose_ros.extraction.track import Track
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.geometry.head import CROP_HEAD_PX
 from headpose_ros.geometry.lens import Lens
+from headpose_ros.imaging.pyramid import Pyramid, Window
 from headpose_ros.models import Models
 from headpose_ros.observations import SECOND, Frame, HeadPosition
 from headpose_ros.recordings.recording import open_recording

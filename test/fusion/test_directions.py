@@ -8,10 +8,10 @@ from support import FRAME_NS, corner_cameras, fuse, perfect_view
 
 from headpose_ros.fusion.directions import Direction
 from headpose_ros.fusion.hmm import Hmm
-from headpose_ros.fusion.lag import Lag
 from headpose_ros.fusion.occlusion import hidden_shares
 from headpose_ros.fusion.rules import Opinions, Witness, mean_leans, product
 from headpose_ros.fusion.scene import Scene
+from headpose_ros.fusion.smoother import Smoother
 from headpose_ros.geometry import angles, circular
 from headpose_ros.settings import Settings
 
@@ -69,7 +69,7 @@ def test_the_filter_follows_a_quarter_turn_within_three_frames():
 def test_lag_is_the_forward_backward_algorithm():
     hmm, rng = Hmm(k=0.8), np.random.default_rng(0)
     observations = [circular.bump(rng.normal(3, 0.3), 0.5) for _ in range(5)]
-    lag, belief = Lag(hmm), circular.uniform()
+    lag, belief = Smoother(hmm), circular.uniform()
     for frame, observation in enumerate(observations):
         belief = hmm.step(belief, 1 / 15, observation)
         lag.add(Scene(frame * FRAME_NS, [], {7: Direction(frame * FRAME_NS, belief, observation)}))

@@ -7,8 +7,8 @@ from hypothesis.strategies import floats
 from support import FRAME_NS, corner_cameras, perfect_view
 
 from headpose_ros.fusion.directions import Directions
-from headpose_ros.fusion.records import Records
 from headpose_ros.fusion.rules import Opinions, Witness
+from headpose_ros.fusion.scores import Scores
 from headpose_ros.geometry import angles, circular
 from headpose_ros.settings import Settings
 
@@ -56,7 +56,7 @@ def test_an_estimator_that_misleads_in_one_camera_counts_for_less_only_there():
         (second,) = perfect_view(camera, HERE, yaw + 2.5 * (camera.name == "b")).estimates
         return replace(view, estimates=(*view.estimates, replace(second, estimator="ferns")))
 
-    records = Records()
+    records = Scores()
     for yaw in np.linspace(0, 6, 40):
         opinions = Opinions([[Witness(with_second(c, yaw), 0, c.name) for c in CAMERAS]])
         records.learn(opinions)

@@ -4,7 +4,7 @@ import pytest
 from ros_support import Probe
 from support import corner_cameras
 
-from headpose_ros.nodes.transport import shared_memory_for_images
+from headpose_ros.nodes.plumbing.transport import shared_memory_for_images
 from headpose_ros.room.room import Room
 
 

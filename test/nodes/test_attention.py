@@ -15,7 +15,7 @@ from visualization_msgs.msg import MarkerArray
 from headpose_ros import msg
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import poses_message
-from headpose_ros.nodes.graph import room_nodes
+from headpose_ros.nodes.startup.graph import room_nodes
 from headpose_ros.observations import HeadPoses
 from headpose_ros.room.room import Room
 from headpose_ros.room.target_entries import targets_of

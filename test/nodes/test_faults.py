@@ -17,8 +17,8 @@ from tf2_msgs.msg import TFMessage
 from headpose_ros import msg
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import optical_frame, stamp_of
-from headpose_ros.nodes.base import LATCHED
-from headpose_ros.nodes.transforms import camera_transform
+from headpose_ros.nodes.plumbing.base import LATCHED
+from headpose_ros.nodes.plumbing.transforms import camera_transform
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.room.camera_info import info_fields

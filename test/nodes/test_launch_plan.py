@@ -10,9 +10,13 @@ from ros_support import launch_values
 from support import ROOT, WALKERS, corner_cameras
 
 from headpose_ros.errors import InputError
-from headpose_ros.nodes.launch_arguments import REPLAY_ARGUMENTS, ROOM_ARGUMENTS
-from headpose_ros.nodes.launch_plan import replay_processes, room_processes, usb_cam_arguments
-from headpose_ros.nodes.running import ros
+from headpose_ros.nodes.startup.launch_arguments import REPLAY_ARGUMENTS, ROOM_ARGUMENTS
+from headpose_ros.nodes.startup.launch_plan import (
+    replay_processes,
+    room_processes,
+    usb_cam_arguments,
+)
+from headpose_ros.nodes.startup.running import ros
 from headpose_ros.room.room import Room
 from headpose_ros.room.room_file import read_room, write_room
 from headpose_ros.room.target_entries import targets_of

@@ -13,10 +13,10 @@ from tf2_msgs.msg import TFMessage
 
 from headpose_ros.geometry.camera import Placement
 from headpose_ros.messages.builder import RCLPY
-from headpose_ros.nodes.base import LATCHED, StageNode
-from headpose_ros.nodes.feed_parameters import parameters_of
-from headpose_ros.nodes.live_camera import LiveCamera
-from headpose_ros.nodes.running import ros
+from headpose_ros.nodes.plumbing.base import LATCHED, StageNode
+from headpose_ros.nodes.plumbing.feed_parameters import parameters_of
+from headpose_ros.nodes.plumbing.live_camera import LiveCamera
+from headpose_ros.nodes.startup.running import ros
 from headpose_ros.room.camera_info import info_fields
 from headpose_ros.room.feeds import Feed
 

@@ -23,10 +23,10 @@ from headpose_ros import msg
 from headpose_ros.errors import InputError
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import poses_message, views_message
-from headpose_ros.nodes.base import LATCHED
-from headpose_ros.nodes.graph import RecordOptions, room_nodes
-from headpose_ros.nodes.launch_arguments import REPLAY_ARGUMENTS
-from headpose_ros.nodes.launch_plan import replay_processes
+from headpose_ros.nodes.plumbing.base import LATCHED
+from headpose_ros.nodes.startup.graph import RecordOptions, room_nodes
+from headpose_ros.nodes.startup.launch_arguments import REPLAY_ARGUMENTS
+from headpose_ros.nodes.startup.launch_plan import replay_processes
 from headpose_ros.observations import HeadPoses
 from headpose_ros.recordings.bag import Bag
 from headpose_ros.recordings.bag_writer import BagWriter

@@ -21,8 +21,8 @@ from tf2_msgs.msg import TFMessage
 
 from headpose_ros import msg
 from headpose_ros.messages.own_messages import poses_message
-from headpose_ros.nodes.base import LATCHED
-from headpose_ros.nodes.graph import room_nodes
+from headpose_ros.nodes.plumbing.base import LATCHED
+from headpose_ros.nodes.startup.graph import room_nodes
 from headpose_ros.observations import HeadPoses
 from headpose_ros.room.room import Room
 from headpose_ros.room.targets import Target

@@ -17,9 +17,9 @@ from support import DEMO, FRAME_NS, HEADPOSE, WALKERS, environment, headpose, sc
 from headpose_ros import msg
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import stamp_of
-from headpose_ros.nodes.graph import room_nodes
-from headpose_ros.nodes.launch_arguments import REPLAY_ARGUMENTS
-from headpose_ros.nodes.launch_plan import replay_processes
+from headpose_ros.nodes.startup.graph import room_nodes
+from headpose_ros.nodes.startup.launch_arguments import REPLAY_ARGUMENTS
+from headpose_ros.nodes.startup.launch_plan import replay_processes
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.recordings.writers import write_videos
 

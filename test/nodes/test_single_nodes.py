@@ -21,11 +21,11 @@ from headpose_ros import msg
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import views_message
 from headpose_ros.messages.ros_fields import stamp_of
-from headpose_ros.nodes.base import DEEP_QUEUE, StageNode
-from headpose_ros.nodes.drops import Drops
-from headpose_ros.nodes.graph import room_nodes
-from headpose_ros.nodes.running import ros
-from headpose_ros.nodes.shared_memory import SHARED_MEMORY
+from headpose_ros.nodes.plumbing.base import DEEP_QUEUE, StageNode
+from headpose_ros.nodes.plumbing.drops import Drops
+from headpose_ros.nodes.plumbing.shared_memory import SHARED_MEMORY
+from headpose_ros.nodes.startup.graph import room_nodes
+from headpose_ros.nodes.startup.running import ros
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.room.room import Room

@@ -20,8 +20,8 @@ from support import WALKERS, headpose
 
 from headpose_ros import msg
 from headpose_ros.errors import InputError
-from headpose_ros.nodes.launch_arguments import ROOM_ARGUMENTS
-from headpose_ros.nodes.launch_plan import room_processes
+from headpose_ros.nodes.startup.launch_arguments import ROOM_ARGUMENTS
+from headpose_ros.nodes.startup.launch_plan import room_processes
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.live_source import LiveSource, StreamClock
 from headpose_ros.room.room_file import read_room

@@ -8,7 +8,7 @@ from support import FRAME_NS, corner_cameras, head_at, perfect_views
 from headpose_ros import msg
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import crops_message, poses_message, views_message
-from headpose_ros.nodes.graph import RecordOptions, room_nodes
+from headpose_ros.nodes.startup.graph import RecordOptions, room_nodes
 from headpose_ros.observations import HeadCrops, HeadPoses
 from headpose_ros.recordings.bag import Bag
 from headpose_ros.room.room import Room

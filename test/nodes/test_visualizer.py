@@ -14,10 +14,10 @@ from headpose_ros.geometry import circular
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import poses_message
 from headpose_ros.messages.ros_fields import image_of
-from headpose_ros.nodes.base import LATCHED
-from headpose_ros.nodes.graph import room_nodes
-from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
-from headpose_ros.nodes.transforms import camera_transform
+from headpose_ros.nodes.plumbing.base import LATCHED
+from headpose_ros.nodes.plumbing.live_camera import ALL_STATIC_FRAMES
+from headpose_ros.nodes.plumbing.transforms import camera_transform
+from headpose_ros.nodes.startup.graph import room_nodes
 from headpose_ros.observations import HeadPose, HeadPoses
 from headpose_ros.room.room import Room
 

@@ -4,7 +4,7 @@ import pytest
 from support import WALKERS
 
 from headpose_ros.errors import InputError
-from headpose_ros.nodes.feed_parameters import PARAMETERS, feed_of, parameters_of
+from headpose_ros.nodes.plumbing.feed_parameters import PARAMETERS, feed_of, parameters_of
 from headpose_ros.room.room_file import read_room, write_room
 
 SQUARE = ((10, 20), (50, 20), (50, 60), (10, 60))

@@ -7,8 +7,8 @@ from support import ROOT
 from headpose_ros.errors import InputError
 from headpose_ros.files.text import yaml_of
 from headpose_ros.geometry.lens import Lens
-from headpose_ros.nodes.feed_parameters import PARAMETERS, feed_of, parameters_of
-from headpose_ros.nodes.graph import room_nodes
+from headpose_ros.nodes.plumbing.feed_parameters import PARAMETERS, feed_of, parameters_of
+from headpose_ros.nodes.startup.graph import room_nodes
 from headpose_ros.room.calibration import read_calibration, read_feeds, write_calibration
 from headpose_ros.room.camera_info import read_lens, write_lens
 from headpose_ros.room.feeds import Feed, ros_name

@@ -10,7 +10,7 @@ from support import WALKERS, headpose, scored
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.camera import Placement
 from headpose_ros.geometry.lens import Lens
-from headpose_ros.nodes.graph import room_nodes
+from headpose_ros.nodes.startup.graph import room_nodes
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.recordings.writers import write_bag

@@ -8,7 +8,7 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.fitting.mount import Reading, Rig
 from headpose_ros.fusion.fitting.paths import LOG_SIZE, RAY, Heads, Paths
-from headpose_ros.fusion.rays import ALONG_SHARE, GATE, squared_distance
+from headpose_ros.views.rays import ALONG_SHARE, GATE, squared_distance
 
 YAW_SIGMA, WORST_YAW_COST = 0.5, 8.0
 """Radians. A face that is read backwards must not part two rays that meet exactly."""

@@ -9,8 +9,8 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.fusion.health.traces import Trace, Traces
 from headpose_ros.fusion.matching import PAIR_GATE, group_indices
-from headpose_ros.fusion.rays import ACROSS_M, ACROSS_RAD, covariances_of, intersect
 from headpose_ros.geometry import angles
+from headpose_ros.views.rays import ACROSS_M, ACROSS_RAD, covariances_of, intersect
 
 MAX_INSTANTS, MAX_RAYS, MAX_RAYS_AT_ONCE = 40, 1200, 100
 """Of one stretch of time, this much is compared."""

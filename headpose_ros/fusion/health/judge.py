@@ -10,9 +10,9 @@ from headpose_ros.fusion.health.mistakes import named, usual_mistakes
 from headpose_ros.fusion.health.stretches import Stretch
 from headpose_ros.fusion.health.traces import Traces
 from headpose_ros.fusion.health.verdict import CameraHealth, Health, known
-from headpose_ros.fusion.instants import JUMP_NS
-from headpose_ros.fusion.rays import ACROSS_M
 from headpose_ros.observations import SECOND
+from headpose_ros.views.instants import JUMP_NS
+from headpose_ros.views.rays import ACROSS_M
 
 MAX_DOUBLED, DOUBLED_TOLERANCE = 0.07, 0.55
 """Where this share of the heads is reported twice, rays are allowed only this much of a miss."""

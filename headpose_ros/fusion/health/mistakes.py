@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headpose_ros.fusion.health.traces import Trace, Traces
-from headpose_ros.fusion.rays import ACROSS_M
+from headpose_ros.views.rays import ACROSS_M
 
 MAX_PERMUTED, MAX_SWAPS, MAX_SUSPECTS = 4, 15, 4
 UNITS = {"feet": 0.3048, "decimetres": 0.1, "inches": 0.0254, "centimetres": 0.01}

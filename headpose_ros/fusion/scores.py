@@ -13,7 +13,7 @@ FLOOR = 0.05 / circular.CLASSES
 PRIOR_VIEWS, MEMORY_VIEWS = 5, 300
 
 
-class Records:
+class Scores:
     """Keeps a score per camera and estimator: 0 for guessing, and below 0 for misleading.
 
     The judge is not the fused yaw, which a wrong estimator would have pulled its own way.

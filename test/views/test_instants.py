@@ -1,8 +1,8 @@
 import pytest
 from support import FRAME_NS, corner_cameras, perfect_views
 
-from headpose_ros.fusion.instants import Instants
 from headpose_ros.observations import SECOND
+from headpose_ros.views.instants import Instants
 
 CAMERAS = {camera.name: camera for camera in corner_cameras()}
 START_NS = 5000 * SECOND

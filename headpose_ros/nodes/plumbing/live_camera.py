@@ -15,8 +15,8 @@ from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.messages.camera_completion import CameraCompletion
 from headpose_ros.messages.ros_fields import COMPRESSED_SUFFIX, image_of
 from headpose_ros.messages.tf_tree import STATIC_TOPIC, TfTree
-from headpose_ros.nodes.base import StageNode
-from headpose_ros.nodes.feed_parameters import PARAMETERS, feed_of
+from headpose_ros.nodes.plumbing.base import StageNode
+from headpose_ros.nodes.plumbing.feed_parameters import PARAMETERS, feed_of
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.plausibility import placement_fault
 

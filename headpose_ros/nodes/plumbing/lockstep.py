@@ -4,9 +4,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 
-from headpose_ros.fusion.instants import WINDOW_SHARE
-from headpose_ros.nodes.graph import LOCKSTEP_TIMEOUT_S
+from headpose_ros.nodes.startup.graph import LOCKSTEP_TIMEOUT_S
 from headpose_ros.observations import Frame
+from headpose_ros.views.instants import WINDOW_SHARE
 
 PATIENCE_S = 1.5 * LOCKSTEP_TIMEOUT_S
 """Outlasts fusion's wait for a camera that has ended, and the timer that ends that wait."""

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from headpose_ros.defaults import VIEW_HOST, VIEW_PORT
 from headpose_ros.errors import InputError, without_secrets
 from headpose_ros.files.output import require_empty
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC
 from headpose_ros.models import require_models_in_use
-from headpose_ros.nodes.feed_parameters import parameters_of
+from headpose_ros.nodes.plumbing.feed_parameters import parameters_of
 from headpose_ros.room.feeds import Feed, ros_name
 from headpose_ros.room.plausibility import require_plausible
 from headpose_ros.room.room import Room, split_names
@@ -20,6 +19,7 @@ from headpose_ros.room.room_file import TOPIC_PATTERN
 from headpose_ros.room.sources import source_variable
 from headpose_ros.room.target_entries import entries_of
 from headpose_ros.settings import Settings
+from headpose_ros.viewer.address import VIEW_HOST, VIEW_PORT
 
 SETTINGS_OF = {
     "head_extractor": ("alignment", "remember_s", "device", "models"),

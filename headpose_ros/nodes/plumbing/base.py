@@ -24,9 +24,9 @@ from headpose_ros.files.text import yaml_of
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import corrections_of
 from headpose_ros.messages.ros_fields import stamp_of
-from headpose_ros.nodes.drops import Drops
-from headpose_ros.nodes.graph import SETTINGS_OF
-from headpose_ros.nodes.room_frame import RoomFrame
+from headpose_ros.nodes.plumbing.drops import Drops
+from headpose_ros.nodes.plumbing.room_frame import RoomFrame
+from headpose_ros.nodes.startup.graph import SETTINGS_OF
 from headpose_ros.observations import SECOND, Corrections
 from headpose_ros.room.space import Bounds, bounds_of
 from headpose_ros.room.target_entries import targets_of

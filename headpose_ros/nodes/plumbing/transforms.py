@@ -14,8 +14,8 @@ from headpose_ros.geometry.camera import Camera
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.ros_fields import optical_frame, stamp_of
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC, head_frame
-from headpose_ros.nodes.base import LATCHED, RELIABLE
-from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES
+from headpose_ros.nodes.plumbing.base import LATCHED, RELIABLE
+from headpose_ros.nodes.plumbing.live_camera import ALL_STATIC_FRAMES
 from headpose_ros.observations import MAX_HEADS
 
 LISTEN_S = 3.0

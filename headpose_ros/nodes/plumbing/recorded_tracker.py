@@ -8,7 +8,7 @@ from rclpy.node import Node
 from headpose_ros import msg
 from headpose_ros.messages.own_messages import positions_message, positions_of
 from headpose_ros.messages.ros_fields import stamp_of
-from headpose_ros.nodes.base import DEEP_QUEUE
+from headpose_ros.nodes.plumbing.base import DEEP_QUEUE
 from headpose_ros.recordings.bag import Bag, is_bag
 from headpose_ros.recordings.recording import Recording
 

@@ -8,10 +8,10 @@ from typing import get_args
 
 from pydantic.fields import FieldInfo
 
-from headpose_ros.defaults import VIEW_HOST, VIEW_PORT
 from headpose_ros.errors import InputError
 from headpose_ros.room.feeds import ASSUMED_FOV_DEG
 from headpose_ros.settings import Settings
+from headpose_ros.viewer.address import VIEW_HOST, VIEW_PORT
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from headpose_ros.attention.tracker import AttentionTracker
-from headpose_ros.cli.hindsight import Hindsight, corrected_recording
-from headpose_ros.cli.printing import aligned
 from headpose_ros.drawing.contact_sheet import contact_sheets
 from headpose_ros.drawing.saving import save_pictures
 from headpose_ros.errors import InputError
+from headpose_ros.files.columns import aligned
 from headpose_ros.files.output import sign, staged
 from headpose_ros.files.progress import progress
 from headpose_ros.fusion.corrections import remarks_on
 from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.observations import Correction, Corrections, HeadTracker
+from headpose_ros.offline.hindsight import Hindsight, corrected_recording
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.footage import POSES_VIDEO
 from headpose_ros.recordings.recorded_tf import RecordedTf

@@ -18,10 +18,10 @@ from tf2_msgs.msg import TFMessage
 from headpose_ros.errors import InputError
 from headpose_ros.messages.ros_fields import info_topic
 from headpose_ros.messages.tf_tree import STATIC_TOPIC
-from headpose_ros.nodes.graph import source_nodes
-from headpose_ros.nodes.live_camera import ALL_STATIC_FRAMES, image_type
-from headpose_ros.nodes.running import add_nodes, ros
-from headpose_ros.nodes.transport import shared_memory_for_images
+from headpose_ros.nodes.plumbing.live_camera import ALL_STATIC_FRAMES, image_type
+from headpose_ros.nodes.plumbing.transport import shared_memory_for_images
+from headpose_ros.nodes.startup.graph import source_nodes
+from headpose_ros.nodes.startup.running import add_nodes, ros
 from headpose_ros.recordings.bag import IMAGE_TYPES
 from headpose_ros.recordings.bag_cameras import feeds_of_topics
 from headpose_ros.recordings.bag_writer import BagWriter

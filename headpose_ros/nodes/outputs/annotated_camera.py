@@ -8,8 +8,8 @@ from headpose_ros.drawing.heads import draw_heads
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import poses_of
 from headpose_ros.messages.ros_fields import stamp_of
-from headpose_ros.nodes.base import StageNode
-from headpose_ros.nodes.recent_images import RecentImages
+from headpose_ros.nodes.plumbing.base import StageNode
+from headpose_ros.nodes.plumbing.recent_images import RecentImages
 from headpose_ros.results.run import pose_rows
 from headpose_ros.room.feeds import Feed, ros_name
 

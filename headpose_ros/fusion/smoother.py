@@ -11,7 +11,7 @@ from headpose_ros.observations import SECOND
 LOOK_AHEAD_NS = 2 * SECOND
 
 
-class Lag:
+class Smoother:
     """Smooths directions with the scenes that follow, and so delays them."""
 
     def __init__(self, hmm: Hmm) -> None:

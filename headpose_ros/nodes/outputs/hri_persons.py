@@ -12,8 +12,8 @@ from rclpy.publisher import Publisher
 from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Bool, Float32, Header, String
 
-from headpose_ros.nodes.base import LATCHED, RELIABLE, StageNode
-from headpose_ros.nodes.transforms import LISTEN_S
+from headpose_ros.nodes.plumbing.base import LATCHED, RELIABLE, StageNode
+from headpose_ros.nodes.plumbing.transforms import LISTEN_S
 
 PERSONS = "humans/persons"
 

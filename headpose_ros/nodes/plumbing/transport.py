@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from headpose_ros.nodes.graph import STAY_ON_THIS_MACHINE
-from headpose_ros.nodes.shared_memory import SHARED_MEMORY
+from headpose_ros.nodes.plumbing.shared_memory import SHARED_MEMORY
+from headpose_ros.nodes.startup.graph import STAY_ON_THIS_MACHINE
 from headpose_ros.room.feeds import Feed
 
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
@@ -26,8 +26,8 @@ PEER_VARIABLES = (
 INSTANTS_IN_FLIGHT = 5
 USUAL_SIZE = (1920, 1080)
 """Of a camera whose lens is not known yet."""
-IMAGES_PROFILE = Path(__file__).with_name("fastdds_images.xml")
-LOCAL_PROFILE = Path(__file__).with_name("fastdds_local.xml")
+IMAGES_PROFILE = Path(__file__).parents[1] / "fastdds_images.xml"
+LOCAL_PROFILE = IMAGES_PROFILE.with_name("fastdds_local.xml")
 
 
 def image_transport(profile: Path = IMAGES_PROFILE) -> dict[str, str]:

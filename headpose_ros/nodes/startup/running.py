@@ -17,10 +17,13 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from headpose_ros.errors import InputError
-from headpose_ros.nodes.graph import NodeSpec, room_nodes
-from headpose_ros.nodes.requirements import require_confinable_middleware, require_message_info
-from headpose_ros.nodes.shared_memory import claim_segments, remove_orphaned_segments
-from headpose_ros.nodes.transport import shared_memory_for_images
+from headpose_ros.nodes.plumbing.shared_memory import claim_segments, remove_orphaned_segments
+from headpose_ros.nodes.plumbing.transport import shared_memory_for_images
+from headpose_ros.nodes.startup.graph import NodeSpec, room_nodes
+from headpose_ros.nodes.startup.requirements import (
+    require_confinable_middleware,
+    require_message_info,
+)
 from headpose_ros.room.room import Room
 
 if TYPE_CHECKING:
@@ -47,7 +50,7 @@ def make_node(kind: str, **options: Any) -> Node:
     """Makes a node, and imports only what it needs, since a room runs a dozen such processes."""
     if kind not in NODE_CLASSES:
         raise InputError(f'no node "{kind}"; the nodes are {", ".join(NODE_CLASSES)}')
-    return getattr(import_module(f"{__package__}.{kind}"), NODE_CLASSES[kind])(**options)
+    return getattr(import_module(f"headpose_ros.nodes.{kind}"), NODE_CLASSES[kind])(**options)
 
 
 @contextmanager

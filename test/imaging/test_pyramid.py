@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis.strategies import floats
 
-from headpose_ros.extraction.pyramid import MAX_STEP, Pyramid, Window
+from headpose_ros.imaging.pyramid import MAX_STEP, Pyramid, Window
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (203, 317, 3), np.uint8)
 

@@ -12,8 +12,8 @@ from rclpy.qos import qos_profile_sensor_data
 from headpose_ros.errors import InputError
 from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.messages.ros_fields import image_of, stamp_of
-from headpose_ros.nodes.live_camera import image_type
-from headpose_ros.nodes.sampling import live_cameras
+from headpose_ros.nodes.plumbing.live_camera import image_type
+from headpose_ros.nodes.startup.sampling import live_cameras
 from headpose_ros.observations import Frame
 from headpose_ros.room.room import Room
 from headpose_ros.room_setup.from_people import summary

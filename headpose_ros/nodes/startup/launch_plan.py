@@ -9,7 +9,8 @@ from ament_index_python.packages import get_package_share_path, get_packages_wit
 
 from headpose_ros.errors import InputError
 from headpose_ros.messages.ros_fields import optical_frame
-from headpose_ros.nodes.graph import (
+from headpose_ros.nodes.plumbing.transport import image_transport, local_environment
+from headpose_ros.nodes.startup.graph import (
     NodeSpec,
     RecordOptions,
     ViewOptions,
@@ -17,9 +18,11 @@ from headpose_ros.nodes.graph import (
     parameter_arguments,
     room_nodes,
 )
-from headpose_ros.nodes.launch_arguments import LaunchValues
-from headpose_ros.nodes.requirements import require_confinable_middleware, require_message_info
-from headpose_ros.nodes.transport import image_transport, local_environment
+from headpose_ros.nodes.startup.launch_arguments import LaunchValues
+from headpose_ros.nodes.startup.requirements import (
+    require_confinable_middleware,
+    require_message_info,
+)
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.room.feeds import ros_name
 from headpose_ros.room.room import Room, split_names

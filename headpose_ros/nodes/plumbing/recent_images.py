@@ -10,8 +10,8 @@ from headpose_ros.arrays import Image
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.messages.ros_fields import image_of, stamp_of
-from headpose_ros.nodes.base import StageNode
-from headpose_ros.nodes.live_camera import image_type
+from headpose_ros.nodes.plumbing.base import StageNode
+from headpose_ros.nodes.plumbing.live_camera import image_type
 from headpose_ros.observations import Correction, Corrections
 from headpose_ros.room.feeds import Feed
 

@@ -10,8 +10,8 @@ from itertools import cycle
 import numpy as np
 
 from headpose_ros.errors import InputError
-from headpose_ros.forking import Forked
 from headpose_ros.observations import Frame, HeadPosition, HeadViews
+from headpose_ros.stages.forking import Forked
 
 Given = Sequence[HeadPosition] | None
 Job = tuple[Frame, Given]

@@ -1,0 +1,1 @@
+"""What the nodes share: parameters, queues, TF and the transport."""

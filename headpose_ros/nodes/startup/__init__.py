@@ -1,0 +1,1 @@
+"""Which nodes a room has, and how launch and the commands start them."""
