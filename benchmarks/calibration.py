@@ -9,26 +9,25 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.data import Data
-from benchmarks.report import degrees, percent, publish
+from benchmarks.report import percent, publish
 from benchmarks.stages import Outcome
-from benchmarks.unknown_rooms import UnknownRoom, unknown_room
-from headpose_ros.fusion.fitting.comparison import difference
-from headpose_ros.fusion.health.verdict import Health
+from benchmarks.unknown_rooms import KINDS, UnknownRoom, unknown_room
+from headpose_ros.calibration.comparison import difference
+from headpose_ros.calibration.survey.solving import Calibration, calibrate
+from headpose_ros.calibration.verdict import Health
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.observations import Correction
 from headpose_ros.offline.hindsight import corrected_recording
 from headpose_ros.pipeline import Pipeline
-from headpose_ros.recordings.recording import REFERENCE_FILE, Recording, open_unchecked
+from headpose_ros.recordings.recording import Recording, open_unchecked
 from headpose_ros.results.rows import PoseRow
-from headpose_ros.results.tables import read_rows
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import Room
-from headpose_ros.room_setup.from_people.calibration import Calibration, calibrate
 from headpose_ros.room_setup.from_people.recorded import MAX_LAG_S
 from headpose_ros.room_setup.from_people.watching import Watcher
 
-ROOMS, SCORED_S = 20, (10, 30)
-"""Runs are compared over this time, in which every camera has started."""
+ROOMS = 60
+MAX_TURN_DEG, MAX_GAP_CM, MAX_SCALE_PERCENT = 4, 35, 5
 
 
 class Errors(NamedTuple):
@@ -62,7 +61,6 @@ class Errors(NamedTuple):
 
 
 UNITS = [(1, "°"), (0, " cm"), (1, "%"), (0, " cm"), (0, " ms")]
-TOLERANCES = Errors(1, 10, 5, 10, 20)
 COLUMNS = ["Direction", "Position", "Scale", "Floor", "Clock"]
 
 
@@ -71,43 +69,64 @@ def measure(data: Data) -> None:
     real(data)
 
 
+class Survey(NamedTuple):
+    """Holds what has become of one simulated room."""
+
+    kind: str
+    cameras: int
+    placed: int
+    within_doubt: int
+    """The cameras whose truth is within the stated ±."""
+    errors: Errors | None
+    solving_s: float
+
+    @classmethod
+    def of(cls, room: UnknownRoom) -> "Survey":
+        (found, solving_s), truth = _calibrated(open_unchecked(room.videos)), room.cameras
+        if not found.cameras:
+            return cls(room.kind, len(truth), 0, 0, None, solving_s)
+        theirs = [truth[name] for name in found.cameras]
+        change = difference(list(found.cameras.values()), theirs, without_scale=True)
+        doubts = np.array([found.doubts[name][:2] for name in found.cameras])
+        within = ((change.turns < doubts[:, 0]) & (change.gaps_m < doubts[:, 1])).sum()
+        errors = Errors.of(found, truth, room.starts_s)
+        return cls(room.kind, len(truth), len(theirs), int(within), errors, solving_s)
+
+
 def simulated(data: Data) -> None:
-    errors, scores, seconds, partial = [], [], [], 0
+    surveys = []
     for number in range(ROOMS):
-        room = unknown_room(data, number)
-        recording = open_unchecked(room.videos)
-        found, solving_s = _calibrated(recording)
-        partial += bool(found.missing)
-        seconds += [solving_s] * (len(room.cameras) == 4)
-        if found.cameras:
-            errors.append(Errors.of(found, room.cameras, room.starts_s))
-            scores.append(_scores(room, recording, found))
-            print(
-                number, len(room.cameras), errors[-1].cells(), scores[-1], found.missing, flush=True
-            )
-    table = np.array(errors)
-    within = table <= TOLERANCES
+        surveys.append(Survey.of(unknown_room(data, number)))
+        print(number, surveys[-1], flush=True)
+    kinds = {kind.capitalize(): [s for s in surveys if s.kind == kind] for kind in KINDS}
+    columns = [_outcomes(some) for some in [*kinds.values(), surveys]]
+    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    publish("calibration_outcomes", ["", *kinds, "All"], rows)
+    table = np.array([survey.errors for survey in surveys if survey.errors])
     rows = [
         ["Median room", *Errors(*np.median(table, axis=0)).cells()],
         ["Worst room", *Errors(*table.max(axis=0)).cells()],
-        ["Aim", *TOLERANCES.cells()],
-        [f"Rooms within it, of {ROOMS}", *within.sum(axis=0)],
     ]
     publish("calibration_rooms", ["", *COLUMNS], rows)
-    (true_found, true_yaw), (own_found, own_yaw) = np.mean(scores, axis=0)
-    loss_found, loss_yaw = np.max(np.diff(scores, axis=1)[:, 0] * [-100, 1], axis=0)
-    rows = [
-        ["Rooms within all five aims", int(within.all(axis=1).sum())],
-        ["Rooms in which a camera was refused", partial],
-        [
-            "Found, with the true calibration and with this",
-            f"{percent(true_found)}, {percent(own_found)}",
-        ],
-        ["Yaw error, likewise", f"{degrees(true_yaw)}, {degrees(own_yaw)}"],
-        ["The worst room's loss in each", f"{loss_found:.1f} points, {degrees(loss_yaw)}"],
-        ["Solving a minute of four cameras, beyond reading them", f"{max(seconds):.0f} s"],
-    ]
-    publish("calibration_runs", ["", "Result"], rows)
+
+
+def _outcomes(surveys: Sequence[Survey]) -> dict[str, object]:
+    errors = [survey.errors for survey in surveys if survey.errors]
+    scales = [s.errors.scale_percent for s in surveys if s.errors and s.placed >= 3]
+    placed, within = sum(s.placed for s in surveys), sum(s.within_doubt for s in surveys)
+    return {
+        "Rooms": len(surveys),
+        f"Accepted, although over {MAX_TURN_DEG}° or {MAX_GAP_CM} cm off": sum(
+            one.turn_deg > MAX_TURN_DEG or one.gap_cm > MAX_GAP_CM for one in errors
+        ),
+        "Refused": sum(not survey.placed for survey in surveys),
+        "Refused in part": sum(0 < survey.placed < survey.cameras for survey in surveys),
+        "Cameras whose truth is within the ±": f"{within} of {placed}",
+        f"Scale within {MAX_SCALE_PERCENT}%, with three cameras or more": (
+            f"{sum(scale <= MAX_SCALE_PERCENT for scale in scales)} of {len(scales)}"
+        ),
+        "Solving, at most": f"{max(survey.solving_s for survey in surveys):.0f} s",
+    }
 
 
 def real(data: Data) -> None:
@@ -120,7 +139,7 @@ def real(data: Data) -> None:
         ("Its own", own, dict.fromkeys(own, 0.0)),
         ("From people", _in_frame_of(found, own, without_scale=True), found.clocks_s),
     ]:
-        outcome, health = _run(bare, cameras, clocks_s, take.reference, (None, None))
+        outcome, health = _run(bare, cameras, clocks_s, take.reference)
         misses_cm = [100 * (camera.miss_m or 0) for camera in health.cameras.values()]
         figures = percent(outcome.score.found or 0), percent(outcome.score.false or 0)
         rows.append([name, f"{np.mean(misses_cm):.1f} cm", f"{max(misses_cm):.1f} cm", *figures])
@@ -141,7 +160,9 @@ def _calibrated(recording: Recording) -> tuple[Calibration, float]:
     for frame in recording.frames():
         watchers[frame.camera].add(frame)
     start_s = time.process_time()
-    return calibrate(watchers, MAX_LAG_S), time.process_time() - start_s
+    return calibrate(
+        {c: w.watched() for c, w in watchers.items()}, MAX_LAG_S
+    ), time.process_time() - start_s
 
 
 def _in_frame_of(
@@ -163,34 +184,14 @@ def _in_frame_of(
     }
 
 
-def _scores(room: UnknownRoom, recording: Recording, found: Calibration) -> list[list[float]]:
-    """Returns the share found and the yaw error, with the true calibration and with ours."""
-    truth, reference = room.cameras, read_rows(room.folder / REFERENCE_FILE)
-    shift_s = np.median([room.starts_s[name] - found.clocks_s[name] for name in found.cameras])
-    ours = (
-        _in_frame_of(found, truth, without_scale=False),
-        {c: s + shift_s for c, s in found.clocks_s.items()},
-    )
-    outcomes = (
-        _run(recording, cameras, clocks_s, reference, SCORED_S)[0]
-        for cameras, clocks_s in ((truth, room.starts_s), ours)
-    )
-    return [[o.score.found or 0, o.score.yaw_error_deg or math.nan] for o in outcomes]
-
-
 def _run(
     recording: Recording,
     cameras: Mapping[str, Camera],
     clocks_s: Mapping[str, float],
     reference: Sequence[PoseRow],
-    span_s: tuple[float | None, float | None],
 ) -> tuple[Outcome, Health]:
     placed = replace(recording, room=Room.of(cameras.values()))
     timed = corrected_recording(placed, {c: Correction(s) for c, s in clocks_s.items()})
     pipeline = Pipeline(timed.room)
-    poses = list(pipeline.run(timed.between(*span_s).frames()))
-    start_s, end_s = span_s
-    rows = [
-        row for row in reference if start_s is None or start_s + 1 < row.time_s < (end_s or 0) - 0.2
-    ]
-    return Outcome.of(poses, rows), pipeline.health()
+    poses = list(pipeline.run(timed.frames()))
+    return Outcome.of(poses, reference), pipeline.health()

@@ -31,6 +31,7 @@ from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.trajectories import Trajectories
 from headpose_ros.room.room import Room
 from headpose_ros.settings import Settings
+from headpose_ros.stages.room import RoomStage
 from headpose_ros.training.marks import FEED, matches
 from headpose_ros.training.scenes import coco
 from headpose_ros.training.verdicts import ZOOMS
@@ -154,8 +155,9 @@ def _identities(views: list[HeadViews], reference: list[PoseRow]) -> Identities:
 def _weighed(views: list[HeadViews], identities: Identities) -> Iterator[Array]:
     """Yields for each candidate at each instant whether it is a person, and its cues."""
     fuser = Fuser(Settings())
+    stage = RoomStage(fuser)
     for frame in views:
-        if (instants := fuser.add(frame)) and (weighed := fuser.tracker.weighed):
+        if (instants := stage.add(frame)) and (weighed := fuser.tracker.weighed):
             taken: set[str | None] = {None}  # a second candidate of one person is false
             pairs = zip(weighed[0], np.transpose(weighed[1]), strict=True)
             for candidate, cues in sorted(pairs, key=lambda p: (-p[0].exists, -p[0].support())):

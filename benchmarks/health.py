@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.data import Data
 from benchmarks.report import percent, publish
-from headpose_ros.fusion.health.verdict import Health
+from headpose_ros.calibration.verdict import Health
 from headpose_ros.geometry.camera import Placement
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.pipeline import Pipeline

@@ -24,6 +24,7 @@ from headpose_ros.simulation.panoramas import load_panoramas
 from headpose_ros.simulation.scenery import furnish, with_picture
 from headpose_ros.simulation.skeleton import Arm, Posture
 from headpose_ros.simulation.sprites import PORTRAIT
+from headpose_ros.stages.room import RoomStage
 from headpose_ros.training.photographs import pointing04
 
 SECONDS, FPS, LOOPS = 20, 4, 15
@@ -105,7 +106,8 @@ def _long_views(take: Take, loops: int) -> tuple[list[HeadViews], list[PoseRow]]
 
 def _run(views: list[HeadViews]) -> tuple[list[PoseRow], list[str]]:
     fuser = Fuser(Settings())
-    run = [poses for frame in views for poses in fuser.add(frame)] + fuser.flush()
+    stage = RoomStage(fuser)
+    run = [poses for frame in views for poses in stage.add(frame)] + stage.flush()
     named = [remark for remark in fuser.remarks() if "picture" in remark]
     return [row for poses in run for row in pose_rows(poses)], named
 

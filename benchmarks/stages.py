@@ -19,6 +19,7 @@ from headpose_ros.results.given_heads import GivenHeads
 from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import pose_rows
 from headpose_ros.settings import Settings
+from headpose_ros.stages.room import RoomStage
 
 
 def extract(take: Take, settings: Settings, given: GivenHeads | None = None) -> list[HeadCrops]:
@@ -40,8 +41,8 @@ def fuse(
     settings: Settings,
     tuning: Tuning | None = None,
 ) -> list[HeadPoses]:
-    fuser = Fuser(settings, tuning=tuning)
-    return [poses for frame in views for poses in fuser.add(frame)] + fuser.flush()
+    stage = RoomStage(Fuser(settings, tuning=tuning))
+    return [poses for frame in views for poses in stage.add(frame)] + stage.flush()
 
 
 @dataclass(frozen=True)

@@ -168,6 +168,12 @@ class Correction:
     """Between the two."""
     height_m: float = nan
     """Of a lone camera above the floor."""
+    clock_rate: float = 1.0
+    """Multiplies its stamps before the offset. Only for a video, so no message has it."""
+
+    @property
+    def offset_ns(self) -> int:
+        return round(self.time_offset_s * SECOND)
 
     @property
     def is_bumped(self) -> bool:

@@ -1,6 +1,6 @@
 """The stages chained without ROS. The nodes run the same objects.
 
-image → HeadExtractor → PoseEstimator → Fuser → poses
+image → HeadExtractor → PoseEstimator → RoomStage → poses
         └──── once per camera ──────┘
 """
 
@@ -9,36 +9,52 @@ from contextlib import closing
 
 import numpy as np
 
+from headpose_ros.calibration.monitor import Monitor
+from headpose_ros.calibration.verdict import Health
 from headpose_ros.errors import InputError
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.fusion.fuser import Fuser
-from headpose_ros.fusion.health.monitor import HealthMonitor
-from headpose_ros.fusion.health.verdict import Health
-from headpose_ros.observations import SECOND, Frame, HeadPoses, HeadPosition, HeadTracker, HeadViews
+from headpose_ros.observations import (
+    SECOND,
+    Corrections,
+    Frame,
+    HeadPoses,
+    HeadPosition,
+    HeadTracker,
+    HeadViews,
+)
+from headpose_ros.room.feeds import require_size
 from headpose_ros.room.plausibility import require_plausible
 from headpose_ros.room.room import Room, select
 from headpose_ros.room.space import Space
 from headpose_ros.settings import Device
 from headpose_ros.stages.forking import CAN_FORK
+from headpose_ros.stages.room import RoomStage
 from headpose_ros.stages.workers import Job, views_in_processes
 
 
 class Pipeline:
     """Turns the frames of a room's cameras into head poses."""
 
-    def __init__(self, room: Room, first_stamp_ns: int | None = None) -> None:
-        """Times count from `first_stamp_ns`, or else from the first frame."""
+    def __init__(
+        self,
+        room: Room,
+        first_stamp_ns: int | None = None,
+        live: bool = False,
+        foreknown: Sequence[Corrections] = (),
+    ) -> None:
+        """Times count from `first_stamp_ns`, or else from the first frame.
+
+        If it is `live`, no pose waits for the check of the cameras.
+        """
         cameras, settings = room.feeds, room.settings
         require_plausible(room.calibrated_cameras)
         self._extractors = {name: HeadExtractor(cameras[name], settings) for name in cameras}
         self._estimators = {name: PoseEstimator(settings) for name in cameras}
-        self.fuser = Fuser(
-            settings, Space(room.bounds, room.targets), is_alone=room.is_one_assumed_camera
-        )
-        self.monitor = HealthMonitor(
-            time_offsets_s={n: f.time_offset_s for n, f in cameras.items()}
-        )
+        self.fuser = Fuser(settings, Space(room.bounds, room.targets))
+        self.monitor = Monitor(room.is_one_assumed_camera, room.time_offsets_s, live, foreknown)
+        self.stage = RoomStage(self.fuser, self.monitor)
         self.first_stamp_ns = first_stamp_ns
         self._can_fork = CAN_FORK and settings.device == Device.CPU
 
@@ -48,16 +64,16 @@ class Pipeline:
 
     def flush(self) -> list[HeadPoses]:
         """Returns the instants that are still waiting after the last frame."""
-        return self.fuser.flush()
+        return self.stage.flush()
 
     def health(self) -> Health:
         """Judges by what the cameras say about each other whether the poses can be trusted."""
-        health = self.monitor.overall(self.first_stamp_ns or 0)
+        health = self.stage.health(self.first_stamp_ns or 0)
         lost = [
             f'camera "{camera}": {count} frames were out of step with the others, and left out'
-            for camera, count in (+self.fuser.instants.dropped).items()
+            for camera, count in (+self.stage.instants.dropped).items()
         ]
-        return health.with_warnings(lost if health.faults else lost + self.fuser.remarks())
+        return health.with_warnings(lost)
 
     def view(self, frame: Frame, given: Sequence[HeadPosition] | None = None) -> HeadViews:
         crops = self._extractors[frame.camera].extract(frame, given)
@@ -72,7 +88,7 @@ class Pipeline:
         """
         jobs = self._jobs(frames, tracker)
         if fork and self._can_fork:
-            all_views = views_in_processes(self.view, jobs)
+            all_views = views_in_processes(self.view, jobs, list(self._extractors))
         else:
             all_views = (self.view(*job) for job in jobs)
         with closing(all_views):
@@ -86,12 +102,7 @@ class Pipeline:
     def _fused(self, views: HeadViews) -> list[HeadPoses]:
         if self.first_stamp_ns is None:
             self.first_stamp_ns = views.stamp_ns
-        instants = self.fuser.add(views)
-        self.monitor.correct(self.fuser.healer.corrections)
-        self.monitor.add_views(views)
-        for poses in instants:
-            self.monitor.add_poses(poses)
-        return instants
+        return self.stage.add(views)
 
     def _checked(self, frame: Frame) -> Frame:
         select(self._extractors, [frame.camera], "the room")
@@ -101,6 +112,7 @@ class Pipeline:
                 f'camera "{frame.camera}": an image is {image.shape} of {image.dtype}; '
                 "it must be height × width × 3 of uint8, in BGR"
             )
+        require_size(frame.camera, (image.shape[1], image.shape[0]))
         return frame
 
     def _jobs(self, frames: Iterable[Frame], tracker: HeadTracker | None) -> Iterator[Job]:

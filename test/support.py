@@ -19,6 +19,7 @@ from headpose_ros.results.run import describe, provenance_of
 from headpose_ros.results.stored import read_results
 from headpose_ros.results.tables import POSE_COLUMNS, write_rows
 from headpose_ros.settings import Settings
+from headpose_ros.stages.room import RoomStage
 
 ROOT = Path(__file__).parents[1]
 DEMO, WALKERS = ROOT / "headpose_ros" / "demo", ROOT / "test" / "walkers"
@@ -80,11 +81,12 @@ def noisy_views(rng, camera, believed, stamp_ns, heads):
 def fuse(script, frames, settings=None, cameras=None, **options):
     """`script(frame, camera)` lists the position and yaw of the heads that the camera finds."""
     fuser, results = Fuser(settings or Settings()), []
+    stage = RoomStage(fuser)
     for frame in range(frames):
         for camera in cameras or corner_cameras():
             views = perfect_views(camera, frame * FRAME_NS, script(frame, camera.name), **options)
-            results += fuser.add(views)
-    return [poses.heads for poses in results + fuser.flush()]
+            results += stage.add(views)
+    return [poses.heads for poses in results + stage.flush()]
 
 
 def environment():

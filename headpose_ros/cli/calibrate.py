@@ -41,7 +41,7 @@ def people(
         ),
     ] = None,
 ) -> None:
-    """Find the cameras' lenses, poses and clocks from people who walk about for a minute."""
+    """Find the cameras' lenses, poses and clocks from a minute of people who walk or sit."""
     from headpose_ros.files.columns import aligned, plain
     from headpose_ros.room_setup.from_people import summary
     from headpose_ros.room_setup.from_people.recorded import calibrate_recording

@@ -10,7 +10,7 @@ from headpose_ros.errors import UntrustedResultError
 from headpose_ros.files.columns import aligned, plain
 
 if TYPE_CHECKING:
-    from headpose_ros.fusion.health.verdict import Health
+    from headpose_ros.calibration.verdict import Health
     from headpose_ros.results.stored import Results
 
 

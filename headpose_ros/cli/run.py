@@ -37,7 +37,7 @@ def run(
 ) -> None:
     """Estimate head poses in every frame of a recording, without ROS.
 
-    Cameras without a calibration are first calibrated from the people who walk about.
+    Cameras without a calibration are first calibrated from the people, who may walk or sit.
     """
     from headpose_ros.cli.printing import summarise_run
     from headpose_ros.models import require_models_in_use

@@ -44,14 +44,14 @@ def up(
     *,
     settings: Changes,
 ) -> None:
-    """Run all nodes of a room in one process, for those without ros2 launch."""
+    """Run all nodes of a room, for those without ros2 launch."""
     from headpose_ros.nodes.startup.graph import (
         RecordOptions,
         ViewOptions,
         namespace_arguments,
         room_nodes,
     )
-    from headpose_ros.nodes.startup.running import run_room
+    from headpose_ros.nodes.startup.processes import run_room
     from headpose_ros.room.room import split_names
     from headpose_ros.room.room_file import live_room
 

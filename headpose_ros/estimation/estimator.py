@@ -88,7 +88,7 @@ class PoseEstimator:
         if crops.viewpoint.camera != self._camera:
             self._camera, self._confusions = crops.viewpoint.camera, {}
         is_late = not 0 <= crops.stamp_ns - self._stamp_ns <= MEMORY_NS
-        if is_late or crops.viewpoint is not self._viewpoint:
+        if is_late or not (self._viewpoint and self._viewpoint.equals(crops.viewpoint)):
             self._known, self._viewpoint = {}, crops.viewpoint
             self._read([])
         self._stamp_ns = now_ns = crops.stamp_ns

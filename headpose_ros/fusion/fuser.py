@@ -1,76 +1,50 @@
 """The third stage: the views of all cameras in, one pose per person out."""
 
 import math
-from collections.abc import Collection
 
 import numpy as np
 
 from headpose_ros.fusion.directions import Directions, Tuning
-from headpose_ros.fusion.healer import Healer
 from headpose_ros.fusion.people import LOST_S, PeopleTracker
 from headpose_ros.fusion.pictures import StillHeads
 from headpose_ros.fusion.rules import Witness
 from headpose_ros.fusion.scene import GivenPeople, Located, Scene, by_view_of_face
 from headpose_ros.fusion.smoother import Smoother
-from headpose_ros.fusion.trust import Trust
 from headpose_ros.geometry import circular
-from headpose_ros.observations import SECOND, HeadPose, HeadPoses, HeadViews
+from headpose_ros.observations import SECOND, HeadPose, HeadPoses
 from headpose_ros.room.space import Space
 from headpose_ros.settings import Settings, Smoothing
-from headpose_ros.views.instants import Instant, Instants
+from headpose_ros.views.instants import Instant
 
 
 class Fuser:
     """Turns the views of all cameras into a pose per person and instant."""
 
     def __init__(
-        self,
-        settings: Settings,
-        space: Space | None = None,
-        tuning: Tuning | None = None,
-        is_alone: bool = False,
+        self, settings: Settings, space: Space | None = None, tuning: Tuning | None = None
     ) -> None:
-        """`is_alone` tells that the room is one camera, which is only assumed to be level."""
-        self.instants, self.healer = Instants(), Healer(is_alone)
         self.tracker = PeopleTracker(settings.remember_s, space or Space())
-        self._given, self._trust, self._still = GivenPeople(), Trust(), StillHeads()
+        self._given, self._still = GivenPeople(), StillHeads()
         self._directions = Directions(settings, tuning)
         self._smoother = Smoother(self._directions.hmm)
         self._looks_ahead = settings.smoothing == Smoothing.LAG
         self._stamp_ns = 0
 
-    def add(self, views: HeadViews, arrival_ns: int | None = None) -> list[HeadPoses]:
-        before = self.healer.corrections.cameras
-        views = self.healer.add(views, arrival_ns)
-        for camera, correction in self.healer.corrections.cameras.items():
-            if correction is not before.get(camera):
-                self.instants.retime(camera)
-                self._trust = Trust()  # the others were judged against the faulty one
-        return self._poses(self._scenes(self.instants.add(views)))
-
-    def expire(self, camera: str, stamp_ns: int, active: Collection[str]) -> list[HeadPoses]:
-        return self._poses(self._scenes(self.instants.expire(camera, stamp_ns, active)))
+    def add(self, instant: Instant) -> list[HeadPoses]:
+        """Returns this instant's poses, or with `smoothing: lag` those of earlier ones."""
+        scenes = []
+        if instant.after_jump:
+            scenes += self._smoother.flush()
+            self.tracker.forget_everyone()
+            self._directions.forget(math.inf)
+        scene = self._fuse(instant)
+        return self._poses(scenes + (self._smoother.add(scene) if self._looks_ahead else [scene]))
 
     def flush(self) -> list[HeadPoses]:
-        """Returns the poses that are still waiting, at the end of a recording."""
-        return self._poses(self._scenes(self.instants.flush()) + self._smoother.flush())
+        return self._poses(self._smoother.flush())
 
     def remarks(self) -> list[str]:
-        return [
-            f'camera "{camera}": its rays miss the others\', so it is left out for now'
-            for camera in sorted(self._trust.distrusted)
-        ] + self._still.remarks()
-
-    def _scenes(self, instants: list[Instant]) -> list[Scene]:
-        scenes = []
-        for instant in instants:
-            if instant.after_jump:
-                scenes += self._smoother.flush()
-                self.tracker.forget_everyone()
-                self._directions.forget(math.inf)
-            scene = self._fuse(instant)
-            scenes += self._smoother.add(scene) if self._looks_ahead else [scene]
-        return scenes
+        return self._still.remarks()
 
     def _fuse(self, instant: Instant) -> Scene:
         dt, self._stamp_ns = abs(instant.stamp_ns - self._stamp_ns) / SECOND, instant.stamp_ns
@@ -87,8 +61,7 @@ class Fuser:
         return Scene(instant.stamp_ns, heads, directions)
 
     def _tracked(self, instant: Instant, dt: float) -> list[Located]:
-        people = self.tracker.update(self._trust.filtered(instant), dt)
-        self._trust.check(instant, people)
+        people = self.tracker.update(instant, dt)
         for person in people:
             self._still.note(person.number, person.rays.values())
         now = {view for views in instant.views for view in views.heads}

@@ -37,11 +37,21 @@ class Viewpoint:
     """3 × 3, room frame to optical frame."""
     bounds: Array
     """Left, top, right and bottom of the image, as x/z and y/z in the optical frame."""
+    floor_m: float = 0.0
+    """The floor's z, which is below 0 for a lone camera that has found its height."""
 
     @property
     def knows_floor(self) -> bool:
-        """Whether the camera is placed in a room, and is not the origin of its own frame."""
-        return bool(self.position.any())
+        """Whether it is placed in a room, or else knows how high it hangs."""
+        return bool(self.floor_m or self.position.any())
+
+    def equals(self, other: "Viewpoint") -> bool:
+        """Tells whether the other is a copy of this one, as each message brings."""
+        return self is other or (
+            self.camera == other.camera
+            and np.array_equal(self.position, other.position)
+            and np.array_equal(self.rotation, other.rotation)
+        )
 
     def sees(self, point: Array) -> bool:
         return bool(self.covers(point))

@@ -5,6 +5,7 @@ USUAL_SIZE_BIAS = 0.05
 """With their hair, the validation people's heads look this much taller than that."""
 USUAL_EAR_HEIGHT_M, EAR_HEIGHT_SHARE = 1.6, 0.93
 """Of an adult who walks in shoes, and as a share of anyone's height."""
+SEATED_EAR_HEIGHT_M = 1.2
 HEAD_ASPECT = 0.75
 """Width over height, between a face (0.67) and a profile (0.85)."""
 STANDARD_CROP_HEADS = 1.43

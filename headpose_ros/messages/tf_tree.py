@@ -1,7 +1,9 @@
 """Where cameras and other frames are, according to the latest transforms."""
 
+import heapq
 import re
 from collections.abc import Iterable
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,11 @@ import scipy
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.camera import Placement
+from headpose_ros.messages.ros_fields import stamp_of
+from headpose_ros.observations import SECOND
 
 STATIC_TOPIC, MOVING_TOPIC = "/tf_static", "/tf"
+MAX_HELD, OTHER_CLOCK_NS = 5000, 5 * SECOND
 MAX_HEAD_FRAMES = 1000
 """The package's own heads take ever new names, of which a week has thousands."""
 
@@ -33,6 +38,22 @@ class TfTree:
         self._recent_heads: dict[str, None] = {}
         """Those heard of longest ago come first."""
         self._asked: set[str] = set()
+        self._held: list[tuple[int, int, Any]] = []
+        self._arrivals = count()
+
+    def hold(self, message: Any) -> None:
+        """Keeps transforms until their time comes, since poses are older than the latest."""
+        for transform in message.transforms:
+            heapq.heappush(self._held, (stamp_of(transform), next(self._arrivals), transform))
+            if len(self._held) > MAX_HELD:
+                self.add_transform(heapq.heappop(self._held)[-1])
+
+    def advance(self, stamp_ns: int) -> None:
+        """Applies those up to a stamp, and at once those of another clock, which is far ahead."""
+        if self._held and self._held[0][0] > stamp_ns + OTHER_CLOCK_NS:
+            stamp_ns = max(self._held)[0]
+        while self._held and self._held[0][0] <= stamp_ns:
+            self.add_transform(heapq.heappop(self._held)[-1])
 
     def add(self, message: Any) -> None:
         for transform in message.transforms:

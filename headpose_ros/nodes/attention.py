@@ -39,7 +39,7 @@ class AttentionNode(StageNode):
         self._attention = self.create_publisher(msg.Attention, "attention", DEEP_QUEUE)
         self._events = self.create_publisher(msg.AttentionEvent, "attention_events", DEEP_QUEUE)
         self._markers = self.create_publisher(MarkerArray, "attention_markers", RELIABLE)
-        self.listen(msg.HeadPoses, "head_poses", self._on_poses, DEEP_QUEUE, drain=True)
+        self.listen(msg.HeadPoses, "head_poses", self._on_poses, DEEP_QUEUE, "all")
         self._cameras: dict[str, Array] = {}
         self._anchors: dict[str, Any] = {}
         self._announcer = self.create_publisher(String, TARGETS_TOPIC, LATCHED)
@@ -65,7 +65,7 @@ class AttentionNode(StageNode):
         wanted: dict[str, tuple[Any, Callable[[Any], None], Any]] = {}
         if self._tf_frames:
             wanted[STATIC_TOPIC] = TFMessage, self._tree.add, ALL_STATIC_FRAMES
-            wanted[MOVING_TOPIC] = TFMessage, self._tree.add, DEEP_QUEUE
+            wanted[MOVING_TOPIC] = TFMessage, self._tree.hold, DEEP_QUEUE
         if any(target.camera for target in targets):
             wanted["head_views"] = msg.HeadViews, self._on_views, RELIABLE
         for topic in wanted.keys() - self._anchors.keys():
@@ -76,6 +76,7 @@ class AttentionNode(StageNode):
         self.guarded(handle, message)
 
     def also_waiting_for(self) -> str:
+        self._tree.advance(self._stamp_ns)
         known = self._tree.positions(self._tf_frames, self._frame.name)
         missing = ", ".join(f'"{frame}"' for frame in self._tf_frames if frame not in known)
         return f'TF to place {missing} in "{self._frame.name or ROOM_FRAME}"' if missing else ""
@@ -88,6 +89,7 @@ class AttentionNode(StageNode):
     def _on_poses(self, message: msg.HeadPoses) -> None:
         poses = poses_of(message)
         self._stamp_ns, self.heads = poses.stamp_ns, len(poses.heads)
+        self._tree.advance(poses.stamp_ns)
         tf_positions = self._tree.positions(self._tf_frames, self._frame.name) | self._cameras
         attention = self._tracker.add(poses, tf_positions)
         self._publish(attention)

@@ -2,21 +2,25 @@
 
 import math
 import sys
-from collections import Counter, deque
+from collections import Counter
 from typing import Any
 
 import scipy.ndimage
-import scipy.optimize  # noqa: F401 (loaded when the healer needs them, they would delay poses)
+import scipy.optimize
+import scipy.spatial  # noqa: F401 (loaded when a fit needs them, they would delay poses)
+from pydantic import RootModel
 from rcl_interfaces.msg import FloatingPointRange
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 from std_msgs.msg import UInt64
 
 from headpose_ros import msg
+from headpose_ros.calibration.corrections import remarks_on
+from headpose_ros.calibration.monitor import Monitor
 from headpose_ros.errors import InputError
-from headpose_ros.fusion.corrections import corrected, remarks_on
+from headpose_ros.files.text import yaml_of
+from headpose_ros.files.validation import validated
 from headpose_ros.fusion.fuser import Fuser
-from headpose_ros.fusion.health.monitor import LIVE_SPAN_S, HealthMonitor
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.messages.own_messages import corrections_message, poses_message, views_of
 from headpose_ros.nodes.plumbing.base import (
@@ -32,11 +36,13 @@ from headpose_ros.room.plausibility import shared_pose_fault
 from headpose_ros.room.room import MAX_CAMERAS
 from headpose_ros.room.space import Space
 from headpose_ros.room.targets import Target
+from headpose_ros.stages.room import TIMEOUT_S, RoomStage
 
 ALL_CAMERAS = QoSProfile(depth=4 * MAX_CAMERAS)
+TimeOffsets = RootModel[dict[str, float]]
 CAMERA_FIGURES = ("heads_per_image", "met_share", "miss_m", "time_offset_s")
 SWITCH_S = 0.0002
-"""While a thread judges or heals, each step of NumPy waits this long for it: by default 5 ms."""
+"""While a fit runs in its thread, each step of NumPy waits this long for it: by default 5 ms."""
 RECORDER_PATIENCE_S = 30.0
 """A recorder that has not answered by then has died, and the room goes on without it."""
 
@@ -51,23 +57,26 @@ class FusionNode(StageNode):
         space = Space(self._bounds, self.declare_targets())
         settings = self.declare_settings()
         is_alone = self.parameter("level", False, "Find the pitch of a lone camera at the origin.")
-        self._fuser = Fuser(settings, space, is_alone=is_alone)
-        self._fuser.instants.expected = self.parameter(
+        offsets = self.parameter("time_offsets", "", "The cameras' time_offset_s, as YAML text.")
+        cameras = self.parameter(
             "cameras", 0, "How many cameras the first instant waits for, until the timeout."
         )
         timeout_s = self.parameter(
             "timeout_s",
-            0.5,
+            TIMEOUT_S,
             "How long a view waits for those of the other cameras.",
             floating_point_range=[FloatingPointRange(from_value=0.01, to_value=60.0)],
         )
-        self._timeout_ns = round(timeout_s * SECOND)
-        self._arrivals: deque[tuple[int, str, int]] = deque(maxlen=4096)
-        """When each recent view arrived, its camera and its stamp."""
+        offsets_s = validated(
+            TimeOffsets, yaml_of(offsets, "time_offsets") or {}, "time_offsets"
+        ).root
+        self._fuser = Fuser(settings, space)
+        self._monitor = Monitor(is_alone, offsets_s, is_live=not self.is_lockstep)
+        self._stage = RoomStage(self._fuser, self._monitor, timeout_s, cameras)
+        self._announced = self._monitor.corrections
         self._heard_ns: dict[str, int] = {}
         self._joined_ns: dict[str, int] = {}
         self._viewpoints: dict[str, Viewpoint] = {}
-        self._monitor = HealthMonitor(LIVE_SPAN_S)
         self._dropped_before: Counter[str] = Counter()
         self._frame = self.declare_room_frame()
         self._poses: Publisher | None = None
@@ -78,7 +87,7 @@ class FusionNode(StageNode):
             self.every(RECORDER_PATIENCE_S, self._start)
         else:
             self._start()
-        self.create_timer(timeout_s / 4, self._flush_overdue)
+        self.create_timer(timeout_s / 5, lambda: self._publish(self._stage.tick(self.now_ns())))
         self._remember_ns = round(max(settings.remember_s, SILENCE_S) * SECOND)
         if not self.is_lockstep:
             self.create_timer(1.0, self._forget_if_silent)
@@ -90,17 +99,17 @@ class FusionNode(StageNode):
         return f"running: the poses are on {self.resolve_topic_name('head_poses')}"
 
     def warning(self) -> str:
-        dropped, now_ns = self._fuser.instants.dropped, self.now_ns()
+        dropped, now_ns = self._stage.instants.dropped, self.now_ns()
         lately, self._dropped_before = dropped - self._dropped_before, dropped.copy()
         silent = [c for c, ns in self._heard_ns.items() if now_ns - ns > SILENCE_S * SECOND]
         remarks = [f'camera "{camera}" is silent' for camera in silent]
         # The first views of a camera that joins late have waited in its queues.
         settled = [c for c in lately if abs(now_ns - self._joined_ns[c]) > SILENCE_S * SECOND]
         remarks += [f'camera "{camera}": its stamps are out of step' for camera in sorted(settled)]
-        return "; ".join(remarks + self._monitor.latest().warnings + self._fuser.remarks())
+        return "; ".join(remarks + self._monitor.latest().warnings + self._stage.remarks())
 
     def news(self) -> str:
-        return "; ".join(remarks_on(self._fuser.healer.corrections))
+        return "; ".join(remarks_on(self._monitor.corrections))
 
     def fault(self) -> str:
         shared_pose = shared_pose_fault(list(self._viewpoints.values()))
@@ -110,7 +119,7 @@ class FusionNode(StageNode):
     def figures(self) -> dict[str, object]:
         mended = {
             f"{camera}.{name}": round(value, 3)
-            for camera, correction in self._fuser.healer.corrections.cameras.items()
+            for camera, correction in self._monitor.corrections.cameras.items()
             for name, value in {
                 "corrected_s": correction.time_offset_s,
                 "turned_deg": math.degrees(correction.turn),
@@ -130,14 +139,21 @@ class FusionNode(StageNode):
         )
 
     def dropped(self) -> int:
-        return self._fuser.instants.dropped.total()
+        return super().dropped() + self._stage.instants.dropped.total()
 
     def _start(self) -> None:
         if self._poses is None:
             self._poses = self.create_publisher(
                 msg.HeadPoses, "head_poses", self.lockstep_qos(DEEP_QUEUE)
             )
-            self.listen(msg.HeadViews, "head_views", self._on_views, ALL_CAMERAS, drain=True)
+            self.listen(
+                msg.HeadViews,
+                "head_views",
+                self._on_views,
+                ALL_CAMERAS,
+                "newest",
+                source_of=lambda views: views.viewpoint.camera,
+            )
 
     def _on_targets(self, targets: tuple[Target, ...]) -> None:
         self._fuser.tracker.space = Space(self._bounds, targets)
@@ -158,25 +174,7 @@ class FusionNode(StageNode):
         self._heard_ns[camera] = self.now_ns()
         self._joined_ns.setdefault(camera, self.now_ns())
         self._viewpoints[camera] = views.viewpoint
-        before = self._fuser.healer.corrections
-        instants = self._fuser.add(views, None if self.is_lockstep else self.arrival_ns)
-        if (corrections := self._fuser.healer.corrections) is not before:
-            self._monitor.correct(corrections)
-            self._corrections.publish(corrections_message(corrections, self._frame.name))
-            self.get_logger().info(self.news() or "nothing is corrected any more")
-        self._publish(instants)
-        self._monitor.add_views(views)
-        self._arrivals.append((self.now_ns(), camera, corrected(views, corrections).stamp_ns))
-
-    def _flush_overdue(self) -> None:
-        now_ns = self.now_ns()
-        active = {c for c, ns in self._heard_ns.items() if abs(now_ns - ns) < self._timeout_ns / 2}
-        # A camera whose stamps were late may really deliver that late.
-        offsets_s = [c.time_offset_s for c in self._fuser.healer.corrections.cameras.values()]
-        patience_ns = self._timeout_ns + SECOND * (max([0, *offsets_s]) - min([0, *offsets_s]))
-        while self._arrivals and abs(now_ns - self._arrivals[0][0]) > patience_ns:
-            _, camera, stamp_ns = self._arrivals.popleft()
-            self._publish(self._fuser.expire(camera, stamp_ns, active))
+        self._publish(self._stage.add(views, self.now_ns()))
 
     def _forget_if_silent(self) -> None:
         """The stage keeps time by the images, so without any it would remember for ever."""
@@ -188,4 +186,7 @@ class FusionNode(StageNode):
             self.heads = len(poses.heads)
             if self._poses:
                 self._poses.publish(poses_message(poses, self._frame.name))
-            self._monitor.add_poses(poses)
+        if (corrections := self._monitor.corrections) is not self._announced:
+            self._announced = corrections
+            self._corrections.publish(corrections_message(corrections, self._frame.name))
+            self.get_logger().info(self.news() or "nothing is corrected any more")

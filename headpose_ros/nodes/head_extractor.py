@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Any
 
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from headpose_ros import msg
@@ -19,6 +19,7 @@ from headpose_ros.results.given_heads import PositionHistory
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import ROOM_FRAME
 
+NEWEST_IMAGE = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 MAX_HELD_IMAGES = 5
 """How many images may wait for the user's tracker to catch up with them."""
 
@@ -55,7 +56,8 @@ class HeadExtractorNode(StageNode):
         self._extractor.feed = feed
         for assumption in feed.assumptions():
             self.get_logger().info(assumption)
-        self.listen(image_type(feed.topic), feed.topic, self._on_image, qos_profile_sensor_data)
+        qos = qos_profile_sensor_data if self.is_lockstep else NEWEST_IMAGE
+        self.listen(image_type(feed.topic), feed.topic, self._on_image, qos)
 
     def _on_image(self, message: Image | CompressedImage) -> None:
         feed = self._camera.feed

@@ -18,7 +18,7 @@ class PoseEstimatorNode(StageNode):
         self._views = self.create_publisher(
             msg.HeadViews, "head_views", self.lockstep_qos(RELIABLE)
         )
-        self.listen(msg.HeadCrops, "head_crops", self._on_crops, RELIABLE, drain=True)
+        self.listen(msg.HeadCrops, "head_crops", self._on_crops, RELIABLE, "newest")
 
     def _on_crops(self, message: msg.HeadCrops) -> None:
         views = self._estimator.estimate(crops_of(message))

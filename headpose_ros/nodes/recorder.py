@@ -13,13 +13,13 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import UInt64
 
 from headpose_ros import msg
+from headpose_ros.calibration.monitor import Monitor
 from headpose_ros.errors import InputError
 from headpose_ros.files.output import require_empty, scratch
-from headpose_ros.fusion.health.monitor import LIVE_SPAN_S, HealthMonitor
 from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.messages.builder import RCLPY, message_class
-from headpose_ros.messages.own_messages import poses_of, views_of
-from headpose_ros.messages.ros_fields import COMPRESSED_SUFFIX, image_of
+from headpose_ros.messages.own_messages import views_of
+from headpose_ros.messages.ros_fields import COMPRESSED_SUFFIX, image_of, stamp_of
 from headpose_ros.nodes.plumbing.base import (
     CORRECTIONS_TOPIC,
     DEEP_QUEUE,
@@ -35,6 +35,7 @@ from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import ROOM_FRAME, Room
 from headpose_ros.room.room_file import write_room
 from headpose_ros.room.targets import Target
+from headpose_ros.stages.room import RoomStage
 
 FLUSH_S = 5.0
 FAST_TOPIC_DEPTH = 2000
@@ -68,7 +69,9 @@ class RecorderNode(StageNode):
         self._bag = BagWriter(self._folder)
         self._provenance = provenance_of(settings)
         offsets_s = {camera.feed.name: camera.feed.time_offset_s for camera in self._cameras}
-        self._monitor, self._first_ns = HealthMonitor(LIVE_SPAN_S, offsets_s), 0
+        self._stage = RoomStage(None, Monitor(False, offsets_s, is_live=not self.is_lockstep))
+        self._corrections: list[Corrections] = []
+        self._first_ns = 0
         self._describe()
 
         self._bag.add_topic(poses := self.resolve_topic_name("head_poses"), msg.HeadPoses)
@@ -77,7 +80,7 @@ class RecorderNode(StageNode):
             poses,
             self._on_poses,
             DEEP_QUEUE,
-            drain=True,
+            "all",
             record=lambda data: self._write(poses, self.arrival_ns, data),
         )
         self.subscribe(
@@ -116,13 +119,13 @@ class RecorderNode(StageNode):
     def destroy_node(self) -> None:
         with suppress(OSError):  # what is on a full disk can still be read
             self._bag.close()
-            self._describe(health=self._monitor.overall(self._first_ns).as_json())
+            self._describe(health=self._stage.health(self._first_ns).as_json())
         super().destroy_node()
 
     def _describe(self, **facts: object) -> None:
         room = self._room.with_feeds(camera.feed for camera in self._cameras)
         with scratch(self._folder) as stage:  # a full disk must not empty the earlier files
-            describe(stage, room, self._provenance, self._monitor.history, **facts)
+            describe(stage, room, self._provenance, self._corrections, **facts)
             if room.calibrated_cameras:
                 write_room(stage, room)
             for file in list(stage.iterdir()):
@@ -133,12 +136,12 @@ class RecorderNode(StageNode):
         self._attempt(self._describe)
 
     def _on_corrections(self, corrections: Corrections) -> None:
-        self._monitor.correct(corrections)
+        self._corrections.append(corrections)
         self._attempt(self._describe)
 
     def _on_views(self, message: msg.HeadViews) -> None:
         self._frame.require(message)
-        self._monitor.add_views(views_of(message))
+        self._stage.add(views_of(message))
 
     def _on_poses(self, message: msg.HeadPoses) -> None:
         self.heads = len(message.heads)
@@ -148,8 +151,7 @@ class RecorderNode(StageNode):
             self._numbers.publish(self._next_number)
         if self._failure:
             raise InputError(self._failure)
-        self._monitor.add_poses(poses := poses_of(message))
-        self._first_ns = self._first_ns or poses.stamp_ns
+        self._first_ns = self._first_ns or stamp_of(message)
 
     def _keep(
         self,

@@ -1,7 +1,7 @@
 """Publishes a recording as cameras, and collects the poses that come back."""
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,9 +14,9 @@ from std_msgs.msg import Header
 
 from headpose_ros import msg
 from headpose_ros.attention.tracker import AttentionTracker
+from headpose_ros.calibration.monitor import Monitor
+from headpose_ros.calibration.verdict import Health
 from headpose_ros.errors import InputError
-from headpose_ros.fusion.health.monitor import HealthMonitor
-from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import corrections_of, event_of, poses_of, views_of
 from headpose_ros.messages.ros_fields import info_topic, stamp_of
@@ -26,6 +26,7 @@ from headpose_ros.nodes.plumbing.lockstep import PATIENCE_S, Lockstep, pause
 from headpose_ros.nodes.plumbing.recorded_tracker import RecordedTracker
 from headpose_ros.nodes.plumbing.room_frame import RoomFrame
 from headpose_ros.nodes.plumbing.transforms import Broadcaster
+from headpose_ros.nodes.startup.graph import LOCKSTEP_TIMEOUT_S
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.bag import is_bag
 from headpose_ros.recordings.pace import Pace
@@ -33,6 +34,7 @@ from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.folder import ResultFolder
 from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import Run
+from headpose_ros.stages.room import RoomStage
 
 TICK_S = 0.005
 SETTLE_S = 1.0
@@ -83,9 +85,10 @@ class ReplayNode(Node):
             self._listen(msg.Corrections, CORRECTIONS_TOPIC, self._on_corrections)
         self._lockstep = Lockstep(len(self._images))
         self._run = Run(self._room, playback.has_own_nodes, recording)
-        offsets_s = {name: feed.time_offset_s for name, feed in self._room.feeds.items()}
-        self._monitor = HealthMonitor(time_offsets_s=offsets_s)
-        self._run.corrections = self._monitor.history
+        # It only judges. Nothing here is in a hurry, so it waits for every camera.
+        monitor = Monitor(stated_offsets_s=self._room.time_offsets_s)
+        self._stage = RoomStage(None, monitor, LOCKSTEP_TIMEOUT_S)
+        self._skipped: Counter[str] = Counter()
         # No message ends the episodes that outlast the recording, so they are followed here too.
         self._attention = AttentionTracker(
             self._room.placed_targets, self._room.settings.min_confidence
@@ -117,7 +120,12 @@ class ReplayNode(Node):
             )
 
     def _health(self) -> Health:
-        return self._monitor.overall(self._first_ns).with_warnings(self._recording.remarks())
+        self._stage.flush()
+        late = [
+            f'camera "{camera}": the replay fell behind and dropped {count} frames; add --lockstep'
+            for camera, count in self._skipped.items()
+        ]
+        return self._stage.health(self._first_ns).with_warnings(self._recording.remarks() + late)
 
     def _listen(self, kind: Any, topic: str, handle: Callable[[Any], None]) -> None:
         def receive(message: Any) -> None:
@@ -153,6 +161,9 @@ class ReplayNode(Node):
                 yield from self._lockstep.turn_of(frame.camera)
             else:
                 yield from pause(pace.wait_s(frame))
+                if pace.is_missed(frame.camera):
+                    self._skipped[frame.camera] += 1
+                    continue
             self._publish(frame)
             self._lockstep.note_image(frame)
             self._run.rates.note(frame.camera, frame.stamp_ns)
@@ -201,12 +212,12 @@ class ReplayNode(Node):
             self._infos[camera].publish(RCLPY.camera_info(lens, stamped))
 
     def _on_corrections(self, message: msg.Corrections) -> None:
-        self._monitor.correct(corrections_of(message))
+        self._run.corrections = [*self._run.corrections, corrections_of(message)]
 
     def _on_views(self, message: msg.HeadViews) -> None:
         self._lockstep.note_views(message.viewpoint.camera)
         if self._playback.collect:
-            self._monitor.add_views(views_of(message))
+            self._stage.add(views_of(message))
 
     def _on_attention(self, message: msg.Attention) -> None:
         self._lockstep.note_attention(stamp_of(message))
@@ -217,6 +228,5 @@ class ReplayNode(Node):
         poses = poses_of(message)
         self._lockstep.note_poses(poses.stamp_ns)
         if self._playback.collect:
-            self._monitor.add_poses(poses)
             self._attention.add(poses)
             self._rows += self._run.rows(poses, self._first_ns)

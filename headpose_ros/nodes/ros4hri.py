@@ -51,7 +51,7 @@ class Ros4hriNode(StageNode):
         self._tf = self.create_publisher(TFMessage, MOVING_TOPIC, RELIABLE)
         self._regions: dict[str, Publisher] = {}
         self._persons, self._corrections = Persons(self), Corrections()
-        self.listen(msg.HeadPoses, "head_poses", self._on_poses, RELIABLE, drain=True)
+        self.listen(msg.HeadPoses, "head_poses", self._on_poses, RELIABLE, "all")
         self.subscribe(
             msg.Attention, "attention", lambda m, _: self.guarded(self._on_attention, m), RELIABLE
         )

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import time
 from itertools import count
 from pathlib import Path
@@ -52,7 +51,6 @@ class ViewerNode(StageNode):
             "room_file", "", "Where targets are saved. Empty: a new one here."
         )
         self._heading = self.parameter("new_room_file", "", "What such a new file starts with.")
-        self._parent = self.parameter("parent", 0, "If not zero, it ends when this process does.")
         self._cameras = declare_cameras(self, self._frame.name or ROOM_FRAME, self._add_camera)
         self._page = Page(host, port, self._send_targets, self._save)
         self._images: list[RecentImages] = []
@@ -82,8 +80,6 @@ class ViewerNode(StageNode):
         self._page.show_cameras([images.camera for images in self._images])
 
     def _tick(self) -> None:
-        if self._parent and os.getppid() != self._parent:
-            signal.raise_signal(signal.SIGINT)
         self._follow_demand(is_open := self._page.is_open)
         if is_open:
             self._page.handle_input()

@@ -32,7 +32,7 @@ class VisualizerNode(StageNode):
         self._array = self.create_publisher(PoseArray, "head_pose_array", RELIABLE)
         self._tf = Broadcaster(self)
         self._shown: set[int] = set()
-        self.listen(msg.HeadPoses, "head_poses", self._on_poses, RELIABLE)
+        self.listen(msg.HeadPoses, "head_poses", self._on_poses, RELIABLE, "newest")
         self._corrections = Corrections()
         self.follow_corrections(self._show_cameras)
         self.create_timer(0.5, self._follow_demand)

@@ -1,48 +1,56 @@
-"""What a run learns about its cameras that it should have known from the start.
+"""What a run learns about its cameras that it should have known earlier.
 
 A recording can be read again. So a run starts as if all were well, and pays only if it is not.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from headpose_ros.fusion.fitting.repairs import LEAST_OFFSET_S
-from headpose_ros.fusion.health.verdict import Health
+from headpose_ros.calibration.corrections import remarks_on
 from headpose_ros.observations import SECOND, Correction, Corrections
-from headpose_ros.pipeline import Pipeline
+from headpose_ros.recordings.bag import is_bag
 from headpose_ros.recordings.recording import Recording
+from headpose_ros.views.instants import JUMP_NS
+
+DRIFTING_STEPS = 3
 
 
-class Hindsight:
-    """Watches a pipeline for late starts, an earlier bump, and a lone camera's pitch."""
+def from_the_start(found: Sequence[Corrections], recording: Recording) -> dict[str, Correction]:
+    """Returns the faults that were there all along. Only a video has a frame rate to correct."""
+    early = {c: one for change in found if not change.stamp_ns for c, one in change.cameras.items()}
+    return {
+        camera: correction
+        for camera, correction in (_drifts(found) | early).items()
+        if correction.clock_rate == 1 or not is_bag(recording.path)
+    }
 
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._healer, self._monitor = pipeline.fuser.healer, pipeline.monitor
-        self._has_timed = False
 
-    def so_far(self) -> Corrections | None:
-        return self._found([] if self._has_timed else self._monitor.verdicts(settled=True))
+def on_the_way(found: Sequence[Corrections]) -> list[Corrections]:
+    """Returns the faults that came later, each from when it did, as far as a room can mend them."""
+    return [
+        change
+        for change in sorted(found, key=lambda change: change.stamp_ns)
+        if change.stamp_ns and all(abs(one.offset_ns) < JUMP_NS for one in change.cameras.values())
+    ]
 
-    def at_the_end(self) -> Corrections | None:
-        self._healer.finish()
-        return self._found([] if self._has_timed else self._monitor.verdicts(settled=False))
 
-    def _found(self, verdicts: list[Health]) -> Corrections | None:
-        found = self._healer.from_start or self._late_starts(verdicts)
-        return Corrections(0, found) if found else None
-
-    def _late_starts(self, verdicts: list[Health]) -> dict[str, Correction]:
-        """Takes the first verdict that could time the cameras. Its minute sees further apart."""
-        for verdict in verdicts:
-            offsets_s = {camera: health.time_offset_s for camera, health in verdict.cameras.items()}
-            if any(offset_s is not None for offset_s in offsets_s.values()):
-                self._has_timed = True
-                late = {c: s for c, s in offsets_s.items() if s and abs(s) >= LEAST_OFFSET_S}
-                return {c: Correction(s) for c, s in late.items() if verdict.faults}
-        return {}
+def _drifts(found: Sequence[Corrections]) -> dict[str, Correction]:
+    """A clock that has to be set again and again, and always one way, has a wrong rate."""
+    steps: dict[str, list[tuple[float, float]]] = {}
+    for change in found:
+        for camera, correction in change.cameras.items():
+            steps.setdefault(camera, []).append(
+                (change.stamp_ns / SECOND, correction.time_offset_s)
+            )
+    drifts = {}
+    for camera, (times_s, offsets_s) in ((c, np.transpose(own)) for c, own in steps.items()):
+        if abs(np.sign(np.diff(offsets_s, prepend=0)).sum()) == len(times_s) >= DRIFTING_STEPS:
+            drift = float(offsets_s @ times_s / (times_s @ times_s or 1))
+            drifts[camera] = Correction(clock_rate=1 + drift)
+    return drifts
 
 
 def corrected_recording(recording: Recording, found: Mapping[str, Correction]) -> Recording:
@@ -60,4 +68,7 @@ def corrected_recording(recording: Recording, found: Mapping[str, Correction]) -
             lifted = replace(real, position=np.array([0, 0, correction.height_m]))
             correction = replace(correction, viewpoint=lifted)
         feeds.append(feed.corrected(replace(correction, time_offset_s=offset_s)))
-    return recording.with_room(room.with_feeds(feeds))
+    # Videos always start apart. A bump or a wrong rate is worth a warning.
+    faulty = {c: one for c, one in found.items() if one.is_bumped or one.clock_rate != 1}
+    notes = [*recording.notes, *remarks_on(Corrections(0, faulty))]
+    return replace(recording, notes=notes).with_room(room.with_feeds(feeds))

@@ -1,22 +1,22 @@
 """Runs every frame of a recording through the pipeline and writes the results."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from headpose_ros.attention.tracker import AttentionTracker
+from headpose_ros.calibration.corrections import remarks_on
+from headpose_ros.calibration.verdict import Health
 from headpose_ros.drawing.contact_sheet import contact_sheets
 from headpose_ros.drawing.saving import save_pictures
 from headpose_ros.errors import InputError
 from headpose_ros.files.columns import aligned
 from headpose_ros.files.output import sign, staged
 from headpose_ros.files.progress import progress
-from headpose_ros.fusion.corrections import remarks_on
-from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.observations import Correction, Corrections, HeadTracker
-from headpose_ros.offline.hindsight import Hindsight, corrected_recording
+from headpose_ros.offline.hindsight import corrected_recording, from_the_start, on_the_way
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.footage import POSES_VIDEO
 from headpose_ros.recordings.recorded_tf import RecordedTf
@@ -33,10 +33,10 @@ log = logging.getLogger(__name__)
 
 
 class _StartAgain(Exception):  # noqa: N818
-    """The run has found a fault of its cameras that was there from its start."""
+    """The run has found faults of its cameras later than they began."""
 
-    def __init__(self, found: Corrections) -> None:
-        self.found = found
+    def __init__(self, early: dict[str, Correction], later: Sequence[Corrections] = ()) -> None:
+        self.early, self.later = early, later
 
 
 def run_recording(
@@ -46,14 +46,17 @@ def run_recording(
     if is_unplaced := not recording.room.calibrated_cameras:
         out.require_writable([CALIBRATION_FILE])
         recording = _calibrated(recording)
+        is_unplaced = not recording.room.is_one_assumed_camera
     tracker = tracker or recorded_heads(recording)
+    later: Sequence[Corrections] = ()
     for _ in range(0 if tracker else MAX_RESTARTS):
         try:
-            return recording, *_run_once(recording, out, None, is_unplaced, may_restart=True)
+            return recording, *_run_once(recording, out, None, is_unplaced, later, may_restart=True)
         except _StartAgain as signal:
-            log.info("Starting again: %s", "; ".join(remarks_on(signal.found)))
-            recording = corrected_recording(recording, signal.found.cameras)
-    return recording, *_run_once(recording, out, tracker, is_unplaced, may_restart=False)
+            changes, later = [Corrections(0, signal.early), *signal.later], signal.later
+            log.info("Starting again: %s", "; ".join(r for c in changes for r in remarks_on(c)))
+            recording = corrected_recording(recording, signal.early)
+    return recording, *_run_once(recording, out, tracker, is_unplaced, later, may_restart=False)
 
 
 def _calibrated(recording: Recording) -> Recording:
@@ -62,7 +65,12 @@ def _calibrated(recording: Recording) -> Recording:
 
     log.info("There is no calibration, so the cameras are first calibrated from the people.")
     found = calibrate_recording(recording)
-    summary.require_cameras(found, f"{recording.path} has no calibration, and its people give none")
+    notes = [*recording.notes, *(f'left out "{c}": {why}' for c, why in found.missing.items())]
+    if found.lone:
+        alone = recording.room.with_feeds([recording.room.feeds[found.lone].uncalibrated()])
+        return replace(recording, notes=notes).with_room(alone)
+    refusal = f"{recording.path} has no calibration, and its people give none"
+    summary.require_cameras(found, refusal)
     for line in [*aligned(summary.table(found)), *summary.remarks(found)]:
         log.info("%s", line)
     feeds = [
@@ -71,7 +79,6 @@ def _calibrated(recording: Recording) -> Recording:
         )
         for name, camera in found.cameras.items()
     ]
-    notes = [*recording.notes, *(f'left out "{c}": {why}' for c, why in found.missing.items())]
     placed = replace(recording, room=recording.room.with_feeds(feeds), notes=notes)
     return corrected_recording(placed, {c: Correction(s) for c, s in found.clocks_s.items()})
 
@@ -81,10 +88,11 @@ def _run_once(
     out: ResultFolder,
     tracker: HeadTracker | None,
     is_self_calibrated: bool,
+    foreknown: Sequence[Corrections],
     may_restart: bool,
 ) -> tuple[Path, Health]:
     pipeline, run = (
-        Pipeline(recording.room, recording.origin_ns()),
+        Pipeline(recording.room, recording.origin_ns(), foreknown=foreknown),
         Run(recording.room, recording=recording),
     )
     run.corrections, run.is_self_calibrated = pipeline.monitor.history, is_self_calibrated
@@ -93,22 +101,25 @@ def _run_once(
         recording.room.placed_targets, recording.room.settings.min_confidence
     )
     tf = RecordedTf(recording.path, recording.room)
-    hindsight, instants = Hindsight(pipeline), pipeline.run(frames, tracker, fork=True)
+    found, instants = pipeline.monitor.found, pipeline.run(frames, tracker, fork=True)
 
     def rows() -> Iterator[PoseRow]:
         for poses in instants:
-            if may_restart and (found := hindsight.so_far()):
-                raise _StartAgain(found)
+            if may_restart and found and (early := from_the_start(found, recording)):
+                raise _StartAgain(early)
             run.note(attention.add(poses, tf.at(poses.stamp_ns)).events)
             yield from run.rows(poses, pipeline.first_stamp_ns or 0)
         if not run.instants:
             causes = recording.remarks() or ["check the recording with `headpose check`"]
             raise InputError("; ".join([f"{recording.path}: no usable image", *causes]))
-        if run.instants == 1 and pipeline.fuser.instants.dropped.total():
+        if run.instants == 1 and pipeline.stage.instants.dropped.total():
             raise InputError('the stamps do not advance; for a bag, try "stamp: arrival"')
         run.note(attention.flush())
-        if may_restart and (found := hindsight.at_the_end()):
-            raise _StartAgain(found)
+        pipeline.monitor.finish()
+        if may_restart and (early := from_the_start(found, recording)):
+            raise _StartAgain(early)
+        if may_restart and not foreknown and (later := on_the_way(found)):
+            raise _StartAgain({}, later)
 
     def health() -> Health:
         remarks = recording.remarks() + tf.remarks()

@@ -118,11 +118,12 @@ class FootageFrames:
 
     def _frames_of(self, feed: Feed, stamps: Span, skipped: Skipped) -> Iterator[Frame]:
         depth = replace(self._depths[feed.name])
-        for timed in self._readers[feed.name].images(stamps.shifted(-feed.offset_ns), depth):
+        own = stamps.shifted(-feed.offset_ns).scaled(1 / feed.clock_rate)
+        for timed in self._readers[feed.name].images(own, depth):
             if timed is None:
                 skipped[feed.name, CORRUPT] += 1
             else:
-                yield Frame(feed.name, timed[0] + feed.offset_ns, timed[1])
+                yield Frame(feed.name, feed.room_stamp_ns(timed[0]), timed[1])
 
     def _fitted(self, feed: Feed, reader: "Pictures | Video") -> Feed:
         self._depths[feed.name] = depth = BitDepth()

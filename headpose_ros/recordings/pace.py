@@ -5,6 +5,8 @@ import time
 from headpose_ros.observations import SECOND, Frame
 
 MAX_GAP_S = 60
+MAX_LATE_S, MAX_SILENCE_S = 0.1, 1.0
+"""A frame that is later is dropped, unless reading is so slow that none would ever be on time."""
 
 
 class Pace:
@@ -14,6 +16,7 @@ class Pace:
         self._rate = rate
         self._latest: dict[str, tuple[int, float]] = {}
         """Per camera, a stamp and when it was due."""
+        self._sent_s: dict[str, float] = {}
 
     def wait_s(self, frame: Frame) -> float:
         now_s = time.monotonic()
@@ -24,3 +27,12 @@ class Pace:
             due_s = last_due_s + gap_s / self._rate if 0 <= gap_s <= MAX_GAP_S else due_s
         self._latest[frame.camera] = (frame.stamp_ns, due_s)
         return due_s - now_s
+
+    def is_missed(self, camera: str) -> bool:
+        """Tells whether a real camera's latest frame would be gone by now."""
+        now_s = time.monotonic()
+        is_late = now_s - self._latest[camera][1] > MAX_LATE_S
+        if is_late and now_s - self._sent_s.get(camera, -MAX_SILENCE_S) < MAX_SILENCE_S:
+            return True
+        self._sent_s[camera] = now_s
+        return False

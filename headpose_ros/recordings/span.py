@@ -26,6 +26,9 @@ class Span:
     def shifted(self, by_ns: int) -> "Span":
         return Span(self.start_ns + by_ns, self.end_ns + by_ns)
 
+    def scaled(self, factor: float) -> "Span":
+        return self if factor == 1 else Span(self.start_ns * factor, self.end_ns * factor)
+
 
 WHOLE = Span()
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import matplotlib
 
 from headpose_ros import __version__
+from headpose_ros.calibration.verdict import Health
 from headpose_ros.evaluation.references import compare_with_rows, read_reference
 from headpose_ros.evaluation.study import Study
-from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.report.accuracy import accuracy
 from headpose_ros.report.attention import attention
 from headpose_ros.report.floor import coverage, floor_plan

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from headpose_ros.calibration.verdict import Health
 from headpose_ros.errors import InputError, PartialResultError
 from headpose_ros.files.output import (
     deliver,
@@ -16,7 +17,6 @@ from headpose_ros.files.output import (
 )
 from headpose_ros.files.records import drop_torn_row
 from headpose_ros.files.text import read_json
-from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.recordings.bag import is_bag
 from headpose_ros.recordings.footage import POSES_VIDEO
 from headpose_ros.recordings.recording import REFERENCE_FILE

@@ -34,6 +34,7 @@ def footage_of(results: Results, path: Path | None = None) -> tuple[Recording, i
             lens=camera.lens,
             placement=camera.placement,
             time_offset_s=results.time_offsets_s.get(camera.name, 0),
+            clock_rate=results.clock_rates.get(camera.name, 1),
         )
         for camera in results.cameras
         if camera.name in found and found[camera.name] not in recording.absent

@@ -6,8 +6,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from headpose_ros import __version__
+from headpose_ros.calibration.verdict import Health
 from headpose_ros.files.text import write_json
-from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.geometry.camera import Placement
 from headpose_ros.models import Models
 from headpose_ros.observations import SECOND, Corrections, Episode, HeadPoses
@@ -136,6 +136,7 @@ def describe(
     content["calibration"] = [
         camera_table(feed.camera)
         | ({"time_offset_s": feed.time_offset_s} if feed.time_offset_s else {})
+        | ({"clock_rate": feed.clock_rate} if feed.clock_rate != 1 else {})
         for feed in room.feeds.values()
         if feed.is_calibrated
     ]

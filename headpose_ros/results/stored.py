@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
+from headpose_ros.calibration.verdict import Health
 from headpose_ros.errors import InputError
 from headpose_ros.files.text import read_json
 from headpose_ros.files.validation import validated
-from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.messages.own_messages import event_of, poses_of
 from headpose_ros.messages.ros_fields import stamp_of
@@ -79,6 +79,7 @@ class Results:
     span_s: tuple[float | None, float | None] = (None, None)
     """The footage, and how it was read."""
     time_offsets_s: dict[str, float] = field(default_factory=dict)
+    clock_rates: dict[str, float] = field(default_factory=dict)
     assumed: tuple[str, ...] = ()
     """What was taken for granted about cameras that have no calibration."""
     lift_m: float = 0.0
@@ -150,6 +151,9 @@ def _described(results: Results) -> Results:
         span_s=run.span_s,
         time_offsets_s={
             c.name: t.get("time_offset_s", 0) for c, t in zip(cameras, run.calibration, strict=True)
+        },
+        clock_rates={
+            c.name: t.get("clock_rate", 1) for c, t in zip(cameras, run.calibration, strict=True)
         },
         assumed=tuple(run.assumed or (said for c in cameras for said in Feed.of(c).assumptions())),
         lift_m=run.lift_m,

@@ -36,6 +36,8 @@ class Feed:
     rectified: bool = False
     time_offset_s: float = 0.0
     """Added to every stamp."""
+    clock_rate: float = 1.0
+    """Multiplies a video's stamps before that, where a run has found its frame rate wrong."""
     stamp: Stamp = "header"
     frozen_s: float = FROZEN_S
     """Live, after this long with one image the camera counts as frozen. 0: never."""
@@ -75,6 +77,9 @@ class Feed:
     def offset_ns(self) -> int:
         return round(self.time_offset_s * SECOND)
 
+    def room_stamp_ns(self, stamp_ns: int) -> int:
+        return stamp_ns + round(stamp_ns * (self.clock_rate - 1)) + self.offset_ns
+
     @cached_property
     def camera(self) -> Camera:
         if self.lens is None or self.placement is None:
@@ -108,15 +113,14 @@ class Feed:
         real = correction.viewpoint
         return replace(
             self,
-            time_offset_s=self.time_offset_s + correction.time_offset_s,
+            time_offset_s=self.time_offset_s * correction.clock_rate + correction.time_offset_s,
+            clock_rate=self.clock_rate * correction.clock_rate,
             placement=Placement.at(real.position, real.rotation) if real else self.placement,
         )
 
     def with_size(self, size: tuple[int, int]) -> "Feed":
         """Fits the lens to images of this width and height."""
-        shown = f'camera "{self.name}": its images are {size[0]}×{size[1]}'
-        if max(size) > MAX_IMAGE_SIDE or min(size) < 16:
-            raise InputError(f"{shown}, but a side must have 16 to {MAX_IMAGE_SIDE} pixels")
+        require_size(self.name, size)
         if self.lens is None and self.fov_deg:
             focal_px = size[0] / 2 / math.tan(math.radians(self.fov_deg) / 2)
             return replace(self, lens=Lens.ideal(size, focal_px))
@@ -128,7 +132,7 @@ class Feed:
             return replace(self, lens=self.lens.cropped((0, 0), size))
         width, height = self.lens.size
         raise InputError(
-            f"{shown}, but its calibration is for {width}×{height}; "
+            f"{_shown(self.name, size)}, but its calibration is for {width}×{height}; "
             "film at that size, or calibrate at this one"
         )
 
@@ -140,6 +144,17 @@ class Feed:
             said.append("that it is level until people walk; x is forward from it, and z up")
         sentence = f'camera "{self.name}" is not calibrated: assuming {", and ".join(said)}'
         return [sentence] if said else []
+
+
+def require_size(camera: str, size: tuple[int, int]) -> None:
+    if max(size) > MAX_IMAGE_SIDE or min(size) < 16:
+        raise InputError(
+            f"{_shown(camera, size)}, but a side must have 16 to {MAX_IMAGE_SIDE} pixels"
+        )
+
+
+def _shown(camera: str, size: tuple[int, int]) -> str:
+    return f'camera "{camera}": its images are {size[0]}×{size[1]}'
 
 
 def ros_name(camera: str) -> str:

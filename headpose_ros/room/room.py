@@ -62,6 +62,10 @@ class Room:
         return [feed.camera for feed in self.feeds.values() if feed.is_calibrated]
 
     @property
+    def time_offsets_s(self) -> dict[str, float]:
+        return {name: feed.time_offset_s for name, feed in self.feeds.items()}
+
+    @property
     def is_one_assumed_camera(self) -> bool:
         return len(self.feeds) == 1 and all(feed.is_assumed_level for feed in self.feeds.values())
 

@@ -4,9 +4,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from headpose_ros.arrays import Image
+from headpose_ros.calibration.verdict import Health
 from headpose_ros.errors import InputError
 from headpose_ros.files.progress import progress
-from headpose_ros.fusion.health.verdict import Health
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.recording import Recording

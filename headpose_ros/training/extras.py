@@ -1,5 +1,7 @@
 """People to paste into a training picture: rendered bodies, some of which wear a real head."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from headpose_ros.arrays import Array, Image
@@ -17,6 +19,13 @@ BOWED_WEIGHT = 2.0
 """A head that shows only its crown comes up this much more often than it was rendered."""
 
 
+class Drawn(NamedTuple):
+    """Holds what a person covers. A real head's place and size are only roughly known."""
+
+    alpha: Array
+    has_real_head: bool
+
+
 class Extras:
     """Draws one person at a time."""
 
@@ -27,8 +36,8 @@ class Extras:
         self._posed = [oval(head, 1.3) for head in posed_portraits(sources.data, split, 90)]
         self._candid = [oval(head, 1.08) for head in candid_portraits(sources.data, split)]
 
-    def add(self, rng: np.random.Generator, canvas: Image, centre: Array, height: float) -> Array:
-        """Draws someone whose head has this centre and height, and returns what they cover."""
+    def add(self, rng: np.random.Generator, canvas: Image, centre: Array, height: float) -> Drawn:
+        """Draws someone whose head has this centre and height."""
         body = self._bodies[np.searchsorted(self._cumulative, rng.uniform(0, self._cumulative[-1]))]
         is_overhead, mirror = body["elevation"] > OVERHEAD, rng.random() < 0.5
         lean = rng.uniform(-np.pi, np.pi) if is_overhead else random_lean(rng)
@@ -36,7 +45,7 @@ class Extras:
             FULL_LENGTH.head_centre, centre, height / FULL_LENGTH.head_px, lean, mirror
         )
         alpha = paste(canvas, body["pixels"], matrix, gain=random_gain(rng))
-        if rng.random() < REAL_HEAD_SHARE:
+        if has_real_head := rng.random() < REAL_HEAD_SHARE:
             heads = self._posed if rng.random() < 0.3 else self._candid
             head = heads[rng.integers(len(heads))]
             if heads is self._posed:
@@ -44,7 +53,7 @@ class Extras:
             zoom, lean = height / PORTRAIT.head_px, lean + rng.normal(0, 0.25)
             matrix = placement(PORTRAIT.head_centre, centre, zoom, lean, mirror)
             alpha = np.maximum(alpha, paste(canvas, head, matrix))
-        return alpha
+        return Drawn(alpha, has_real_head)
 
 
 def random_lean(rng: np.random.Generator) -> float:

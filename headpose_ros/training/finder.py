@@ -13,7 +13,7 @@ from headpose_ros.training.loop import convolution, export, fast_arithmetic, fit
 from headpose_ros.training.quantisation import USUAL_BATCHES, Batch, quantise
 from headpose_ros.training.sources import Sources
 
-STEPS, BATCH = 18_000, 32
+STEPS, BATCH = 44_000, 32
 
 
 class FinderNetwork(nn.Module):
@@ -47,7 +47,7 @@ def finder_loss(cells: Tensor, target: Tensor) -> Tensor:
     difficulty = (cells[:, 0].sigmoid() - is_head).abs()  # a focal loss: most cells are easy
     box_errors = (cells[:, 1:] - target[:, 3:]).abs()
     box = box_errors[:, 0] + box_errors[:, 1] + 4 * box_errors[:, 2]
-    total = (2 * entropy * difficulty * counts).sum() + (0.6 * box * target[:, 2]).sum()
+    total = (2 * entropy * difficulty * counts).sum() + (0.8 * box * target[:, 2]).sum()
     return total / is_head.sum().clamp(min=1)
 
 

@@ -8,22 +8,29 @@ import numpy as np
 
 from headpose_ros.arrays import Array, Image
 from headpose_ros.extraction.finder import HEAD_RANGE_PX, STRIDE
+from headpose_ros.files.progress import progress
 from headpose_ros.imaging.pyramid import Window
+from headpose_ros.settings import Settings
 from headpose_ros.simulation.cast import Split
-from headpose_ros.simulation.sprites import FULL_LENGTH, PORTRAIT
+from headpose_ros.simulation.sprites import PORTRAIT
 from headpose_ros.training.backgrounds import Backgrounds
-from headpose_ros.training.compositing import cut_off, paste, photograph, placement, random_gain
-from headpose_ros.training.extras import OVERHEAD, random_lean
+from headpose_ros.training.compositing import cut_off, paste, photograph, placement
+from headpose_ros.training.extras import Extras, beside, random_lean
 from headpose_ros.training.look_alikes import LookAlikes
+from headpose_ros.training.marks import with_judged_heads
 from headpose_ros.training.scenes import Scene, coco, pedestrians, turned_window
 from headpose_ros.training.sources import Sources
 
 TILE = 96
 CELLS = np.dstack(np.meshgrid(*[np.arange(0, TILE, STRIDE)] * 2))
 CLEARLY_VISIBLE, CLEARLY_HIDDEN = 0.55, 0.25
-"""Between these shares of a head, the finder is free to answer either way."""
+"""Between these shares of a head, the cnn is free to answer either way."""
+FOUND_FROM = 0.4
+"""The finder has to mark a head of which so much shows, even if its direction does not."""
 DECOY_SHARE, DECOYS_KEPT = 0.15, 3000
 REAL_HEAD_SHARE, REAL_PLACE_SHARE = 0.27, 0.38
+NEIGHBOUR_SHARE, CUT_SHARE = 0.4, 0.25
+ROUGH = 0.3
 
 
 @dataclass(frozen=True)
@@ -51,14 +58,16 @@ class Tiles:
 
     def __init__(self, sources: Sources, split: Split) -> None:
         self._backgrounds = Backgrounds(sources, sources.scaled(8000))
-        self._scenes = coco(sources.data, split)
+        labeller = Settings(models=sources.models.folder)
+        scenes = progress(coco(sources.data, split), "Labelling")
+        self._scenes = [with_judged_heads(scene, labeller) for scene in scenes]
         self._real_heads = [
             [(scene, head) for scene in scenes for head in scene.heads]
             for scenes in (self._scenes, pedestrians(sources.data, split))
         ]
-        self._bodies = sources.full_lengths(split)
+        self._extras = Extras(sources, split)
         self._portraits = sources.portraits(split)["pixels"]
-        self._look_alikes = LookAlikes(sources.portraits(split), self._bodies)
+        self._look_alikes = LookAlikes(sources.portraits(split), sources.full_lengths(split))
         self.decoys: deque[Tile] = deque(maxlen=DECOYS_KEPT)
         """Backdrops in which the finder has made a false mark. They come up again and again."""
 
@@ -72,9 +81,9 @@ class Tiles:
             self._look_alikes.add(rng, canvas, rng.uniform(0, TILE, 2), rng.uniform(15, 26))
         typical = np.exp(rng.uniform(*np.log(HEAD_RANGE_PX)))
         crowd = rng.choice(6, p=[0.22, 0.28, 0.22, 0.14, 0.08, 0.06])
-        for _ in range(crowd if not heads or rng.random() < 0.2 else 0):
+        for _ in range(crowd if not heads else rng.random() < 0.4):
             heads = self._add_person(rng, canvas, heads, typical * np.exp(rng.normal(0, 0.18)))
-        if heads and rng.random() < 0.1:
+        if heads and rng.random() < CUT_SHARE:
             centre = heads[-1].centre.clip(0, TILE - 1)
             uncut, canvas = canvas, cut_off(rng, canvas, (centre[0], centre[1]), 1)
             changed = (canvas != uncut).any(axis=2) * np.uint8(255)
@@ -91,7 +100,9 @@ class Tiles:
             scene, head = heads[rng.integers(len(heads))]
             step = head.height / np.exp(rng.uniform(*np.log(HEAD_RANGE_PX)))
             centre = head.centre + step * rng.uniform(-0.4, 0.4, 2) * TILE
-            return _view(scene, turned_window(centre, step, TILE, random_lean(rng), mirror))
+            window = turned_window(centre, step, TILE, random_lean(rng), mirror)
+            widened = window.axes * [np.exp(rng.normal(0, 0.1)), 1]
+            return _view(scene, replace(window, axes=widened))
         if chance < REAL_HEAD_SHARE + REAL_PLACE_SHARE:
             scene = self._scenes[rng.integers(len(self._scenes))]
             centre, step = rng.random(2) * scene.size, np.exp(rng.uniform(-0.4, 2))
@@ -104,13 +115,12 @@ class Tiles:
         # Some heads are above the tile, so that it shows only hands, knees and shoes.
         above = rng.uniform(0, 6) * height + TILE / 2 if rng.random() < 0.2 else 0
         centre = rng.uniform(2, TILE - 2, 2) - [0, above]
-        index = rng.integers(len(self._bodies))
-        is_overhead = self._bodies["elevation"][index] > OVERHEAD
-        lean = rng.uniform(-np.pi, np.pi) if is_overhead else random_lean(rng)
-        zoom = height / FULL_LENGTH.head_px
-        matrix = placement(FULL_LENGTH.head_centre, centre, zoom, lean, rng.random() < 0.5)
-        alpha = paste(canvas, self._bodies["pixels"][index], matrix, gain=random_gain(rng))
-        return [*(_behind(alpha, head) for head in heads), DrawnHead(centre, height)]
+        if heads and rng.random() < NEIGHBOUR_SHARE:
+            height = heads[-1].height * np.exp(rng.normal(0.05, 0.15))
+            centre = heads[-1].centre + height * beside(rng) * rng.uniform(0.75, 1)
+        alpha, is_real = self._extras.add(rng, canvas, centre, height)
+        drawn = DrawnHead(centre, height, exactness=ROUGH if is_real else 1)
+        return [*(_behind(alpha, head) for head in heads), drawn]
 
     def _add_close_up(self, rng: np.random.Generator, canvas: Image) -> None:
         """Draws a head too large for this level of the pyramid. Its ear or its eye is no head."""
@@ -124,7 +134,7 @@ def _view(scene: Scene, window: Window) -> Tile:
     middle, to_tile = (TILE - 1) / 2, np.linalg.inv(window.axes)
     heads = [
         DrawnHead(
-            middle + to_tile @ (head.centre - window.centre), head.height / window.step, 1, 0.3
+            middle + to_tile @ (head.centre - window.centre), head.height / window.step, 1, ROUGH
         )
         for head in scene.heads
     ]
@@ -144,6 +154,7 @@ def targets(tile: Tile) -> Array:
     target = np.zeros((6, *CELLS.shape[:2]), np.float32)
     target[1] = ~tile.unknown
     smallest, largest = HEAD_RANGE_PX
+    nearest = np.full(CELLS.shape[:2], np.inf)
     for head in tile.heads:
         if head.visible < CLEARLY_HIDDEN or head.height > 1.5 * largest:
             continue
@@ -152,9 +163,12 @@ def targets(tile: Tile) -> Array:
         target[1][(distance < max(STRIDE, 0.45 * head.height)) & (target[0] == 0)] = 0
         in_range = 0.9 * smallest <= head.height <= 1.1 * largest
         is_inside = head.centre.min() >= 0 and head.centre.max() < TILE
-        if in_range and is_inside and head.visible > CLEARLY_VISIBLE:
+        if in_range and is_inside and head.visible > FOUND_FROM:
             core = distance < max(0.85 * STRIDE, 0.2 * head.height)
-            target[:2, core], target[2, core] = 1, head.exactness
-            target[3:5, core] = offset[core].T / STRIDE
-            target[5, core] = np.log(head.height / smallest)
+            # Cells around the core vote too, so they have to point at one head and not between two.
+            own = (core | (distance < 0.35 * head.height)) & (distance < nearest)
+            nearest[own], target[:2, core] = distance[own], 1
+            target[2, own] = head.exactness * np.where(core[own], 1, 0.4)
+            target[3:5, own] = offset[own].T / STRIDE
+            target[5, own] = np.log(head.height / smallest)
     return target

@@ -1,12 +1,13 @@
-"""Runs photographs as stills, and counts the right and the false people."""
+"""Runs photographs as stills, to count right and false people, and to label further heads."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from headpose_ros.arrays import Array
+from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.files.progress import progress
 from headpose_ros.geometry.assignment import assign
 from headpose_ros.observations import Frame
@@ -18,6 +19,7 @@ from headpose_ros.training.scenes import MarkedHead, Scene
 
 MATCH_HEADS = 0.6
 """A mark this many head heights from a head is that head's."""
+SURE = 0.9
 FEED = Feed("photograph", "").uncalibrated()
 
 
@@ -46,6 +48,19 @@ def matches(heads: Sequence[MarkedHead], pixels: Sequence[Array]) -> list[tuple[
     gaps = [[math.dist(head.centre, pixel) / head.height for pixel in pixels] for head in heads]
     costs = np.reshape(gaps, (len(heads), len(pixels)))
     return assign(costs, costs <= MATCH_HEADS, 2 * MATCH_HEADS)
+
+
+def with_judged_heads(scene: Scene, settings: Settings) -> Scene:
+    """Adds those heads that the judge is sure of, among the people who have no marked head."""
+    extractor, heads = HeadExtractor(FEED, settings), list(scene.heads)
+    for crop in extractor.extract(Frame(FEED.name, 0, scene.pyramid.image)).heads:
+        sighting, camera = crop.sighting, extractor.camera
+        centre = camera.project(sighting.ray)[0]
+        is_further = scene.is_unknown(centre) and not matches(scene.heads, [centre])
+        if is_further and sighting.probability > SURE:
+            px_per_radian = np.hypot(*camera.upright_axes(sighting.ray)[:, 1])
+            heads.append(MarkedHead(centre, sighting.angular_size * px_per_radian))
+    return replace(scene, heads=heads)
 
 
 def _reported_pixels(scene: Scene, settings: Settings) -> list[Array]:

@@ -22,6 +22,7 @@ from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import Run
 from headpose_ros.room.space import Space
 from headpose_ros.settings import Settings
+from headpose_ros.stages.room import RoomStage
 from headpose_ros.training.confusion import fit_camera_matrices
 from headpose_ros.training.fine_tuning import TUNERS, Sample
 from headpose_ros.training.labelled import frames_beside, labelled_crops
@@ -147,7 +148,8 @@ def _tested(recording: Recording, reference: list[PoseRow], settings: Settings) 
     for choice in (room.settings, settings):
         estimators = {name: PoseEstimator(choice) for name in room.feeds}
         fuser, run = Fuser(choice, Space(room.bounds, room.targets)), Run(room)
-        instants = [p for c in crops for p in fuser.add(estimators[c.viewpoint.camera].estimate(c))]
-        rows = [row for poses in instants + fuser.flush() for row in run.rows(poses, first_ns)]
+        stage = RoomStage(fuser)
+        instants = [p for c in crops for p in stage.add(estimators[c.viewpoint.camera].estimate(c))]
+        rows = [row for poses in instants + stage.flush() for row in run.rows(poses, first_ns)]
         scores.append(score(compare(rows, reference, run.rates.fastest()), partial_reference=True))
     return scores

@@ -46,7 +46,7 @@ RECIPES = {
         "finder.onnx",
         "Marks heads of 10 to 28 px.",
         finder.train_network,
-        RENDERED + SCENES,
+        (*RENDERED, *SCENES, POINTING, "Further heads in COCO are model-labelled, by the judge"),
     ),
     "backbone": Recipe(
         "backbone.onnx", "The frozen features that the judge reads.", backbone.convert, (DINOV2,)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, deque
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import median_low
 
 from headpose_ros.observations import SECOND, HeadViews
@@ -49,23 +49,25 @@ class _Stream:
 class Instants:
     """Groups the cameras' views into instants, by their stamps."""
 
-    def __init__(self) -> None:
+    def __init__(self, expected: int = 0) -> None:
+        """The first instant waits for the `expected` cameras, where their number is known."""
         self._streams: dict[str, _Stream] = {}
         self._now_ns: int | None = None
         """The stamp of the last instant."""
         self._adrift_in_a_row = 0
         self._after_jump = False
-        self.expected = 0
-        """The cameras that the first instant waits for, where their number is known."""
+        self._expected = expected
+        self._closed: list[Instant] = []
+        """Those of a timeline that has ended."""
         self.dropped: Counter[str] = Counter()
         """Per camera, the views that were late, repeated or on another timeline."""
 
-    def add(self, views: HeadViews) -> list[Instant]:
-        """Returns the instants that every live camera has now passed."""
+    def put(self, views: HeadViews) -> None:
         camera, stamp_ns = views.viewpoint.camera, views.stamp_ns
         stream = self._streams.setdefault(camera, _Stream())
         if self._is_adrift(stream, stamp_ns):
-            return self._add_adrift(stream, views)
+            self._put_adrift(stream, views)
+            return
         is_new = stream.last_ns is None or stamp_ns > stream.last_ns
         if is_new:
             if stream.last_ns is not None:
@@ -77,16 +79,19 @@ class Instants:
             self._adrift_in_a_row = 0
         else:
             self.dropped[camera] += 1
-        instants = []
-        while self._is_complete():
-            instants.append(self._close())
-        return instants
 
-    def retime(self, camera: str) -> None:
-        """Waits for a camera whose stamps are corrected from now on, however late it then is."""
-        if stream := self._streams.get(camera):
-            stream.waiting.clear()
-            stream.last_ns, stream.adrift = self._now_ns, None
+    def take(self) -> list[Instant]:
+        """Returns the next instant, if every live camera has passed it."""
+        closed, self._closed = self._closed, []
+        return closed or ([self._close()] if self._is_complete() else [])
+
+    def retime(self, camera: str, shift_ns: int) -> None:
+        """Moves a camera's waiting views, and waits for it however late it then is."""
+        if shift_ns and (stream := self._streams.get(camera)) and self._now_ns is not None:
+            moved = (replace(views, stamp_ns=views.stamp_ns + shift_ns) for views in stream.waiting)
+            stream.waiting = deque(views for views in moved if views.stamp_ns > self._now_ns)
+            stream.last_ns = stream.waiting[-1].stamp_ns if stream.waiting else self._now_ns
+            stream.adrift = None
 
     def flush(self) -> list[Instant]:
         """Closes instants without waiting, until no view is left."""
@@ -119,7 +124,7 @@ class Instants:
         newest = max([self._now_ns, stream.last_ns or 0]) if stream.waiting else self._now_ns
         return not self._now_ns - reach <= stamp_ns <= newest + reach
 
-    def _add_adrift(self, stream: _Stream, views: HeadViews) -> list[Instant]:
+    def _put_adrift(self, stream: _Stream, views: HeadViews) -> None:
         """Takes a view from another timeline.
 
         The room's time moves only with most cameras' clocks.
@@ -134,13 +139,12 @@ class Instants:
         ]
         voters = sum(bool(s.adrift) or self._is_live(s) for s in self._streams.values())
         if 2 * len(agreeing) <= voters and self._adrift_in_a_row < TAKEOVER_VIEWS:
-            return []
-        instants = self.flush()
+            return
+        self._closed += self.flush()
         self._now_ns, self._after_jump, self._adrift_in_a_row = None, True, 0
         self._streams = {}
         for first in agreeing:
-            instants += self.add(first)
-        return instants
+            self.put(first)
 
     def _is_live(self, stream: _Stream) -> bool:
         if stream.last_ns is None or stream.adrift:
@@ -149,9 +153,10 @@ class Instants:
         return self._now_ns is None or self._now_ns - stream.last_ns < patience
 
     def _period_ns(self) -> int | None:
-        return min(
-            (median_low(s.intervals) for s in self._streams.values() if s.intervals), default=None
-        )
+        live = [
+            s for s in self._streams.values() if s.intervals and (s.waiting or self._is_live(s))
+        ]
+        return min((median_low(stream.intervals) for stream in live), default=None)
 
     def _is_complete(self) -> bool:
         # Until some camera has come round twice, others may not have been heard from at all.
@@ -159,7 +164,7 @@ class Instants:
             return False
         if any(len(stream.waiting) > MAX_WAITING for stream in self._streams.values()):
             return True
-        if self._now_ns is None and not self._after_jump and len(self._streams) < self.expected:
+        if self._now_ns is None and not self._after_jump and len(self._streams) < self._expected:
             return False
         return all(s.waiting or not self._is_live(s) for s in self._streams.values())
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry.camera import Viewpoint
-from headpose_ros.geometry.head import USUAL_EAR_HEIGHT_M
+from headpose_ros.geometry.head import SEATED_EAR_HEIGHT_M, USUAL_EAR_HEIGHT_M
 from headpose_ros.observations import HeadView
 
 ACROSS_M, ACROSS_RAD = 0.03, 0.004
@@ -17,7 +17,7 @@ ALONG_SHARE = 0.16
 """Depth comes from a head's size, which varies between people and is hard to measure."""
 SIZE_SIGMA, SIZE_ERRORS = 0.12, np.linspace(-3, 3, 61)
 HEIGHTS_M, HEIGHT_SIGMAS_M, HEIGHT_SHARES = np.array(
-    [[USUAL_EAR_HEIGHT_M, 1.2, 1.0], [0.12, 0.12, 0.6], [0.5, 0.3, 0.2]]
+    [[USUAL_EAR_HEIGHT_M, SEATED_EAR_HEIGHT_M, 1.0], [0.12, 0.12, 0.6], [0.5, 0.3, 0.2]]
 )
 """Of heads that stand, that sit, and that do anything else."""
 GATE = 14.0
@@ -54,7 +54,7 @@ def depth_covariances(directions: Array, variances: Array) -> Array:
 def depths_over_floor(viewpoint: Viewpoint, rays: Array, depths: Array) -> Array:
     """Returns the likeliest depths on N × 3 rays, by size and by how high heads usually are."""
     options = depths[:, None] * np.exp(SIZE_SIGMA * SIZE_ERRORS)
-    heights = viewpoint.position[2] + options * rays[:, 2:]
+    heights = viewpoint.position[2] - viewpoint.floor_m + options * rays[:, 2:]
     gaps = (heights[..., None] - HEIGHTS_M) / HEIGHT_SIGMAS_M
     usual = np.exp(-0.5 * gaps**2) @ (HEIGHT_SHARES / HEIGHT_SIGMAS_M) + 1e-3
     weights = usual * np.exp(-0.5 * SIZE_ERRORS**2)

@@ -21,6 +21,7 @@ from headpose_ros.recordings.bag_writer import BagWriter
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.recordings.writers import write_bag, write_cameras
 from headpose_ros.results.episodes import read_episodes
+from headpose_ros.results.stored import read_results
 from headpose_ros.results.tables import read_rows
 
 
@@ -122,14 +123,15 @@ def test_one_video_needs_no_calibration(clip, tmp_path):
     assert "assuming a field of view of 62°" in result.stderr
     camera = open_recording(clip).room.cameras["southwest"]
     truth = [row for row in read_rows(clip / "reference.csv") if row.time_s == 2]
-    found = [row for row in read_rows(tmp_path / "poses.csv") if row.time_s == 2]
+    found = [row for row in read_rows(tmp_path / "poses.csv") if row.time_s == 2 and row.views]
     assert len(found) >= 3
+    (assumed,) = read_results(tmp_path).cameras
     for row in found:
-        ray = camera.ray(np.array([319.5, 239.5]) - 533 * row.position[1:] / row.position[0])
+        ray, sight = camera.ray(assumed.project(row.position)), row.position - assumed.position
         true = min(truth, key=lambda t: np.linalg.norm(np.cross(ray, t.position - camera.position)))
         distance = np.linalg.norm(true.position - camera.position)
-        assert np.linalg.norm(row.position) == pytest.approx(distance, rel=0.3)
-        pans = angles.pan_from_yaw(row.yaw, row.position), angles.pan_from_yaw(true.yaw, ray)
+        assert np.linalg.norm(sight) == pytest.approx(distance, rel=0.3)
+        pans = angles.pan_from_yaw(row.yaw, sight), angles.pan_from_yaw(true.yaw, ray)
         assert angles.distance(*pans) < np.radians(35)
 
 

@@ -13,6 +13,7 @@ from headpose_ros.geometry import angles, circular
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.observations import HeadPosition
 from headpose_ros.settings import Settings
+from headpose_ros.stages.room import RoomStage
 
 CAMERAS = corner_cameras()
 HERE, THERE = np.array([0.5, 1.0, 1.6]), np.array([-1.0, -0.5, 1.2])
@@ -113,8 +114,9 @@ def test_given_ids_and_positions_come_out_unchanged():
     (view,) = views.heads
     view = replace(view, sighting=replace(view.sighting, given=HeadPosition(41, THERE)))
     fuser = Fuser(VOIT)
-    fuser.add(replace(views, heads=(view,)))
-    (head,) = fuser.flush()[0].heads
+    stage = RoomStage(fuser)
+    stage.add(replace(views, heads=(view,)))
+    (head,) = stage.flush()[0].heads
     assert (head.person, head.position.tolist()) == (41, THERE.tolist())
 
 

@@ -13,6 +13,7 @@ from headpose_ros.observations import APPEARANCE_SHAPE, SECOND, HeadPosition, He
 from headpose_ros.room.space import Bounds, Space
 from headpose_ros.room.targets import Target
 from headpose_ros.settings import Settings
+from headpose_ros.stages.room import RoomStage
 
 CAMERAS = corner_cameras()
 HERE, THERE = np.array([0.5, 1.0, 1.6]), np.array([-1.0, -0.5, 1.2])
@@ -32,13 +33,14 @@ def play(script, seconds, cameras=CAMERAS, rates=None, space=None, **settings):
         for n in range(round(seconds * fps))
     )
     fuser, results = Fuser(Settings(**settings), space), []
+    stage = RoomStage(fuser)
     for stamp_ns, index in frames:
         camera, views = cameras[index], []
         for track, position, sighting in script(stamp_ns / SECOND, camera.name):
             view = perfect_view(camera, position, 0, track)
             views.append(replace(view, sighting=replace(view.sighting, **sighting)))
-        results += fuser.add(HeadViews(stamp_ns, camera.viewpoint, tuple(views)))
-    return [(poses.stamp_ns / SECOND, poses.heads) for poses in results + fuser.flush()]
+        results += stage.add(HeadViews(stamp_ns, camera.viewpoint, tuple(views)))
+    return [(poses.stamp_ns / SECOND, poses.heads) for poses in results + stage.flush()]
 
 
 def numbers(results, start_s=0, end_s=np.inf):
@@ -119,19 +121,21 @@ def test_a_ray_that_just_misses_a_known_head_is_no_second_person():
 @pytest.mark.parametrize(("is_flat", "people"), [(True, 0), (False, 1)])
 def test_what_faces_every_camera_at_once_is_a_picture(is_flat, people):
     fuser, on_wall, results = Fuser(Settings()), np.array([0.2, 3.4, 1.6]), []
+    stage = RoomStage(fuser)
     for frame, camera in product(range(30), CAMERAS):
         yaw = angles.azimuth(camera.position - on_wall) if is_flat else -np.pi / 2
         views = (perfect_view(camera, on_wall, yaw, spread=0.07),) if camera.name in "ab" else ()
-        results += fuser.add(HeadViews(frame * FRAME_NS, camera.viewpoint, views))
+        results += stage.add(HeadViews(frame * FRAME_NS, camera.viewpoint, views))
     assert max(len(poses.heads) for poses in results) == people
 
 
 @pytest.mark.parametrize(("moves_every_s", "named"), [(1000, 1), (50, 0)])
 def test_one_camera_names_a_head_that_does_not_move_for_minutes(moves_every_s, named):
     fuser, view = Fuser(Settings()), perfect_view(CAMERAS[0], HERE, 0)
+    stage = RoomStage(fuser)
     for time_s in range(150):
         still = replace(view, sighting=replace(view.sighting, still_s=time_s % moves_every_s))
-        fuser.add(HeadViews(time_s * SECOND, CAMERAS[0].viewpoint, (still,)))
+        stage.add(HeadViews(time_s * SECOND, CAMERAS[0].viewpoint, (still,)))
     assert sum("person 0" in r and "probably a picture" in r for r in fuser.remarks()) == named
 
 
@@ -163,11 +167,12 @@ def test_among_people_dressed_alike_a_newcomer_gets_a_new_number():
 
 def test_appearance_is_forgotten_after_remember_s():
     fuser = Fuser(Settings(remember_s=3))
+    stage = RoomStage(fuser)
     view = perfect_view(CAMERAS[0], HERE, 0)
     view = replace(view, sighting=replace(view.sighting, appearance=RED))
     kept = []
     for frame in range(75):
-        fuser.add(HeadViews(frame * FRAME_NS, CAMERAS[0].viewpoint, (view,) if frame < 15 else ()))
+        stage.add(HeadViews(frame * FRAME_NS, CAMERAS[0].viewpoint, (view,) if frame < 15 else ()))
         kept.append(len(fuser.tracker.candidates + fuser.tracker.numbers.absent))
     assert (kept[55], kept[65]) == (1, 0)
 

@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -171,3 +172,20 @@ def test_a_fast_topic_is_caught_up_with_in_one_round():
         while not received:
             executor.spin_once()
     assert len(received) == 50
+
+
+def test_fusion_takes_the_newest_of_a_backlog_and_counts_the_rest(probe):
+    views, frames = probe.node.create_publisher(msg.HeadViews, "head_views", 500), count(1)
+    poses, status = probe.inbox(msg.HeadPoses, "head_poses", 500), probe.diagnostics()
+
+    def publish():
+        stamp_ns = next(frames) * SECOND // 100
+        views.publish(views_message(perfect_views(corner_cameras()[0], stamp_ns, HEADS), "room"))
+        return stamp_ns
+
+    probe.host(*FUSION)
+    probe.until(lambda: len(poses) > 3, publish)
+    before, last_ns = len(poses), [publish() for _ in range(190)][-1]  # more than its queue holds
+    time.sleep(0.2)  # the node is not spinning, as if it were busy
+    probe.until(lambda: stamp_of(poses[-1]) == last_ns and status["fusion"]["dropped"] >= 180)
+    assert len(poses) - before < 10

@@ -1,23 +1,29 @@
 """Calibration from people: on drawn paths in many rooms, and through the command on videos."""
 
 import json
+import shutil
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
+import cv2
 import numpy as np
 import pytest
-from support import WALKERS, headpose, noisy_views, walkers
+from support import DEMO, WALKERS, headpose, noisy_views, walkers
 
+from headpose_ros.calibration.buffer import Seen
+from headpose_ros.calibration.comparison import difference
+from headpose_ros.calibration.mount import Mount
+from headpose_ros.calibration.survey.lenses import camera_of
+from headpose_ros.calibration.survey.measures import Yardstick
+from headpose_ros.calibration.survey.solving import calibrate
+from headpose_ros.calibration.survey.watched import Watched
 from headpose_ros.errors import InputError
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import score
-from headpose_ros.fusion.fitting.comparison import difference
-from headpose_ros.fusion.fitting.mount import Mount
-from headpose_ros.fusion.health.traces import ViewSummary
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.lens import Lens
-from headpose_ros.observations import SECOND
+from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.recordings.writers import write_videos
 from headpose_ros.results.stored import read_results
@@ -25,31 +31,20 @@ from headpose_ros.results.tables import read_rows
 from headpose_ros.room.calibration import read_calibration
 from headpose_ros.room.feeds import AT_THE_ORIGIN, Feed
 from headpose_ros.room_setup.from_people import summary
-from headpose_ros.room_setup.from_people.calibration import calibrate
-from headpose_ros.room_setup.from_people.lenses import camera_of
-from headpose_ros.room_setup.from_people.measures import Yardstick
-from headpose_ros.room_setup.from_people.watching import Watcher
 from headpose_ros.room_setup.pose_fit import update_calibration
 
 SIZE, FPS = (640, 480), 8
 
 
-class DrawnWatcher(Watcher):
-    """Is told its heads, and sees a blank wall."""
-
-    assumed = None
-
-    def __init__(self, rng, camera, feed, start_s, people, seconds):
-        self.feed, self._summaries = feed, []
-        lens = feed.lens or feed.uncalibrated().with_size(SIZE).lens
-        self.assumed = Camera(camera.name, lens, feed.placement or AT_THE_ORIGIN)
-        for index in range(seconds * FPS):
-            heads = people(start_s + index / FPS)
-            views = noisy_views(rng, camera, self.assumed, index * SECOND // FPS, heads)
-            self._summaries.append(ViewSummary.of(views, index))
-
-    def pictures(self):
-        return {0: np.full((48, 64, 3), 128, np.uint8)}
+def drawn(rng, camera, feed, start_s, people, seconds):
+    """Returns what a camera has watched that is told its heads, and sees a blank wall."""
+    lens = feed.lens or feed.uncalibrated().with_size(SIZE).lens
+    assumed = Camera(camera.name, lens, feed.placement or AT_THE_ORIGIN)
+    images = [
+        Seen.of(noisy_views(rng, camera, assumed, n * SECOND // FPS, people(start_s + n / FPS)))
+        for n in range(seconds * FPS)
+    ]
+    return Watched(feed, assumed, images, {0: np.full((48, 64, 3), 128, np.uint8)})
 
 
 def room(seed, count, people=walkers, known=lambda _, feed: feed, seconds=40):
@@ -63,7 +58,7 @@ def room(seed, count, people=walkers, known=lambda _, feed: feed, seconds=40):
         )
     starts_s = {name: rng.uniform(0, 12) for name in cameras}
     watchers = {
-        name: DrawnWatcher(rng, c, known(c, Feed(name, name)), starts_s[name], people, seconds)
+        name: drawn(rng, c, known(c, Feed(name, name)), starts_s[name], people, seconds)
         for name, c in cameras.items()
     }
     return cameras, starts_s, watchers
@@ -107,6 +102,29 @@ def test_turning_on_the_spot_is_refused():
         summary.require_cameras(calibrate(watchers, 35), "refused")
 
 
+def test_laps_without_a_glance_are_refused_as_ambiguous():
+    def laps(time_s):
+        turn = 0.6 * time_s
+        return [([1.6 * np.cos(turn), 1.6 * np.sin(turn), 1.6], turn + np.pi / 2)]
+
+    found = calibrate(room(6, 3, laps, seconds=30)[2], 35)
+    assert not found.cameras
+    with pytest.raises(InputError, match=r"ambiguous.*--cameras c0"):
+        summary.require_cameras(found, "refused")
+
+
+def test_laps_with_glances_are_placed():
+    def laps(time_s):
+        turn, glance = 0.6 * time_s, walkers(3 * time_s)[0][1] / 4
+        return [([1.6 * np.cos(turn), 1.6 * np.sin(turn), 1.6], turn + np.pi / 2 + glance)]
+
+    cameras, starts_s, watched = room(6, 3, laps, seconds=30)
+    found = calibrate(watched, 35)
+    assert len(found.cameras) >= 2  # bare walls say nothing of the lenses, which leaves one loose
+    assert np.ptp([clock_s - starts_s[name] for name, clock_s in found.clocks_s.items()]) < 0.05
+    assert_alike(found.cameras, {name: cameras[name] for name in found.cameras}, 3, 0.3)
+
+
 def test_a_camera_that_shares_no_view_is_left_out():
     cameras, _, watchers = room(4, 3, seconds=30)
     elsewhere = room(5, 4, lambda time_s: walkers(time_s + 500), seconds=30)[2]["c3"]
@@ -144,6 +162,28 @@ def bare(tmp_path_factory):
     write_videos(folder, list(whole.room.cameras.values()), frames, crf=16)
     (folder / "calibration.toml").unlink()
     return folder
+
+
+def test_the_seated_meeting_of_the_demo_needs_no_calibration(tmp_path):
+    for video in DEMO.glob("*.mp4"):
+        shutil.copy(video, tmp_path)
+    headpose("calibrate", "people", tmp_path, "--out", tmp_path / "found")
+    found, truth = (read_calibration(f / "calibration.toml") for f in (tmp_path / "found", DEMO))
+    assert assert_alike(found, truth, 2, 0.2).scale == pytest.approx(1, abs=0.08)
+
+
+def test_of_a_video_and_its_smaller_copy_one_is_used(bare, tmp_path):
+    (folder := tmp_path / "twins").mkdir()
+    shutil.copy(bare / "northeast.mp4", folder)
+    copy = replace(true_cameras()["northeast"], name="copy", lens=Lens.ideal((480, 360), 400))
+    frames = open_recording(bare / "northeast.mp4").frames()
+    write_videos(
+        folder, [copy], (Frame("copy", f.stamp_ns, cv2.resize(f.image, copy.size)) for f in frames)
+    )
+    (folder / "calibration.toml").unlink()
+    said = headpose("run", folder, "--out", tmp_path / "out").stderr
+    assert 'left out "copy": it stands in one place with "northeast"' in said
+    assert [camera.name for camera in read_results(tmp_path / "out").cameras] == ["northeast"]
 
 
 def true_cameras():

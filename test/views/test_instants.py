@@ -13,7 +13,9 @@ def feed(instants, frames, cameras="abcd", offsets_ns=None):
     for frame in frames:
         for name in cameras:
             stamp_ns = START_NS + frame * FRAME_NS + (offsets_ns or {}).get(name, 0)
-            closed += instants.add(perfect_views(CAMERAS[name], stamp_ns, []))
+            instants.put(perfect_views(CAMERAS[name], stamp_ns, []))
+            while taken := instants.take():
+                closed += taken
     return closed
 
 

@@ -1,9 +1,11 @@
 """What all nodes share: described parameters, guarded input and diagnostics."""
 
 import json
+import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import scipy.spatial.transform  # noqa: F401 (loaded with the first message, it would delay that)
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -42,6 +44,10 @@ NEXT_NUMBER_TOPIC = "next_person_number"
 """On it the recorder tells fusion the lowest number above all that the session has used."""
 CORRECTIONS_TOPIC, TARGETS_TOPIC = "corrections", "targets"
 Receiver = Callable[[Any, dict[str, Any]], None]
+Batch = list[tuple[Any, dict[str, Any]]]
+Backlog = Literal["one", "all", "newest"]
+"""What a node takes of its queue in a round. The last skips what is stale and has a successor."""
+STALE_NS = SECOND // 20
 SILENCE_S = 3
 """After this long without input, a node says what it waits for."""
 
@@ -56,7 +62,7 @@ class StageNode(Node):
         self._kind = kind
         self._input_topic = self._problem = self._logged = ""
         self._received = self._silent_s = self._delay_ns = self._skipped = 0
-        self._drops = Drops()
+        self._drops: dict[str, Drops] = defaultdict(Drops)
         self._has_run = False
         self.room_frame: RoomFrame | None = None
         """Set in the nodes whose main input belongs to a room."""
@@ -133,29 +139,42 @@ class StageNode(Node):
         topic: str,
         handle: Callable[[Any], None],
         qos: QoSProfile,
-        drain: bool = False,
+        backlog: Backlog = "one",
         record: Callable[[bytes], None] | None = None,
+        source_of: Callable[[Any], str] = lambda _: "",
     ) -> None:
-        """Subscribes to the node's main input. `record` gets each message as it was sent."""
+        """Subscribes to the node's main input. `record` gets each message as it was sent.
 
-        def accept(info: dict[str, Any], received: Any) -> None:
+        `source_of` tells the publishers apart, where a topic has several.
+        """
+
+        def accept(info: dict[str, Any], is_outdated: bool, received: Any) -> None:
             message = deserialize_message(received, kind) if record else received
             if self.room_frame:
                 self.room_frame.require(message)
+            drops = self._drops[source_of(message)]
+            drops.note(info["publication_sequence_number"], stamp_of(message))
+            if is_outdated:
+                drops.count += 1
+                return
             self.count_input()
             self.arrival_ns = self.arrival_of(info)
-            self._drops.note(info["publication_sequence_number"], stamp_of(message))
             if record:
                 record(received)
             handle(message)
             self._delay_ns = self.now_ns() - stamp_of(message)
 
-        def receive(message: Any, info: dict[str, Any]) -> None:
-            self.guarded(partial(accept, info), message)
+        def receive(batch: Batch) -> None:
+            newest = {source_of(message): message for message, _ in batch}
+            stale_ns = time.time_ns() - STALE_NS if is_skipping else 0
+            for message, info in batch:
+                is_stale = 0 < info["received_timestamp"] < stale_ns
+                is_outdated = is_stale and message is not newest[source_of(message)]
+                self.guarded(partial(accept, info, is_outdated), message)
 
-        subscription = self.subscribe(
-            kind, topic, receive, self.lockstep_qos(qos), bool(record), drain
-        )
+        is_skipping = backlog == "newest" and not self.is_lockstep
+        qos = self.lockstep_qos(qos)
+        subscription = self._subscribe(kind, topic, receive, qos, bool(record), backlog != "one")
         self._input_topic = subscription.topic_name
 
     def subscribe(
@@ -167,23 +186,35 @@ class StageNode(Node):
         raw: bool = False,
         drain: bool = True,
     ) -> Subscription:
-        """Subscribes to a topic, whose whole queue is handled at once if it is to `drain`.
+        """Subscribes to a topic, whose whole queue is handled at once if it is to `drain`."""
 
-        The executor hands out one message per topic and round. Where all nodes share it, a round
-        takes as long as an image of every camera, and a faster topic would overflow.
-        """
+        def receive_each(batch: Batch) -> None:
+            for message, info in batch:
+                receive(message, info)
 
-        def receive_all(message: Any, info: dict[str, Any]) -> None:
-            receive(message, info)
-            for _ in range(qos.depth):
+        return self._subscribe(kind, topic, receive_each, qos, raw, drain)
+
+    def _subscribe(
+        self,
+        kind: Any,
+        topic: str,
+        receive: Callable[[Batch], None],
+        qos: QoSProfile,
+        raw: bool,
+        drain: bool,
+    ) -> Subscription:
+        """The executor hands out one message per topic and round, so a fast one would overflow."""
+
+        def take(message: Any, info: dict[str, Any]) -> None:
+            batch = [(message, info)]
+            while drain and len(batch) <= qos.depth:
                 with subscription.handle:  # rclpy has no public way to take a waiting message
-                    taken = subscription.handle.take_message(kind, raw)
-                if taken is None:
-                    break
-                receive(*taken)
+                    if (taken := subscription.handle.take_message(kind, raw)) is None:
+                        break
+                batch.append(taken)
+            receive(batch)
 
-        callback = receive_all if drain else receive
-        subscription = self.create_subscription(kind, topic, callback, qos, raw=raw)
+        subscription = self.create_subscription(kind, topic, take, qos, raw=raw)
         return subscription
 
     def follow_corrections(self, handle: Callable[[Corrections], None]) -> None:
@@ -261,7 +292,7 @@ class StageNode(Node):
         return f"running on {self._input_topic}"
 
     def dropped(self) -> int:
-        return self._drops.count
+        return sum(drops.count for drops in self._drops.values())
 
     def _awaited(self) -> str:
         if not self.now_ns():

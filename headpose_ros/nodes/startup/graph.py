@@ -138,6 +138,7 @@ def room_nodes(
     if fusion:
         fusing = _settings(room.settings, "fusion") | shared | {"recorded": record is not None}
         fusing["level"] = room.is_one_assumed_camera
+        fusing["time_offsets"] = json.dumps(room.time_offsets_s, ensure_ascii=False)
         if lockstep:
             fusing |= {"timeout_s": LOCKSTEP_TIMEOUT_S, "cameras": len(room.feeds)}
         nodes += [

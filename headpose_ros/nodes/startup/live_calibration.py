@@ -9,6 +9,9 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 
+from headpose_ros.calibration.survey.causes import where_to_walk
+from headpose_ros.calibration.survey.measures import Yardstick
+from headpose_ros.calibration.survey.solving import Calibration, calibrate
 from headpose_ros.errors import InputError
 from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.messages.ros_fields import image_of, stamp_of
@@ -17,9 +20,6 @@ from headpose_ros.nodes.startup.sampling import live_cameras
 from headpose_ros.observations import Frame
 from headpose_ros.room.room import Room
 from headpose_ros.room_setup.from_people import summary
-from headpose_ros.room_setup.from_people.calibration import Calibration, calibrate
-from headpose_ros.room_setup.from_people.causes import where_to_walk
-from headpose_ros.room_setup.from_people.measures import Yardstick
 from headpose_ros.room_setup.from_people.watching import Watcher
 
 MAX_LAG_S = 3.0
@@ -48,7 +48,7 @@ def calibrate_live(
             advice = _advice(watchers)
             log.info("%3.0f s: %s", watched_s, "; ".join(advice) or "keep walking")
             if watched_s % TRY_S == 0 and watched_s < seconds:
-                found = calibrate(watchers, MAX_LAG_S, known)
+                found = calibrate({c: w.watched() for c, w in watchers.items()}, MAX_LAG_S, known)
                 if not found.missing and watched_s >= (
                     ENOUGH_S if advice else ENOUGH_IF_THOROUGH_S
                 ):
@@ -56,7 +56,7 @@ def calibrate_live(
                 log.info("%d of %d cameras are placed", len(found.cameras), len(watchers))
                 for cause in summary.causes(found):
                     log.info("  %s", cause)
-    return calibrate(watchers, MAX_LAG_S, known)
+    return calibrate({c: w.watched() for c, w in watchers.items()}, MAX_LAG_S, known)
 
 
 def _feed(node: Node, watcher: Watcher) -> None:
@@ -73,9 +73,7 @@ def _feed(node: Node, watcher: Watcher) -> None:
 
 def _advice(watchers: dict[str, Watcher]) -> list[str]:
     ways = {
-        name: where_to_walk(watcher.paths(watcher.first_stamp_ns))
-        if watcher.has_images
-        else "no image"
+        name: where_to_walk(own.paths(0)) if (own := watcher.watched()) else "no image"
         for name, watcher in watchers.items()
     }
     return [f"{name}: {way}" for name, way in ways.items() if way]

@@ -2,12 +2,9 @@
 
 import os
 import signal
-import subprocess
-import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,15 +21,16 @@ from headpose_ros.nodes.startup.requirements import (
     require_confinable_middleware,
     require_message_info,
 )
-from headpose_ros.room.room import Room
 
 if TYPE_CHECKING:
-    from headpose_ros.fusion.health.verdict import Health
+    from headpose_ros.calibration.verdict import Health
     from headpose_ros.nodes.replay import Playback
     from headpose_ros.recordings.recording import Recording
     from headpose_ros.results.folder import ResultFolder
 
 HANDLED_BY_RCLPY = (signal.SIGINT, signal.SIGTERM)
+EXTRACTOR_NICENESS = 5
+"""Where the processor is short, finishing an image comes before starting the next."""
 NODE_CLASSES = {
     "camera": "CameraNode",
     "head_extractor": "HeadExtractorNode",
@@ -46,11 +44,16 @@ NODE_CLASSES = {
 }
 
 
-def make_node(kind: str, **options: Any) -> Node:
-    """Makes a node, and imports only what it needs, since a room runs a dozen such processes."""
+def node_class(kind: str) -> type[Node]:
+    """Imports only what one node needs, since a room runs a dozen such processes."""
     if kind not in NODE_CLASSES:
         raise InputError(f'no node "{kind}"; the nodes are {", ".join(NODE_CLASSES)}')
-    return getattr(import_module(f"headpose_ros.nodes.{kind}"), NODE_CLASSES[kind])(**options)
+    found: type[Node] = getattr(import_module(f"headpose_ros.nodes.{kind}"), NODE_CLASSES[kind])
+    return found
+
+
+def make_node(kind: str, **options: Any) -> Node:
+    return node_class(kind)(**options)
 
 
 @contextmanager
@@ -97,29 +100,9 @@ def add_nodes(executor: SingleThreadedExecutor, specs: Sequence[NodeSpec]) -> No
 def run_node(kind: str, arguments: Sequence[str]) -> None:
     with ros(arguments) as executor:
         executor.add_node(make_node(kind))
+        if kind == "head_extractor":
+            os.nice(EXTRACTOR_NICENESS)
         executor.spin()
-
-
-def run_room(room: Room, specs: Sequence[NodeSpec], arguments: Sequence[str]) -> None:
-    with ExitStack() as stack:
-        for spec in (spec for spec in specs if spec.kind == "viewer"):
-            stack.enter_context(_apart(spec, arguments))
-        stack.enter_context(shared_memory_for_images(room.feeds.values()))
-        executor = stack.enter_context(ros(arguments))
-        add_nodes(executor, [spec for spec in specs if spec.kind != "viewer"])
-        executor.spin()
-
-
-@contextmanager
-def _apart(spec: NodeSpec, arguments: Sequence[str]) -> Iterator[None]:
-    """Runs a node in a process of its own, in which it cannot hold up the others."""
-    spec = replace(spec, parameters=spec.parameters | {"parent": os.getpid()})
-    command = [sys.executable, "-m", "headpose_ros", "node", spec.kind, *spec.ros_arguments()]
-    with subprocess.Popen([*command, *arguments]) as process:
-        try:
-            yield
-        finally:
-            process.terminate()
 
 
 def run_replay(

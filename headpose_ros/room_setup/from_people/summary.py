@@ -1,14 +1,16 @@
 """Puts a calibration from people into a table and into words."""
 
 import math
+import shlex
 from collections import defaultdict
 
 import numpy as np
 
+from headpose_ros.calibration.survey.finishing import Doubt
+from headpose_ros.calibration.survey.solving import Calibration
+from headpose_ros.calibration.verdict import named
 from headpose_ros.errors import InputError
-from headpose_ros.fusion.health.mistakes import named
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.room_setup.from_people.calibration import Calibration, Doubt
 
 HEADER = ["Camera", "Position (m)", "Direction", "View across", "Time offset"]
 
@@ -56,4 +58,8 @@ def causes(found: Calibration) -> list[str]:
 
 def require_cameras(found: Calibration, refusal: str) -> None:
     if found.missing and all(found.doubts[camera].turn is None for camera in found.cameras):
-        raise InputError(f"{refusal}: {'; '.join(causes(found))}")
+        alone = found.lone or next(iter(found.missing))
+        raise InputError(
+            f"{refusal}: {'; '.join(causes(found))}. Each camera still gives directions on its "
+            f"own, as with `headpose run RECORDING --cameras {shlex.quote(alone)}`"
+        )

@@ -6,18 +6,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from headpose_ros.calibration.comparison import difference
+from headpose_ros.calibration.survey.measures import Yardstick
+from headpose_ros.calibration.survey.solving import Calibration
 from headpose_ros.drawing.saving import save_pictures
 from headpose_ros.errors import InputError
 from headpose_ros.files.output import require_writable
-from headpose_ros.fusion.fitting.comparison import difference
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.room.calibration import CALIBRATION_FILE, read_feeds
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.plausibility import require_plausible
 from headpose_ros.room.room import Room
-from headpose_ros.room_setup.from_people.calibration import Calibration
-from headpose_ros.room_setup.from_people.measures import Yardstick
 from headpose_ros.room_setup.pictures import COVERAGE_FILE, check_pictures
 from headpose_ros.room_setup.pose_fit import update_calibration
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from headpose_ros.arrays import Array, Image
+from headpose_ros.arrays import Array
+from headpose_ros.calibration.buffer import MIN_PROBABILITY, Seen
+from headpose_ros.calibration.corrections import turned_view
+from headpose_ros.calibration.survey.watched import Watched
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.extraction.extractor import HeadExtractor
-from headpose_ros.fusion.corrections import turned_view
-from headpose_ros.fusion.fitting.paths import Paths
-from headpose_ros.fusion.health.traces import MIN_PROBABILITY, Trace, ViewSummary
-from headpose_ros.geometry.camera import Camera, ray_axes
+from headpose_ros.geometry.camera import ray_axes
 from headpose_ros.observations import SECOND, Frame, HeadCrops, HeadViews
 from headpose_ros.room.feeds import ASSUMED_FOV_DEG, Feed
 from headpose_ros.settings import Settings
@@ -34,43 +34,30 @@ class Watcher:
         # The cnn reads a head's lean, whatever estimates the poses afterwards.
         plain = Settings(device=settings.device, models=settings.models, remember_s=0)
         self._extractor, self._estimator = HeadExtractor(assumed, plain), PoseEstimator(plain)
-        self._summaries: list[ViewSummary] = []
+        self._images: list[Seen] = []
         self._pictures: dict[int, Array] = {}
         self._picture_gap_ns, self._pictured_ns = FIRST_PICTURE_GAP_S * SECOND, -math.inf
 
-    @property
-    def assumed(self) -> Camera:
-        """The camera by which the heads were read."""
-        return self._extractor.camera
-
-    @property
-    def has_images(self) -> bool:
-        return bool(self._summaries)
-
-    @property
-    def first_stamp_ns(self) -> int:
-        return self._summaries[0].stamp_ns
-
     def wants(self, stamp_ns: int) -> bool:
-        return not self._summaries or stamp_ns - self._summaries[-1].stamp_ns > SECOND / MAX_FPS
+        return not self._images or stamp_ns - self._images[-1].stamp_ns > SECOND / MAX_FPS
 
     def add(self, frame: Frame) -> None:
         if not self.wants(frame.stamp_ns):
             return
         views = self._views(self._extractor.extract(frame))
-        self._summaries.append(ViewSummary.of(views, len(self._summaries)))
+        self._images.append(Seen.of(views))
         if frame.stamp_ns - self._pictured_ns >= self._picture_gap_ns:
             self._keep_picture(frame)
 
-    def paths(self, origin_ns: int) -> Paths:
-        return Paths.of(Trace.of(self.assumed.viewpoint, self._summaries, origin_ns))
-
-    def pictures(self) -> dict[int, Image]:
-        """Returns small images that are spread over the time, by their stamps."""
-        return {
+    def watched(self) -> Watched | None:
+        """Returns None before the first image."""
+        pictures = {
             stamp_ns: np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
             for stamp_ns, jpeg in self._pictures.items()
         }
+        return (
+            Watched(self.feed, self._extractor.camera, self._images, pictures) if pictures else None
+        )
 
     def _views(self, crops: HeadCrops) -> HeadViews:
         """Hides the rays from the cnn, which a wrong slope would mislead."""

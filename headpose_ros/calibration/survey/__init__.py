@@ -1,0 +1,1 @@
+"""Places cameras of which little or nothing is known."""

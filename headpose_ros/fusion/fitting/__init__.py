@@ -1,1 +1,0 @@
-"""Fits cameras to the heads that they have seen: their poses, lenses and clocks."""
