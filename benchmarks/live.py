@@ -15,7 +15,7 @@ from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import sync_playwright
 
 from benchmarks.data import Data
-from benchmarks.processes import HEADPOSE, memory_mb, started, while_running
+from benchmarks.processes import HEADPOSE, memory_mb, quartered, started, while_running
 from benchmarks.report import percent, publish
 from benchmarks.speed import four_people
 from headpose_ros import msg
@@ -33,6 +33,7 @@ from headpose_ros.nodes.startup.graph import (
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.run import RUN_FILE
 from headpose_ros.results.stored import read_results
+from headpose_ros.room.room_file import ROOM_FILE, write_room
 from headpose_ros.simulation.film import Film
 
 AIM = np.array([0, 0, 0.9])
@@ -52,8 +53,42 @@ def measure(data: Data) -> None:
     }
     rows = [[name, *_delays(*run)] for name, run in runs.items()]
     publish("live", ["", "Frames processed", "Median delay", "95% within", "Largest node"], rows)
+    publish(
+        "overload",
+        ["Instants a second", "Heads in each", "Median delay", "95% within"],
+        [overloaded(recording)],
+    )
     with tempfile.TemporaryDirectory() as folder:
         _session(recording, Path(folder) / "session", Path(folder) / "again")
+
+
+def overloaded(recording: Recording) -> list[str]:
+    """Gives `headpose up` a quarter of one core. The cameras, which the replay plays, have more."""
+    listener, heard = rclpy.create_node("benchmark"), list[tuple[float, int]]()
+
+    def on_poses(poses: msg.HeadPoses) -> None:
+        heard.append(((time.time_ns() - stamp_of(poses)) / 1e6, len(poses.heads)))
+
+    listener.create_subscription(msg.HeadPoses, "head_poses", on_poses, 100)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        write_room(Path(folder), recording.room)
+        core = str(max(os.sched_getaffinity(0)))
+        up = started("up", Path(folder) / ROOM_FILE, prefix=["setsid", "taskset", "-c", core])
+        room = stack.enter_context(up)
+        replay = stack.enter_context(started("replay", recording.path, "--wait"))
+        for _ in while_running(replay, room, limit_s=300):
+            if heard:
+                break
+            rclpy.spin_once(listener, timeout_sec=0.1)
+        start_s = time.monotonic()
+        with quartered(room.pid):
+            for _ in while_running(replay, room, limit_s=300):
+                rclpy.spin_once(listener, timeout_sec=0.1)
+        seconds = time.monotonic() - start_s
+    listener.destroy_node()
+    delays_ms, heads = np.transpose(heard)
+    delays = [f"{ms:.0f} ms" for ms in np.percentile(delays_ms, [50, 95])]
+    return [f"{len(heard) / seconds:.1f}", f"{heads.mean():.2f} of 4", *delays]
 
 
 def _with_eight_cameras(data: Data) -> Recording:

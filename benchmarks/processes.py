@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -62,3 +63,22 @@ def memory_mb(process: int, figure: str = "VmHWM") -> float:
     """Returns by default the peak resident size, in which shared libraries count in full."""
     status = Path(f"/proc/{process}/status").read_text()
     return int(status.partition(f"{figure}:")[2].split()[0]) * 1024 / 1e6
+
+
+@contextmanager
+def quartered(group: int) -> Iterator[None]:
+    """Lets a group of processes run for 25 of every 100 ms, as a container's limit does."""
+    is_over = threading.Event()
+
+    def throttle() -> None:
+        while not is_over.wait(0.025):
+            os.killpg(group, signal.SIGSTOP)
+            time.sleep(0.075)
+            os.killpg(group, signal.SIGCONT)
+
+    (thread := threading.Thread(target=throttle)).start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        thread.join()

@@ -7,9 +7,10 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.calibration.adjustment import adjust
+from headpose_ros.calibration.meetings import instants_of, meetings_of
 from headpose_ros.calibration.mount import BIASES, PLACE, TURN, Mount, Part, Rig
 from headpose_ros.calibration.paths import Paths
-from headpose_ros.calibration.proposals import Sightings, aimed
+from headpose_ros.calibration.proposals import aimed
 from headpose_ros.calibration.support import support_of
 
 LEAST_TURN, MAX_TURN = np.radians([2, 40])
@@ -21,7 +22,7 @@ DOUBTS_M = (0.2, 0.1, 0.06)
 def placed_again(camera: str, rig: Rig, paths: Mapping[str, Paths]) -> Mount | None:
     """Returns the pose near its old one that explains a camera's heads best, if it differs."""
     old, others = rig[camera], {name: mount for name, mount in rig.items() if name != camera}
-    guess = aimed(Sightings(others, paths), paths[camera], old)
+    guess = aimed(meetings_of(others, paths, instants_of(rig, paths)), paths[camera], old)
     if not LEAST_TURN < old.turn_to(guess) < MAX_TURN:
         return None
 

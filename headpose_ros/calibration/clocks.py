@@ -21,7 +21,9 @@ UNRELATED_S = 5.0
 """Stamps that are further from their arrival are of another clock than this machine's."""
 
 
-def timed(rig: Rig, paths: Mapping[str, Paths], supports: Mapping[str, Support]) -> Rig:
+def timed(
+    rig: Rig, paths: Mapping[str, Paths], supports: Mapping[str, Support], with_rates: bool = False
+) -> Rig:
     """Returns the rig with the clocks that explain its heads clearly better, if there are any.
 
     The best confirmed camera keeps its clock, and the others join it one by one. If some cannot,
@@ -34,7 +36,7 @@ def timed(rig: Rig, paths: Mapping[str, Paths], supports: Mapping[str, Support])
         joined = {first: rig[first]}
         for camera in order:
             for beside in [joined, {first: rig[first]}][: len(joined)] if camera != first else ():
-                if mount := _clock_beside(beside, camera, rig[camera], paths):
+                if mount := _clock_beside(beside, camera, rig[camera], paths, with_rates):
                     joined[camera] = mount
                     break
         if len(joined) == len(order):
@@ -44,7 +46,7 @@ def timed(rig: Rig, paths: Mapping[str, Paths], supports: Mapping[str, Support])
 
 
 def _clock_beside(
-    joined: Rig, camera: str, mount: Mount, paths: Mapping[str, Paths]
+    joined: Rig, camera: str, mount: Mount, paths: Mapping[str, Paths], with_rates: bool
 ) -> Mount | None:
     """Returns None where the camera's heads contradict the others' at any time."""
     room, own = Sightings(joined, paths), Sightings({camera: mount.untimed()}, paths)
@@ -74,7 +76,7 @@ def _clock_beside(
     best = kept = support(mount), mount
     if (shifted := fitted(proposed(0), [CLOCK]))[0].beats_in_time(kept[0]):
         best = shifted
-    if best is not kept or not best[0].is_sound:
+    if with_rates:
         # Neighbouring rates differ by two steps of the search over the whole time.
         rates = np.geomspace(1 / MAX_RATE, MAX_RATE, round(span_s / STEP_S * np.log(MAX_RATE)) + 1)
         found = sorted((match for rate in rates for match in proposed(rate - 1)), reverse=True)

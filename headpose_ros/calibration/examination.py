@@ -25,6 +25,7 @@ from headpose_ros.observations import SECOND
 
 LARGE_OFFSET_S = 0.25
 """Beyond it, the views of a turning head contradict."""
+UNJUDGED = "too few heads were seen by two cameras to judge the calibration"
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Examination:
     def findings(self) -> Findings:
         paths = self._paths(self.span_s)
         if len(paths) < 2:
-            return Findings()
+            return Findings(Health(notes=[UNJUDGED] * (len(self.footage) > 1)))
         as_run = support_of(rig := {camera: self._rig[camera] for camera in paths}, paths)
         if not total(as_run).seen:
             return Findings(self._health(as_run, rig, rig, ""))
@@ -109,8 +110,9 @@ class Examination:
     def _in_step(self, rig: Rig, paths: dict[str, Paths], as_run: dict[str, Support]) -> Rig:
         """The whole buffer reaches further and tells a rate better, unless a clock has stepped."""
         found = timed(rig, paths, as_run)
-        if found != rig or any(support.is_wrong for support in as_run.values()):
-            longer = timed(rig, self._whole, as_run)
+        is_doubtful = total(as_run).compared >= MIN_EVIDENCE and total(as_run).share < SURE_SHARE
+        if found != rig or is_doubtful or any(support.is_wrong for support in as_run.values()):
+            longer = timed(rig, self._whole, as_run, with_rates=True)
             recent, whole = (support_for_all(option, paths) for option in (found, longer))
             found = found if longer == rig or recent.beats(whole) else longer
         if found == rig:
@@ -137,9 +139,8 @@ class Examination:
                 time_offset_s=known(offset_s if is_timed else math.nan),
             )
         faults += [cause] if cause else []
-        notes = ["too few heads were seen by two cameras to judge the calibration"]
         is_judged = faults or any(support.is_sound for support in as_run.values())
-        return Health(figures, faults, warnings, [] if is_judged else notes)
+        return Health(figures, faults, warnings, [] if is_judged else [UNJUDGED])
 
     def _clock(self, camera: str, mount: Mount) -> str:
         if mount.drift:

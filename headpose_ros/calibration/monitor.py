@@ -49,6 +49,8 @@ class Monitor:
         """Each change on its own, stamped from when it was needed: 0 for the very start."""
         self.outvoted: frozenset[str] = frozenset()
         self._buffers: dict[str, Buffer] = {}
+        self._valid_from_ns: dict[str, float] = {}
+        """By camera, since when its present pose has held."""
         self._confirmed: frozenset[str] = frozenset()
         self._verdicts: deque[Verdict] = deque(maxlen=MAX_VERDICTS)
         self._latest, self._is_level = Health(), False
@@ -63,7 +65,8 @@ class Monitor:
         if (buffer := self._buffers.get(camera)) is None:
             buffer = self._buffers[camera] = Buffer(stated)
         elif not buffer.viewpoint.equals(stated):  # it has been calibrated anew
-            buffer.viewpoint, buffer.images = stated, Buffer(stated).images
+            buffer.viewpoint = stated
+            buffer.images.clear()
             if (old := self.corrections.cameras.get(camera)) and old.viewpoint:
                 self._change(views.stamp_ns, {camera: Correction(old.time_offset_s)})
         buffer.add(Seen.of(views, views.stamp_ns if self._now_ns is None else self._now_ns))
@@ -75,11 +78,18 @@ class Monitor:
         now_ns = instant.stamp_ns
         if instant.after_jump:
             self.finish()
+            self._valid_from_ns = {}
+            for buffer in self._buffers.values():
+                buffer.images.clear()
         if instant.after_jump or self._now_ns is None:
             self._start_ns, self._instants = now_ns, 0
         self._now_ns, self._instants = now_ns, self._instants + 1
         while self._foreknown and self._foreknown[0].stamp_ns < now_ns:
-            self._change(now_ns, self._foreknown.popleft().cameras)
+            changes = self._foreknown.popleft().cameras
+            self.finish()  # what came before is judged as it was
+            self._change(now_ns, changes)
+            self._start_ns, self._instants = now_ns, 1
+            self._valid_from_ns |= dict.fromkeys(changes, now_ns)
         is_due = self._pending and now_ns - self._pending[0].end_ns >= THINKING_NS
         if self._pending and is_due and (self._pending[1].done() or not self._is_live):
             self._adopt()
@@ -142,7 +152,8 @@ class Monitor:
             if abs(gap_ns - clock_ns) > max(JUMP_NS, 3 * span_ns / max(1, len(gaps_ns))):
                 clock_ns, adrift_s[camera] = gap_ns, gap_ns / SECOND
             last_ns = end_ns - round(clock_ns) + SECOND // 50
-            first_ns = last_ns - KEPT_SPANS * span_ns
+            valid_ns = self._valid_from_ns.get(camera, -math.inf)
+            first_ns = max(end_ns - KEPT_SPANS * span_ns, valid_ns) - clock_ns
             images = [image for image in buffer.images if first_ns < image.stamp_ns <= last_ns]
             rig[camera], footage[camera] = mount, Footage(buffer.viewpoint, images)
         delays_s = {camera: buffer.delay_ns / SECOND for camera, buffer in self._buffers.items()}
@@ -187,6 +198,8 @@ class Monitor:
             # Further apart, stamps are on other timelines, and only a recording can be read again.
             if abs(mount.clock_s) * SECOND < JUMP_NS and not mount.drift:
                 changes[camera] = correction
+                if correction.viewpoint and not is_from_start:
+                    self._valid_from_ns[camera] = onset_ns
         if is_last and self._is_alone and (level := changes or self.corrections.cameras):
             self.found.append(Corrections(0, level))
         if changes and not is_last:
@@ -195,7 +208,8 @@ class Monitor:
                 findings = replace(findings, health=replace(findings.health, warnings=[]))
                 self._latest = Health()
         self._verdicts.append(_verdict(examination, findings))
-        self.outvoted = findings.outvoted | (self.outvoted if findings.health.notes else set())
+        is_unjudged = findings.health.notes and len(findings.health.cameras) > 2
+        self.outvoted = findings.outvoted | (self.outvoted if is_unjudged else set())
         self._confirmed |= findings.confirmed | changes.keys()
 
     def _levelled(self, level: Level, has_seen_enough: bool) -> dict[str, Correction]:

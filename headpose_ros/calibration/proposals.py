@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from headpose_ros.arrays import Array
-from headpose_ros.calibration.meetings import meetings_of, pairs_at_one_instant
+from headpose_ros.calibration.meetings import Meetings, meetings_of, pairs_at_one_instant
 from headpose_ros.calibration.mount import Mount, Rig
 from headpose_ros.calibration.paths import Paths
 
@@ -84,16 +84,17 @@ def _agreement(theirs: Array, ours: Array, headings: Array) -> Array:
 class _Pairs:
     """Pairs a camera's heads with the room's, and draws voters from those that face alike."""
 
-    def __init__(self, room: Sightings, paths: Paths, mount: Mount) -> None:
-        heads = paths.at(mount.own_time(room.times_s))
+    def __init__(self, room: Meetings, paths: Paths, mount: Mount) -> None:
+        times_s, instants = np.unique(room.times_s, return_inverse=True)
+        heads = paths.at(mount.own_time(times_s))
         seen = mount.read(heads.channels[heads.are_seen])
-        theirs, ours = pairs_at_one_instant(room.meetings.instants, heads.are_seen.nonzero()[0])
-        turns = np.angle(room.meetings.faces[theirs] * seen.faces[ours].conj())
-        weights = room.meetings.weights()[theirs] * np.exp(-0.5 * (turns / YAW_SIGMA) ** 2)
+        theirs, ours = pairs_at_one_instant(instants, heads.are_seen.nonzero()[0])
+        turns = np.angle(room.faces[theirs] * seen.faces[ours].conj())
+        weights = room.weights()[theirs] * np.exp(-0.5 * (turns / YAW_SIGMA) ** 2)
         self.weight = float(weights.sum())
         marks = np.linspace(0, self.weight, min(MAX_VOTERS, len(weights)), endpoint=False)
         voters = np.searchsorted(np.cumsum(weights), marks)
-        self.points = room.meetings.points[theirs[voters]]
+        self.points = room.points[theirs[voters]]
         self.rays, self.depths = seen.rays[ours[voters]], seen.depths[ours[voters]]
 
     def elect(self, votes: Array, reaches: Array | float) -> tuple[float, Array]:
@@ -108,13 +109,13 @@ class _Pairs:
 def located(room: Sightings, paths: Paths, mount: Mount, match: Match) -> tuple[float, Mount]:
     """Lets the heads vote for the camera's place. Returns its votes, and the camera there."""
     mount = replace(mount.turned(np.array([0, 0, match.heading])), clock_s=match.clock_s)
-    pairs = _Pairs(room, paths, mount)
+    pairs = _Pairs(room.meetings, paths, mount)
     places = pairs.points - pairs.rays * pairs.depths[:, None]
     votes, place = pairs.elect(places, DEPTH_SIGMA_SHARE * np.sqrt(2) * pairs.depths)
     return votes, replace(mount, position=place)
 
 
-def aimed(room: Sightings, paths: Paths, mount: Mount) -> Mount:
+def aimed(room: Meetings, paths: Paths, mount: Mount) -> Mount:
     """Lets the heads vote for the turn that brings a camera's rays onto them."""
     pairs = _Pairs(room, paths, mount)
     sights = pairs.points - mount.position

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from headpose_ros.calibration.clocks import LEAST_OFFSET_S
 from headpose_ros.calibration.corrections import remarks_on
 from headpose_ros.observations import SECOND, Correction, Corrections
 from headpose_ros.recordings.bag import is_bag
@@ -26,6 +27,12 @@ def from_the_start(found: Sequence[Corrections], recording: Recording) -> dict[s
         for camera, correction in (_drifts(found) | early).items()
         if correction.clock_rate == 1 or not is_bag(recording.path)
     }
+
+
+def is_settled(found: Sequence[Corrections]) -> bool:
+    """A rate gets much surer with the time that it is measured over, so it is found repeatedly."""
+    rates = [one for change in found for one in change.cameras.values() if one.clock_rate != 1]
+    return not 0 < len(rates) < DRIFTING_STEPS
 
 
 def on_the_way(found: Sequence[Corrections]) -> list[Corrections]:
@@ -47,7 +54,8 @@ def _drifts(found: Sequence[Corrections]) -> dict[str, Correction]:
             )
     drifts = {}
     for camera, (times_s, offsets_s) in ((c, np.transpose(own)) for c, own in steps.items()):
-        if abs(np.sign(np.diff(offsets_s, prepend=0)).sum()) == len(times_s) >= DRIFTING_STEPS:
+        steps_s = np.diff(offsets_s, prepend=0) * np.sign(offsets_s[0])
+        if len(steps_s) >= DRIFTING_STEPS and (steps_s > LEAST_OFFSET_S / 2).all():
             drift = float(offsets_s @ times_s / (times_s @ times_s or 1))
             drifts[camera] = Correction(clock_rate=1 + drift)
     return drifts

@@ -16,7 +16,12 @@ from headpose_ros.files.columns import aligned
 from headpose_ros.files.output import sign, staged
 from headpose_ros.files.progress import progress
 from headpose_ros.observations import Correction, Corrections, HeadTracker
-from headpose_ros.offline.hindsight import corrected_recording, from_the_start, on_the_way
+from headpose_ros.offline.hindsight import (
+    corrected_recording,
+    from_the_start,
+    is_settled,
+    on_the_way,
+)
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.footage import POSES_VIDEO
 from headpose_ros.recordings.recorded_tf import RecordedTf
@@ -104,9 +109,12 @@ def _run_once(
     found, instants = pipeline.monitor.found, pipeline.run(frames, tracker, fork=True)
 
     def rows() -> Iterator[PoseRow]:
+        considered = 0
         for poses in instants:
-            if may_restart and found and (early := from_the_start(found, recording)):
-                raise _StartAgain(early)
+            if may_restart and considered < len(found) and is_settled(found):
+                considered = len(found)
+                if early := from_the_start(found, recording):
+                    raise _StartAgain(early)
             run.note(attention.add(poses, tf.at(poses.stamp_ns)).events)
             yield from run.rows(poses, pipeline.first_stamp_ns or 0)
         if not run.instants:

@@ -1,5 +1,6 @@
 """The shipped models on crops of the demo."""
 
+from copy import deepcopy
 from dataclasses import replace
 from itertools import pairwise
 
@@ -39,6 +40,18 @@ def changed(labelled, change):
         replace(f, crops=replace(f.crops, heads=tuple(map(change, f.crops.heads))))
         for f in labelled
     ]
+
+
+def test_equal_copies_of_a_viewpoint_change_nothing(labelled):
+    copies = [
+        replace(f, crops=replace(f.crops, viewpoint=deepcopy(f.crops.viewpoint)))
+        for f in labelled[:40]
+    ]
+    same, copied = (
+        [v.estimates[0].pan for v, _, _ in pairs(some, estimator="ferns")]
+        for some in (labelled[:40], copies)
+    )
+    assert copied == same
 
 
 @pytest.mark.parametrize(("estimator", "limit_deg"), [("cnn", 15), ("ferns", 65)])

@@ -187,5 +187,5 @@ def test_fusion_takes_the_newest_of_a_backlog_and_counts_the_rest(probe):
     probe.until(lambda: len(poses) > 3, publish)
     before, last_ns = len(poses), [publish() for _ in range(190)][-1]  # more than its queue holds
     time.sleep(0.2)  # the node is not spinning, as if it were busy
-    probe.until(lambda: stamp_of(poses[-1]) == last_ns and status["fusion"]["dropped"] >= 180)
+    probe.until(lambda: stamp_of(poses[-1]) == last_ns and status["fusion"].get("dropped", 0) > 180)
     assert len(poses) - before < 10

@@ -18,7 +18,7 @@ def sent(monkeypatch, cost_s):
 
 
 def test_a_replay_that_falls_behind_drops_frames_until_it_is_on_time(monkeypatch):
-    late_s = sent(monkeypatch, lambda index: 0.65 if index == 20 else 0.01)
+    late_s = sent(monkeypatch, lambda index: 0.6 if index == 20 else 0.01)
     assert sorted(set(range(50)) - late_s.keys()) == [20, 21, 22, 23, 24]
     assert max(late_s.values()) < 0.11
 

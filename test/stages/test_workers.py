@@ -41,6 +41,14 @@ def test_no_image_is_overwritten_while_it_waits_and_sizes_may_change():
     assert answers == [(n, n, 4) for n in range(count)] + [(n, n, 9) for n in range(3)]
 
 
+def test_a_camera_that_starts_late_is_forked_before_the_first_frame():
+    def late_start():
+        assert len(multiprocessing.active_children()) == 2
+        yield from jobs(1)
+
+    assert list(views_in_processes(echo, late_start(), "ab")) == [(0, 0, 4)]
+
+
 def test_the_frames_before_a_damaged_one_are_kept():
     def damaged():
         yield from jobs(5)
