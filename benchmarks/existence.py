@@ -43,7 +43,7 @@ HARD_DRAWS = 20
 DOUBTFUL = 0.3
 """Any other mark counts as lifelike, also that of a dim portrait."""
 ON_RAY_M = 0.17
-MISSING_COSTS = 3.0
+MISSING_COSTS = 1.5
 """Times as much as a false person, who shows in the tables and can be struck out."""
 SHRINKAGE = 3e-4
 Identities = dict[tuple[str, int, int], str]

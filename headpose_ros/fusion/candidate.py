@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.fusion.appearance import MEMORY_S, Wardrobe
 from headpose_ros.fusion.motion import Motion
 from headpose_ros.fusion.pictures import flatness
+from headpose_ros.observations import Sighting
 from headpose_ros.views.rays import ALONG_SHARE, Ray
 
 FIRST_LOG_ODDS, SETTLING_S = -3.0, 0.15
@@ -33,6 +34,9 @@ class Candidate:
     """That it is a person."""
     flatness: float | None = None
     """A running mean of the log odds that it is a picture, by the directions that cameras read."""
+    walked_heads: float = 0.0
+    """The furthest that a camera has followed it from its start, in head heights."""
+    starts: dict[str, Sighting] = field(default_factory=dict)
     number: int | None = None
     is_new: bool = True
     """It was made at this instant."""
@@ -88,8 +92,15 @@ class Candidate:
     def take(self, rays: list[Ray]) -> None:
         for ray in rays:
             self.rays[ray.camera], self.tracks[ray.camera] = ray, ray.view.sighting.track
+            self._note_walk(ray.camera, ray.view.sighting)
         if self.exists or not self.is_person:
             self.unseen_s = 0.0
+
+    def _note_walk(self, camera: str, now: Sighting) -> None:
+        if (start := self.starts.get(camera)) is None or start.track != now.track:
+            self.starts[camera] = start = replace(now, appearance=None)
+        heads = math.dist(start.ray, now.ray) / max(start.angular_size, now.angular_size)
+        self.walked_heads = max(self.walked_heads, heads)
 
     def learn_size(self, camera: str, size: float, step: float) -> None:
         known = self.sizes.get(camera, 1.0)

@@ -16,11 +16,12 @@ from headpose_ros.geometry.odds import log_odds_of
 from headpose_ros.room.space import Bounds, Space
 
 WEIGHTS = {
-    "prior": 0.9,
+    "prior": 0.1,
     "sightings": 0.9,
     "crossings": 2.6,
     "misses": 1.2,
     "confirmed": 1.9,
+    "walked": 2.0,
     "flatness": -0.7,
     "height": 2.4,
 }
@@ -29,6 +30,7 @@ SUREST = 0.95
 """The most that one sighting counts, since networks can be sure and wrong."""
 DETECTION = 0.85
 """The probability that a camera finds a head that it can see."""
+WALK_HEADS = 4.0
 USUAL_HEIGHTS = Space(Bounds(z=(0, 2.1)))
 UNHEARD_OF = -6.0
 """No cue is surer than this log probability, since calibrations and people surprise."""
@@ -46,6 +48,8 @@ class Cues(NamedTuple):
     """The log probability that the other cameras would all miss a head there, until confirmed."""
     confirmed: Array
     """Whether it has been a person whom several cameras saw."""
+    walked: Array
+    """How far it has gone across a camera's view, up to a few steps. Things and hands stay."""
     flatness: Array
     """How far it faces all cameras alike, as a picture does. Squared, since people may a little."""
     height: Array
@@ -74,6 +78,7 @@ def evidence(
         crossings=np.maximum(0, seen.sum(axis=0) - 1),
         misses=np.maximum(misses, UNHEARD_OF) * (1 - confirmed),
         confirmed=confirmed,
+        walked=np.array([min(1, candidate.walked_heads / WALK_HEADS) ** 2 for candidate in candidates]),
         flatness=np.array([max(0, candidate.flatness or 0) ** 2 for candidate in candidates]),
         height=np.maximum(USUAL_HEIGHTS.log_inside(places, covariances), UNHEARD_OF) * knows_floor,
     )

@@ -26,15 +26,13 @@ from headpose_ros.training.sources import Sources
 
 HEAD = np.array([(INPUT_PX - 1) / 2, (INPUT_PX - 1) / 2 - HEAD_ABOVE_MIDDLE_PX])
 ON_HEAD = tuple(slice(int(at) - HEAD_PX // 3, int(at) + HEAD_PX // 3) for at in HEAD[::-1])
-HEADS = {"photographed": 0.13, "pedestrian": 0.1, "rendered": 0.105, "close_up": 0.015}
+HEADS = {"photographed": 0.14, "pedestrian": 0.07, "rendered": 0.125, "close_up": 0.015}
 OTHERS = {"false_mark": 0.39, "near_miss": 0.11, "torso": 0.04, "rendered_other": 0.11}
 KINDS = HEADS | OTHERS
 MINED_TILES, LEAST_MINED = 25_000, 0.12
 """How many tiles are searched for false marks, and the least probability of one."""
 UNTOUCHED_SHARE = 0.5
 """Of real pictures, which keep their own colours: those tell an orange from a face."""
-SET_IN_SHARE = 0.7
-"""Of pedestrians, whose narrow pictures get a place around them, as a camera would show one."""
 CENTRE_ERROR, SIZE_ERROR = 0.09, 0.15
 """The finder's on hard heads, as shares of a head's height."""
 FalseMark = tuple[Scene, Detection, Array]
@@ -74,7 +72,7 @@ class Candidates:
         if kind not in ("pedestrian", "torso") and rng.random() < 0.3:  # as those are cut already
             image = cut_off(rng, image, (HEAD[0], HEAD[1]), rng.uniform(0.1, 0.8) * HEAD_PX)
         if is_composed or rng.random() > UNTOUCHED_SHARE:
-            poor = photograph(rng, image, rng.uniform(0.3, 0.8) if rng.random() < 0.55 else 1.0)
+            poor = photograph(rng, image, rng.uniform(0.36, 1) if rng.random() < 0.45 else 1.0)
             # A head that the exposure has wiped out would teach that anything may be one.
             image = poor if _contrast(poor) > _contrast(image) / 2 else image
         return image, kind in HEADS
@@ -100,14 +98,7 @@ class Candidates:
                 head = MarkedHead(place, head.height * choice.uniform(0.6, 1.3))
         lean = rng.uniform(-np.pi, np.pi) if rng.random() < 0.1 else random_lean(rng)
         turn = turned_window(head.centre, 1, INPUT_PX, lean, rng.random() < 0.5).axes
-        window = body_window(*_misplaced(rng, head), axes @ turn)
-        image = scene.pyramid.cut(window)
-        if scene.is_pedestrian and rng.random() < SET_IN_SHARE:
-            is_inside = np.pad(np.ones(scene.size[::-1] - 4, np.float32), 2)
-            share = cv2.GaussianBlur(window.cut(is_inside), (0, 0), 2)
-            around = self._backgrounds.cut(rng, INPUT_PX)
-            image = np.asarray(cv2.blendLinear(image, around, share, 1 - share))
-        return image
+        return scene.pyramid.cut(body_window(*_misplaced(rng, head), axes @ turn))
 
     def _near_miss(self, rng: np.random.Generator) -> tuple[Scene, MarkedHead]:
         """Returns a place on a hand, a shoulder, an ear, or the wall beside a head."""

@@ -52,13 +52,14 @@ def depth_covariances(directions: Array, variances: Array) -> Array:
 
 
 def depths_over_floor(viewpoint: Viewpoint, rays: Array, depths: Array) -> Array:
-    """Returns the likeliest depths on N × 3 rays, by size and by how high heads usually are."""
+    """Returns the expected depths on N × 3 rays, by size and by how high heads usually are."""
     options = depths[:, None] * np.exp(SIZE_SIGMA * SIZE_ERRORS)
     heights = viewpoint.position[2] - viewpoint.floor_m + options * rays[:, 2:]
     gaps = (heights[..., None] - HEIGHTS_M) / HEIGHT_SIGMAS_M
     usual = np.exp(-0.5 * gaps**2) @ (HEIGHT_SHARES / HEIGHT_SIGMAS_M) + 1e-3
     weights = usual * np.exp(-0.5 * SIZE_ERRORS**2)
-    return np.asarray(options[np.arange(len(depths)), weights.argmax(axis=1)])
+    # The likeliest one would jump between sitting and standing, and tear tracks.
+    return np.asarray((options * weights).sum(axis=1) / weights.sum(axis=1))
 
 
 def stacked(rays: Sequence[Ray]) -> tuple[Array, Array]:
