@@ -16,14 +16,14 @@ from headpose_ros.geometry.odds import log_odds_of
 from headpose_ros.room.space import Bounds, Space
 
 WEIGHTS = {
-    "prior": 0.1,
-    "sightings": 0.9,
-    "crossings": 2.6,
+    "prior": 0.0,
+    "sightings": 1.0,
+    "crossings": 1.7,
     "misses": 1.2,
-    "confirmed": 1.9,
-    "walked": 2.0,
-    "flatness": -0.7,
-    "height": 2.4,
+    "confirmed": 0.5,
+    "walked": 2.7,
+    "flatness": -1.4,
+    "height": 2.3,
 }
 """Of each of the `Cues`. `python -m benchmarks existence` fits them."""
 SUREST = 0.95
@@ -78,7 +78,9 @@ def evidence(
         crossings=np.maximum(0, seen.sum(axis=0) - 1),
         misses=np.maximum(misses, UNHEARD_OF) * (1 - confirmed),
         confirmed=confirmed,
-        walked=np.array([min(1, candidate.walked_heads / WALK_HEADS) ** 2 for candidate in candidates]),
+        walked=np.array(
+            [min(1, candidate.walked_heads / WALK_HEADS) ** 2 for candidate in candidates]
+        ),
         flatness=np.array([max(0, candidate.flatness or 0) ** 2 for candidate in candidates]),
         height=np.maximum(USUAL_HEIGHTS.log_inside(places, covariances), UNHEARD_OF) * knows_floor,
     )
