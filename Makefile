@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 # The checks read the package from the checkout, and only its compiled messages from .venv.
-MESSAGES := $(wildcard msg/*.msg cmake/*/msg/*.msg) CMakeLists.txt setup.py pyproject.toml requirements.txt
+MESSAGES := $(wildcard msg/*.msg cmake/*/msg/*.msg) cmake/headpose_ros_fallback.py CMakeLists.txt setup.py pyproject.toml requirements.txt
 
 # The tests start Python hundreds of times, and should not compile everything anew each time.
 unexport PYTHONDONTWRITEBYTECODE

@@ -17,6 +17,7 @@ ROS_PACKAGES = ["rclpy[fastrtps]", "diagnostic-msgs", "sensor-msgs", "visualizat
 WITHOUT_WHEELS = ["tf2_msgs", "hri_msgs"]
 LIBRARY_FOLDER = "ros_headpose.libs"
 """The ROS wheels put every `ros_*.libs` in site-packages on the library path."""
+FALLBACK = "headpose_ros_fallback"
 
 
 class BuildMessages(build_ext):
@@ -24,20 +25,28 @@ class BuildMessages(build_ext):
         prefix = Path(self.build_temp).resolve() / "install"
         # CMake remembers the build environment's path, which pip changes every time.
         shutil.rmtree(self.build_temp, ignore_errors=True)
+        for package in WITHOUT_WHEELS:  # an earlier build may have left them on everyone's path
+            shutil.rmtree(Path(self.build_lib, package), ignore_errors=True)
+        shutil.rmtree(Path(self.build_lib, LIBRARY_FOLDER), ignore_errors=True)
         sources = {"headpose_ros": ROOT} | {name: ROOT / "cmake" / name for name in WITHOUT_WHEELS}
         for package, source in sources.items():
             cmake_install(source, prefix.with_name(package), prefix)
             (modules,) = prefix.glob(f"lib/python*/site-packages/{package}")
-            target = Path(self.build_lib, package)
+            is_fallback = package in WITHOUT_WHEELS
+            target = Path(self.build_lib, FALLBACK if is_fallback else "", package)
             by_products = shutil.ignore_patterns("*.c", "__pycache__")
             shutil.copytree(modules / "msg", target / "msg", ignore=by_products, dirs_exist_ok=True)
             (target / "__init__.py").touch()
             for module in modules.glob("*.so"):
                 shutil.copy(module, target)
-        libraries = Path(self.build_lib, LIBRARY_FOLDER)
-        libraries.mkdir(exist_ok=True)
-        for library in prefix.glob("lib/*.so"):
-            shutil.copy(library, libraries)
+            libraries = Path(self.build_lib, FALLBACK if is_fallback else LIBRARY_FOLDER)
+            libraries.mkdir(exist_ok=True)
+            for library in prefix.glob(f"lib/lib{package}__*.so"):
+                shutil.copy(library, libraries)
+        shutil.copy(
+            ROOT / "cmake" / f"{FALLBACK}.py", Path(self.build_lib, FALLBACK, "__init__.py")
+        )
+        Path(self.build_lib, f"{FALLBACK}.pth").write_text(f"import {FALLBACK}\n")
 
 
 def cmake_install(source: Path, build: Path, prefix: Path) -> None:

@@ -1,6 +1,7 @@
 """The pipeline's stages one at a time, so that comparisons can share the earlier ones."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from benchmarks.data import Take
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.evaluation.matching import Comparison, compare
 from headpose_ros.evaluation.metrics import Score, score
-from headpose_ros.extraction.extractor import HeadExtractor
+from headpose_ros.extraction.extractor import FrozenError, HeadExtractor
 from headpose_ros.files.progress import progress
 from headpose_ros.fusion.directions import Tuning
 from headpose_ros.fusion.fuser import Fuser
@@ -25,10 +26,13 @@ from headpose_ros.stages.room import RoomStage
 def extract(take: Take, settings: Settings, given: GivenHeads | None = None) -> list[HeadCrops]:
     recording = take.recording
     extractors = {name: HeadExtractor(f, settings) for name, f in recording.room.feeds.items()}
-    return [
-        extractors[f.camera].extract(f, given.at(f.stamp_ns / SECOND) if given else None)
-        for f in progress(recording.frames(), recording.path.name, recording.length)
-    ]
+    crops = []
+    for f in progress(recording.frames(), recording.path.name, recording.length):
+        with suppress(FrozenError):
+            crops.append(
+                extractors[f.camera].extract(f, given.at(f.stamp_ns / SECOND) if given else None)
+            )
+    return crops
 
 
 def estimate(crops: Sequence[HeadCrops], settings: Settings) -> list[HeadViews]:

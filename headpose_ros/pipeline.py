@@ -12,8 +12,6 @@ import numpy as np
 from headpose_ros.calibration.monitor import Monitor
 from headpose_ros.calibration.verdict import Health
 from headpose_ros.errors import InputError
-from headpose_ros.estimation.estimator import PoseEstimator
-from headpose_ros.extraction.extractor import HeadExtractor
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.observations import (
     SECOND,
@@ -22,13 +20,13 @@ from headpose_ros.observations import (
     HeadPoses,
     HeadPosition,
     HeadTracker,
-    HeadViews,
 )
 from headpose_ros.room.feeds import require_size
 from headpose_ros.room.plausibility import require_plausible
 from headpose_ros.room.room import Room, select
 from headpose_ros.room.space import Space
 from headpose_ros.settings import Device
+from headpose_ros.stages.camera import CameraStage, Incidents, Look
 from headpose_ros.stages.forking import CAN_FORK
 from headpose_ros.stages.room import RoomStage
 from headpose_ros.stages.workers import Job, views_in_processes
@@ -50,8 +48,10 @@ class Pipeline:
         """
         cameras, settings = room.feeds, room.settings
         require_plausible(room.calibrated_cameras)
-        self._extractors = {name: HeadExtractor(cameras[name], settings) for name in cameras}
-        self._estimators = {name: PoseEstimator(settings) for name in cameras}
+        is_alone, self._incidents = len(cameras) == 1, Incidents()
+        self._cameras = {
+            name: CameraStage(feed, settings, is_alone) for name, feed in cameras.items()
+        }
         self.fuser = Fuser(settings, Space(room.bounds, room.targets))
         self.monitor = Monitor(room.is_one_assumed_camera, room.time_offsets_s, live, foreknown)
         self.stage = RoomStage(self.fuser, self.monitor)
@@ -60,7 +60,7 @@ class Pipeline:
 
     def add(self, frame: Frame) -> list[HeadPoses]:
         """Returns the instants that this frame completes: usually one per round of cameras."""
-        return self._fused(self.view(self._checked(frame)))
+        return self._fused(self.look(self._checked(frame)))
 
     def flush(self) -> list[HeadPoses]:
         """Returns the instants that are still waiting after the last frame."""
@@ -73,11 +73,10 @@ class Pipeline:
             f'camera "{camera}": {count} frames were out of step with the others, and left out'
             for camera, count in (+self.stage.instants.dropped).items()
         ]
-        return health.with_warnings(lost)
+        return health.with_warnings(self._incidents.remarks(self.first_stamp_ns or 0) + lost)
 
-    def view(self, frame: Frame, given: Sequence[HeadPosition] | None = None) -> HeadViews:
-        crops = self._extractors[frame.camera].extract(frame, given)
-        return self._estimators[frame.camera].estimate(crops)
+    def look(self, frame: Frame, given: Sequence[HeadPosition] | None = None) -> Look:
+        return self._cameras[frame.camera].look(frame, given)
 
     def run(
         self, frames: Iterable[Frame], tracker: HeadTracker | None = None, fork: bool = False
@@ -88,24 +87,25 @@ class Pipeline:
         """
         jobs = self._jobs(frames, tracker)
         if fork and self._can_fork:
-            all_views = views_in_processes(self.view, jobs, list(self._extractors))
+            looks = views_in_processes(self.look, jobs, list(self._cameras))
         else:
-            all_views = (self.view(*job) for job in jobs)
-        with closing(all_views):
-            for views in all_views:
-                yield from self._fused(views)
+            looks = (self.look(*job) for job in jobs)
+        with closing(looks):
+            for look in looks:
+                yield from self._fused(look)
         yield from self.flush()
 
     def time_s(self, stamp_ns: int) -> float:
         return (stamp_ns - (self.first_stamp_ns or 0)) / SECOND
 
-    def _fused(self, views: HeadViews) -> list[HeadPoses]:
+    def _fused(self, look: Look) -> list[HeadPoses]:
         if self.first_stamp_ns is None:
-            self.first_stamp_ns = views.stamp_ns
-        return self.stage.add(views)
+            self.first_stamp_ns = look.stamp_ns
+        self._incidents.note(look)
+        return self.stage.add(look.views) if look.views else []
 
     def _checked(self, frame: Frame) -> Frame:
-        select(self._extractors, [frame.camera], "the room")
+        select(self._cameras, [frame.camera], "the room")
         image = np.asarray(frame.image)
         if image.dtype != np.uint8 or image.shape[2:] != (3,):
             raise InputError(

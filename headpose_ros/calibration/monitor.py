@@ -53,7 +53,7 @@ class Monitor:
         """By camera, since when its present pose has held."""
         self._confirmed: frozenset[str] = frozenset()
         self._verdicts: deque[Verdict] = deque(maxlen=MAX_VERDICTS)
-        self._latest, self._is_level = Health(), False
+        self._latest, self._is_level, self._has_cuts = Health(), False, False
         self._pending: tuple[Examination, Future[Findings]] | None = None
         self._now_ns: int | None = None
         self._start_ns = self._instants = self._span_ns = 0
@@ -65,8 +65,10 @@ class Monitor:
         if (buffer := self._buffers.get(camera)) is None:
             buffer = self._buffers[camera] = Buffer(stated)
         elif not buffer.viewpoint.equals(stated):  # it has been calibrated anew
-            buffer.viewpoint = stated
+            is_cut, buffer.viewpoint = stated.shot > buffer.viewpoint.shot, stated
             buffer.images.clear()
+            if is_cut and self._is_alone:  # each view has a pitch of its own, and none is the run's
+                self._is_level, self._has_cuts = False, True
             if (old := self.corrections.cameras.get(camera)) and old.viewpoint:
                 self._change(views.stamp_ns, {camera: Correction(old.time_offset_s)})
         buffer.add(Seen.of(views, views.stamp_ns if self._now_ns is None else self._now_ns))
@@ -200,7 +202,12 @@ class Monitor:
                 changes[camera] = correction
                 if correction.viewpoint and not is_from_start:
                     self._valid_from_ns[camera] = onset_ns
-        if is_last and self._is_alone and (level := changes or self.corrections.cameras):
+        if (
+            is_last
+            and self._is_alone
+            and not self._has_cuts
+            and (level := changes or self.corrections.cameras)
+        ):
             self.found.append(Corrections(0, level))
         if changes and not is_last:
             self._change(self._now_ns or 0, changes)
@@ -220,7 +227,7 @@ class Monitor:
         changes = {camera: Correction(0.0, viewpoint, turn, level.height_m)}
         if level.doubt < SURE_PITCH or has_seen_enough:
             self._is_level = True
-            self.found.append(Corrections(0, changes))
+            self.found += [] if self._has_cuts else [Corrections(0, changes)]
         return changes
 
     def _change(self, stamp_ns: int, changes: dict[str, Correction]) -> None:

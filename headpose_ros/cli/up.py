@@ -24,6 +24,9 @@ def up(
     ros4hri: Annotated[
         bool, typer.Option("--ros4hri", help="Also publish the topics and frames of REP-155.")
     ] = False,
+    humans: Annotated[
+        str, typer.Option(help="Where those go. /humans is global, also in a namespace.")
+    ] = "humans",
     cameras: Cameras = None,
     fusion: Annotated[
         bool, typer.Option(help="Run fusion, attention and the visualizer here.")
@@ -60,5 +63,7 @@ def up(
     kept = RecordOptions.of(record, record_images, record_topics)
     arguments = [*namespace_arguments(namespace), *context.obj]
     page = ViewOptions(view_host, view_port, room) if view else None
-    nodes = room_nodes(chosen, fusion, camera_nodes, record=kept, view=page, ros4hri=ros4hri)
+    nodes = room_nodes(
+        chosen, fusion, camera_nodes, record=kept, view=page, ros4hri=ros4hri, humans=humans
+    )
     run_room(chosen, nodes, arguments)

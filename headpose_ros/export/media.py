@@ -4,9 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import av
-
+from headpose_ros.errors import InputError
 from headpose_ros.recordings.footage import POSES_VIDEO, VIDEO_SUFFIXES, camera_name, footage_in
+from headpose_ros.recordings.video import facts_of
 from headpose_ros.results.footage import cameras_of
 from headpose_ros.results.stored import Results
 
@@ -41,10 +41,7 @@ def media_of(results: Results, recording: Path | None) -> list[Medium]:
     starts_s |= {file: offset_s - origin_s for file, offset_s in offsets_s.items()}
     media = []
     for path, start_s in starts_s.items():
-        with suppress(av.FFmpegError, IndexError), av.open(str(path)) as container:
-            length_s, fps = (
-                (container.duration or 0) / av.time_base,
-                container.streams.video[0].average_rate,
-            )
-            media.append(Medium(path.resolve(), start_s, length_s, float(fps or 0)))
+        with suppress(InputError):
+            length_s, fps, _ = facts_of(path)
+            media.append(Medium(path.resolve(), start_s, length_s, fps))
     return sorted(media, key=lambda medium: round(max(0, medium.start_s), 1))[:MAX_VIDEOS]

@@ -2,8 +2,8 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
-from itertools import compress, count
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from operator import attrgetter, itemgetter
 
 import cv2
@@ -36,7 +36,13 @@ class CameraTracker:
     """Keeps the tracks of one camera."""
 
     def __init__(
-        self, camera: Camera, ignore: Polygons, finder: Finder, judge: Judge, foreground: Foreground
+        self,
+        camera: Camera,
+        ignore: Polygons,
+        finder: Finder,
+        judge: Judge,
+        foreground: Foreground,
+        numbers: Iterator[int],
     ) -> None:
         self._camera, self._foreground = camera, foreground
         self._ignored = [np.array(polygon, np.float32) for polygon in ignore]
@@ -45,7 +51,7 @@ class CameraTracker:
         self._tracks: list[Track] = []
         self._marks: deque[Track] = deque(maxlen=4 * MAX_TRACKS)
         """What is not followed, because the judge has refused it or has not been asked yet."""
-        self._numbers, self._unexplained = count(), foreground.mask
+        self._numbers, self._unexplained = numbers, foreground.mask
 
     def update(self, pyramid: Pyramid, elapsed_s: float) -> list[Track]:
         """Returns the tracks that are seen in this image. For the first, `elapsed_s` is inf."""
@@ -77,13 +83,12 @@ class CameraTracker:
         """Looks closely where heads are expected, unless nothing has changed there."""
         for track in self._tracks:
             track.unseen_s += elapsed_s
-        resting = [track for track in self._tracks if track.rests(pyramid)]
-        moving = [track for track in self._tracks if track not in resting]
-        found = self._look_closely(pyramid, moving, others=resting)
-        for track, head in found.items():
-            track.follow(head, pyramid)
-        self._aim(list(found))
-        for lost in (track for track in moving if track not in found):
+        missed = self._refind(pyramid, [t for t in self._tracks if not t.rests(pyramid)])
+        overdue = [track for track in missed if track.unseen_s > LOST_S and track.velocity]
+        for track in overdue:
+            track.velocity = 0j  # it may never have left
+        self._refind(pyramid, overdue)
+        for lost in (track for track in missed if track.unseen_s > 0):
             # When one head vanishes into another, the one still seen may be either person.
             into = [s for s in self._seen() if s.head.unlikeness(lost.expected()) < 1.5 * SAME_HEAD]
             for seen in into if lost.log_odds > 0 else []:
@@ -92,12 +97,20 @@ class CameraTracker:
                 self._tracks.remove(lost)
             self._search.note_loss(lost.expected())
 
+    def _refind(self, pyramid: Pyramid, tracks: list[Track]) -> list[Track]:
+        """Returns those that a close look does not find."""
+        found = self._look_closely(pyramid, tracks, [t for t in self._seen() if t not in tracks])
+        for track, head in found.items():
+            track.follow(head, pyramid)
+        self._aim(list(found))
+        return [track for track in tracks if track not in found]
+
     def _note_change(self) -> None:
         foreground = self._foreground
         if foreground.has_started_anew:
             self._search.note_new_scene()
         if foreground.is_fresh:
-            self._unexplained = self._without_people(foreground.mask)
+            self._unexplained = self.without_people(foreground.mask)
             self._search.note_change(foreground.mask, self._unexplained, foreground.scale)
 
     def _marks_in(self, tile: Window, pyramid: Pyramid, earlier: Sequence[Track]) -> list[Track]:
@@ -201,8 +214,9 @@ class CameraTracker:
             cv2.pointPolygonTest(p, head[:2], False) < 0 for p in self._ignored
         )
 
-    def _without_people(self, foreground: Array) -> Array:
-        mask, scale = foreground.copy(), self._foreground.scale
+    def without_people(self, whole: Array) -> Array:
+        """Returns a mask of any size, with zeros where the known people are."""
+        mask, scale = whole.copy(), whole.shape[1] / self._camera.size[0]
         for track in (track for track in self._seen() if track.log_odds > 0):
             top, height = track.head.centre * scale, track.head.height * scale
             feet = top + BODY_LENGTH * height * track.axes[:, 1]

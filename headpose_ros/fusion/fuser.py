@@ -28,12 +28,17 @@ class Fuser:
         self._directions = Directions(settings, tuning)
         self._smoother = Smoother(self._directions.hmm)
         self._looks_ahead = settings.smoothing == Smoothing.LAG
-        self._stamp_ns = 0
+        self._stamp_ns, self._shots = 0, dict[str, int]()
 
     def add(self, instant: Instant) -> list[HeadPoses]:
         """Returns this instant's poses, or with `smoothing: lag` those of earlier ones."""
         scenes = []
-        if instant.after_jump:
+        shots = {views.viewpoint.camera: views.viewpoint.shot for views in instant.views}
+        is_cut = (
+            len(self._shots) == 1 and shots.keys() == self._shots.keys() and shots != self._shots
+        )
+        self._shots |= shots
+        if instant.after_jump or is_cut:
             scenes += self._smoother.flush()
             self.tracker.forget_everyone()
             self._directions.forget(math.inf)

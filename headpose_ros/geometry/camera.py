@@ -39,6 +39,8 @@ class Viewpoint:
     """Left, top, right and bottom of the image, as x/z and y/z in the optical frame."""
     floor_m: float = 0.0
     """The floor's z, which is below 0 for a lone camera that has found its height."""
+    shot: int = 0
+    """Counts the cuts in its images."""
 
     @property
     def knows_floor(self) -> bool:
@@ -48,7 +50,7 @@ class Viewpoint:
     def equals(self, other: "Viewpoint") -> bool:
         """Tells whether the other is a copy of this one, as each message brings."""
         return self is other or (
-            self.camera == other.camera
+            (self.camera, self.shot) == (other.camera, other.shot)
             and np.array_equal(self.position, other.position)
             and np.array_equal(self.rotation, other.rotation)
         )

@@ -226,16 +226,16 @@ def _position_of(message: Any) -> HeadPosition:
 def viewpoint_of(message: Any) -> Viewpoint:
     turn, at = message.pose.orientation, message.pose.position
     numbers = _numbers(turn.x, turn.y, turn.z, turn.w, at.x, at.y, at.z, *message.bounds)
-    return _viewpoint(message.camera, *numbers)
+    return _viewpoint(message.camera, getattr(message, "shot", 0), *numbers)  # older bags lack it
 
 
 @lru_cache(maxsize=MAX_VIEWPOINTS)
-def _viewpoint(camera: str, *numbers: float) -> Viewpoint:
+def _viewpoint(camera: str, shot: int, *numbers: float) -> Viewpoint:
     quaternion, position, bounds = np.split(np.array(numbers), [4, 7])
     if not quaternion.any():
         raise InputError(f'camera "{camera}" has no orientation')
     rotation = scipy.spatial.transform.Rotation.from_quat(quaternion).as_matrix().T
-    return Viewpoint(camera, position, rotation, bounds)
+    return Viewpoint(camera, position, rotation, bounds, shot=shot)
 
 
 def _sighting_of(message: Any) -> Sighting:
@@ -302,7 +302,13 @@ def _position_message(head: HeadPosition) -> Any:
 @lru_cache(maxsize=MAX_VIEWPOINTS)
 def _viewpoint_message(viewpoint: Viewpoint) -> Any:
     placed = RCLPY.camera_pose(viewpoint)
-    return _new("Viewpoint", camera=viewpoint.camera, pose=placed, bounds=viewpoint.bounds)
+    return _new(
+        "Viewpoint",
+        camera=viewpoint.camera,
+        pose=placed,
+        bounds=viewpoint.bounds,
+        shot=viewpoint.shot,
+    )
 
 
 def _sighting_message(sighting: Sighting) -> Any:

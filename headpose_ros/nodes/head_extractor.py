@@ -1,5 +1,6 @@
 """image_raw → head_crops, once per camera."""
 
+import math
 from collections import deque
 from typing import Any
 
@@ -8,7 +9,7 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from headpose_ros import msg
 from headpose_ros.errors import InputError
-from headpose_ros.extraction.extractor import HeadExtractor
+from headpose_ros.extraction.extractor import FrozenError, HeadExtractor
 from headpose_ros.messages.own_messages import crops_message, positions_of
 from headpose_ros.messages.ros_fields import image_of, stamp_of
 from headpose_ros.nodes.plumbing.base import RELIABLE, TRACKER_REPORTS, StageNode
@@ -33,7 +34,9 @@ class HeadExtractorNode(StageNode):
         self._settings = self.declare_settings()
         self._camera = LiveCamera(self, "camera", self._frame, self._start)
         self._checks = FrameChecks(self._camera.feed)
-        self._extractor = HeadExtractor(self._camera.feed, self._settings)
+        self._is_alone = self.parameter("alone", False, "It is the only camera: follow its turns.")
+        self._extractor = HeadExtractor(self._camera.feed, self._settings, self._is_alone)
+        self._shot = 0
         self._crops = self.create_publisher(
             msg.HeadCrops, "head_crops", self.lockstep_qos(RELIABLE)
         )
@@ -52,6 +55,10 @@ class HeadExtractorNode(StageNode):
     def waiting_for(self) -> str:
         return self._camera.waiting_for() or super().waiting_for()
 
+    def news(self) -> str:
+        turned = math.degrees(self._extractor.turned)
+        return f"it has turned by up to {turned:.0f}°, which is followed" if turned else ""
+
     def _start(self, feed: Feed) -> None:
         self._extractor.feed = feed
         for assumption in feed.assumptions():
@@ -62,9 +69,9 @@ class HeadExtractorNode(StageNode):
     def _on_image(self, message: Image | CompressedImage) -> None:
         feed = self._camera.feed
         stamp_ns = self.arrival_ns if feed.stamp == "arrival" else stamp_of(message)
-        self._checks.require_fresh(stamp_ns, message.data)
+        self._checks.require_fresh(stamp_ns, message.data, has_people=self.heads > 0)
         if feed is not self._extractor.feed:  # camera_info has cropped its lens
-            self._extractor = HeadExtractor(feed, self._settings)
+            self._extractor = HeadExtractor(feed, self._settings, self._is_alone)
         image = image_of(message, self._camera.depth)
         self._held.append(Frame(feed.name, stamp_ns + feed.offset_ns, image))
         self._release()
@@ -87,6 +94,14 @@ class HeadExtractorNode(StageNode):
                 return
             frame = self._held.popleft()
             given = None if history is None else history.at(frame.stamp_ns)
-            crops = self._extractor.extract(frame, given)
+            try:
+                crops = self._extractor.extract(frame, given)
+            except FrozenError as error:
+                if error.has_lasted:
+                    raise
+                continue
+            if crops.viewpoint.shot > self._shot:
+                self.get_logger().warning(f'camera "{frame.camera}" is cut to another view')
+            self._shot = crops.viewpoint.shot
             self.heads = len(crops.heads)
             self._crops.publish(crops_message(crops, self._frame))

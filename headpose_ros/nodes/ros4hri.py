@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import cv2
 import numpy as np
 from hri_msgs.msg import Gaze, IdsList, NormalizedRegionOfInterest2D
 from rclpy.publisher import Publisher
 from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
@@ -16,16 +18,18 @@ from headpose_ros.geometry.head import HEAD_ASPECT, HEAD_HEIGHT_M
 from headpose_ros.geometry.orientation import rotation_of
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import poses_of
-from headpose_ros.messages.ros_fields import optical_frame
+from headpose_ros.messages.ros_fields import optical_frame, stamp_of
 from headpose_ros.messages.tf_tree import MOVING_TOPIC
 from headpose_ros.nodes.outputs.hri_persons import Persons
-from headpose_ros.nodes.plumbing.base import RELIABLE, StageNode
+from headpose_ros.nodes.plumbing.base import LATCHED, RELIABLE, StageNode
 from headpose_ros.nodes.plumbing.live_camera import declare_cameras
+from headpose_ros.nodes.plumbing.recent_images import RecentImages
 from headpose_ros.observations import Correction, Corrections, HeadPose
 from headpose_ros.room.feeds import ros_name
 from headpose_ros.room.room import ROOM_FRAME
 from headpose_ros.room.targets import person_of
 
+CROPPED_PX = 128
 NOSE_BRIDGE_M = np.array([0.095, 0, 0.02])
 """From between the ears, in the head's frame."""
 TO_GAZE = Rotation.from_matrix([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
@@ -46,17 +50,27 @@ class Ros4hriNode(StageNode):
         namespace = self.get_namespace().strip("/")
         self._prefix = f"{ros_name(namespace)}_" if namespace else ""
         """All rooms share TF, so their ids have to differ."""
-        self._tracked = self.create_publisher(IdsList, "humans/faces/tracked", RELIABLE)
-        self._gazes = self.create_publisher(Gaze, "humans/interactions/gazing", 100)
+        self._humans = self.parameter(
+            "humans", "humans", "Where its topics go. /humans is global."
+        ).rstrip("/")
+        self._images: dict[str, RecentImages] = {}
+        self._crops: dict[str, Publisher] = {}
+        self._tracked = self.create_publisher(IdsList, f"{self._humans}/faces/tracked", LATCHED)
+        self._gazes = self.create_publisher(Gaze, f"{self._humans}/interactions/gazing", 100)
         self._tf = self.create_publisher(TFMessage, MOVING_TOPIC, RELIABLE)
         self._regions: dict[str, Publisher] = {}
-        self._persons, self._corrections = Persons(self), Corrections()
+        self._persons, self._corrections = Persons(self, self._humans), Corrections()
         self.listen(msg.HeadPoses, "head_poses", self._on_poses, RELIABLE, "all")
         self.subscribe(
             msg.Attention, "attention", lambda m, _: self.guarded(self._on_attention, m), RELIABLE
         )
         self.follow_corrections(self._note_corrections)
         self.create_timer(1.0, self._end_if_silent)
+
+    def running_message(self) -> str:
+        where = self.resolve_topic_name(self._humans)
+        hint = "" if where == "/humans" else "; libhri and pyhri need --humans /humans"
+        return f"running: ROS4HRI is under {where}{hint}"
 
     def _face_id(self, person: int) -> str:
         return f"{self._prefix}f{person:04d}"
@@ -75,15 +89,18 @@ class Ros4hriNode(StageNode):
         self.heads = len(faces)
         for face in self._regions.keys() - faces.keys():
             self.destroy_publisher(self._regions.pop(face))
+            self.destroy_publisher(self._crops.pop(face))
         for face in faces.keys() - self._regions.keys():
-            topic = f"humans/faces/{face}/roi"
+            topic = f"{self._humans}/faces/{face}"
             self._regions[face] = self.passing_publisher(
-                NormalizedRegionOfInterest2D, topic, RELIABLE
+                NormalizedRegionOfInterest2D, f"{topic}/roi", RELIABLE
             )
+            self._crops[face] = self.passing_publisher(Image, f"{topic}/cropped", RELIABLE)
         self._tracked.publish(IdsList(header=header, ids=list(faces)))
         own = self._persons.publish(
             header, {face: f"{self._prefix}p{head.person:04d}" for face, head in faces.items()}
         )
+        self._follow_demand()
         transforms = []
         for face, head in faces.items():
             turn = rotation_of(head.yaw, head.tilt, head.roll)
@@ -95,8 +112,29 @@ class Ros4hriNode(StageNode):
             ]
             if region := self._region(header, head):
                 self._regions[face].publish(region)
+                if self._crops[face].get_subscription_count():
+                    self._publish_crop(face, head.face_camera, region)
         if transforms:
             self._tf.publish(TFMessage(transforms=transforms))
+
+    def _follow_demand(self) -> None:
+        is_wanted = any(crops.get_subscription_count() for crops in self._crops.values())
+        for feed in (camera.feed for camera in self._cameras):
+            if feed.name not in self._images:
+                self._images[feed.name] = RecentImages(self, feed)
+            self._images[feed.name].receive(is_wanted)
+
+    def _publish_crop(self, face: str, camera: str, region: NormalizedRegionOfInterest2D) -> None:
+        """Publishes a square around the region, so that the face keeps its shape."""
+        if found := self._images[camera].nearest(stamp_of(region)):
+            image, corners = found[1], [[region.xmin, region.ymin], [region.xmax, region.ymax]]
+            start, end = np.multiply(corners, image.shape[1::-1])
+            scale = CROPPED_PX / max(1, *(end - start))
+            placing = np.column_stack(
+                [scale * np.eye(2), CROPPED_PX / 2 - scale * (start + end) / 2]
+            )
+            crop = cv2.warpAffine(image, placing, (CROPPED_PX, CROPPED_PX))
+            self._crops[face].publish(RCLPY.image(crop, region.header))
 
     def _region(self, header: Header, head: HeadPose) -> NormalizedRegionOfInterest2D | None:
         """Returns the head's box in the camera that has the best view of its face."""

@@ -13,6 +13,7 @@ from headpose_ros.messages.ros_fields import image_of, stamp_of
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.bag import Bag, Message
 from headpose_ros.recordings.span import CORRUPT, WHOLE, Skipped, Span
+from headpose_ros.recordings.timeline import Timeline
 from headpose_ros.room.feeds import Feed
 
 FAR_OFF_NS = 2 * SECOND
@@ -27,10 +28,18 @@ class BagFrames:
         self._bag, self._by_topic = bag, by_topic
         self._depths = {topic: BitDepth() for topic in by_topic}
         self.skipped: Skipped = Counter()
+        self._timelines: dict[str, Timeline] = {}
         self.feeds = {feed.name: self._fitted(feed, topic) for topic, feed in by_topic.items()}
 
     def count(self) -> int:
         return sum(self._bag.counts[topic] for topic in self._by_topic)
+
+    def remarks(self) -> list[str]:
+        return [
+            f'camera "{self._by_topic[topic].name}": {said}'
+            for topic, timeline in self._timelines.items()
+            for said in timeline.remarks()
+        ]
 
     def origin_ns(self) -> int:
         in_step = (s for topic, (s, _) in self._starts.items() if not self._clock_errors[topic])
@@ -39,7 +48,7 @@ class BagFrames:
     def frames(self, span: Span = WHOLE) -> Iterator[Frame]:
         self.skipped.clear()
         depths = {topic: replace(depth) for topic, depth in self._depths.items()}
-        for message in self._messages() if span == WHOLE else self._messages_in(span):
+        for message, stamp_ns in self._messages() if span == WHOLE else self._messages_in(span):
             topic, name = message.topic, self._by_topic[message.topic].name
             try:
                 image = image_of(message.content, depths[topic])
@@ -48,24 +57,29 @@ class BagFrames:
                 if self.skipped[name, CORRUPT] == self._bag.counts[topic]:
                     raise InputError(f"{self._bag.path}, {topic}: {error}") from error
                 continue
-            if (stamp_ns := self._stamp(message)) is None:
+            if stamp_ns is None:
                 self.skipped[name, ZERO_STAMPS] += 1
             else:
                 yield Frame(name, stamp_ns, image)
 
-    def _messages(self) -> Iterator[Message]:
-        yield from self._bag.messages(self._by_topic, self._recorder_offsets)
+    def _messages(self) -> Iterator[tuple[Message, int | None]]:
+        """Yields each with its stamp on a sound timeline."""
+        self._timelines = timelines = {topic: Timeline() for topic in self._by_topic}
+        for message in self._bag.messages(self._by_topic, self._recorder_offsets):
+            if (stamp_ns := self._stamp(message)) is not None:
+                stamp_ns = timelines[message.topic].stamp_ns(stamp_ns, message.arrival_ns)
+            yield message, stamp_ns
         self._bag.require_whole()
 
-    def _messages_in(self, span: Span) -> Iterator[Message]:
+    def _messages_in(self, span: Span) -> Iterator[tuple[Message, int | None]]:
         origin_ns = self.origin_ns()
         times: dict[str, int] = {}
-        for message in self._messages():
-            if (stamp_ns := self._stamp(message)) is not None:
+        for message, stamp_ns in self._messages():
+            if stamp_ns is not None:
                 topic = message.topic
                 times[topic] = stamp_ns - self._clock_errors.get(topic, 0) - origin_ns
                 if times[topic] in span:
-                    yield message
+                    yield message, stamp_ns
                 elif median_low(times.values()) > span.end_ns + FAR_OFF_NS:
                     return
 

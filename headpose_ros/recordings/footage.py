@@ -2,23 +2,25 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from headpose_ros.arrays import Image
 from headpose_ros.errors import InputError
-from headpose_ros.files.names import composed
+from headpose_ros.files.names import composed, spelled_as
+from headpose_ros.imaging.layout import picture_width
 from headpose_ros.messages.bit_depth import SURVEYED_IMAGES, BitDepth
 from headpose_ros.observations import Frame
 from headpose_ros.recordings.picture_times import TimedPictures, timed_pictures
-from headpose_ros.recordings.pictures import picture_files, read_picture
+from headpose_ros.recordings.pictures import counting_order, picture_files, read_picture
 from headpose_ros.recordings.span import CORRUPT, WHOLE, Skipped, Span
 from headpose_ros.room.feeds import Feed
 
 if TYPE_CHECKING:
+    from headpose_ros.recordings.segments import Segments
     from headpose_ros.recordings.video import Video
 
 VIDEO_SUFFIXES = {
@@ -32,9 +34,42 @@ OWN_OUTPUT = ("run.json", "coverage.png", "marker.png")
 """A folder with one of these was written by `run`, `check` or `calibrate targets`."""
 
 
+class Files(NamedTuple):
+    """Holds one camera's footage: a folder of pictures, or its videos in order."""
+
+    name: str
+    paths: list[Path]
+
+
 def footage_in(folder: Path) -> list[Path]:
     """Returns the videos and the folders of pictures that may be cameras."""
     return [entry for entry in sorted(folder.iterdir()) if _is_footage(entry)]
+
+
+def cameras_in(folder: Path, names: Collection[str], fps: float | None) -> list[Files]:
+    """Returns each camera's name and footage. Files that have one of the `names` are cameras."""
+    entries = footage_in(folder)
+    loose = [e for e in entries if e.is_file() and spelled_as(camera_name(e), names) not in names]
+    cameras = [Files(camera_name(entry), [entry]) for entry in entries if entry not in loose]
+    if len(loose) > 1:
+        from headpose_ros.recordings.segments import cameras_among
+
+        cameras += [Files(composed(n), paths) for n, paths in cameras_among(loose, fps).items()]
+    else:
+        cameras += [Files(camera_name(entry), [entry]) for entry in loose]
+    # Beside other footage, a folder of videos is a camera only by its name. It may be an archive.
+    for inner in sorted(filter(Path.is_dir, folder.iterdir())):
+        is_wanted = not entries or spelled_as(camera_name(inner), names) in names
+        if is_wanted and inner not in entries and (videos := _videos_under(inner)):
+            cameras.append(Files(camera_name(inner), videos))
+    return sorted(cameras, key=lambda files: files.paths[0])
+
+
+def _videos_under(folder: Path) -> list[Path]:
+    if folder.name.startswith(".") or any((folder / name).exists() for name in OWN_OUTPUT):
+        return []
+    videos = [path for path in folder.rglob("*") if path.is_file() and _is_footage(path)]
+    return sorted(videos, key=lambda path: [counting_order(Path(part)) for part in path.parts])
 
 
 def _is_footage(entry: Path) -> bool:
@@ -57,6 +92,7 @@ class Pictures:
 
     def __init__(self, folder: Path, timed: TimedPictures) -> None:
         self.path, self._timed, self.count = folder, timed, len(timed)
+        self.remarks: list[str] = []
 
     def images(self, span: Span, depth: BitDepth) -> Iterator[tuple[int, Image] | None]:
         for stamp_ns, path in self._timed:
@@ -71,23 +107,26 @@ class Pictures:
         return [path for path in picture_files(self.path) if path not in used]
 
 
-def _video(path: Path, fps: float | None) -> "Video":
-    from headpose_ros.recordings.video import Video  # FFmpeg is slow to load
+def _video(paths: Sequence[Path], fps: float | None) -> "Video | Segments":
+    from headpose_ros.recordings.segments import Segments  # FFmpeg is slow to load
+    from headpose_ros.recordings.video import Video
 
-    return Video(path, fps)
+    return Segments(paths, fps) if paths[1:] else Video(paths[0], fps)
 
 
 class FootageFrames:
     """Reads the cameras' files side by side. `feeds` are fitted to the size of their images."""
 
-    def __init__(self, files: Mapping[Feed, Path], fps: float | None) -> None:
-        timed = timed_pictures(filter(Path.is_dir, files.values()), fps)
+    def __init__(self, files: Mapping[Feed, Sequence[Path]], fps: float | None) -> None:
+        timed = timed_pictures((paths[0] for paths in files.values() if paths[0].is_dir()), fps)
         self.skipped: Skipped = Counter()
         self.feeds: dict[str, Feed] = {}
-        self._readers: dict[str, Pictures | Video] = {}
+        self._readers: dict[str, Pictures | Video | Segments] = {}
         self._depths: dict[str, BitDepth] = {}
-        for feed, path in files.items():
-            reader = Pictures(path, timed[path]) if path in timed else _video(path, fps)
+        for feed, paths in files.items():
+            reader = (
+                Pictures(paths[0], timed[paths[0]]) if paths[0] in timed else _video(paths, fps)
+            )
             self._readers[feed.name] = reader
             self.feeds[feed.name] = self._fitted(feed, reader)
 
@@ -102,6 +141,10 @@ class FootageFrames:
             for name, reader in self._readers.items()
             if isinstance(reader, Pictures) and (unused := reader.unused())
         ]
+
+    def remarks(self) -> list[str]:
+        readers = self._readers.items()
+        return [f'camera "{name}": {said}' for name, reader in readers for said in reader.remarks]
 
     def origin_ns(self) -> int:
         return next((frame.stamp_ns for frame in self._merged(WHOLE, Counter())), 0)
@@ -123,13 +166,14 @@ class FootageFrames:
             if timed is None:
                 skipped[feed.name, CORRUPT] += 1
             else:
-                yield Frame(feed.name, feed.room_stamp_ns(timed[0]), timed[1])
+                yield Frame(feed.name, feed.room_stamp_ns(timed[0]), feed.cropped(timed[1]))
 
-    def _fitted(self, feed: Feed, reader: "Pictures | Video") -> Feed:
+    def _fitted(self, feed: Feed, reader: "Pictures | Video | Segments") -> Feed:
         self._depths[feed.name] = depth = BitDepth()
-        size = None
+        size, width = None, None
         for _, image in islice(filter(None, reader.images(WHOLE, depth)), SURVEYED_IMAGES):
-            size = size or (image.shape[1], image.shape[0])
+            if size is None:
+                size, width = feed.cropped(image).shape[1::-1], picture_width(feed.cropped(image))
             if not depth.may_grow:
                 break
         if size is None:
@@ -137,8 +181,8 @@ class FootageFrames:
                 f'{reader.path}: camera "{feed.name}" has no readable image; copy its footage '
                 "again, or choose the others with --cameras"
             )
-        stored = size if isinstance(reader, Pictures) else reader.stored_size
+        stored = size if isinstance(reader, Pictures) or feed.crop else reader.stored_size
         if feed.lens and stored != size and feed.lens.fits(stored):
             # It was calibrated on the stored pixels, which is how OpenCV reads a video.
             feed = replace(feed, lens=feed.lens.scaled(size))
-        return feed.with_size(size)
+        return feed.with_size(size, width)

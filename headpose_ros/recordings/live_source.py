@@ -7,22 +7,19 @@ from functools import partial
 from pathlib import Path
 
 import av
-from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from headpose_ros.arrays import Image
 from headpose_ros.errors import InputError, without_secrets
 from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.observations import SECOND
+from headpose_ros.recordings.containers import bgr_of
 from headpose_ros.recordings.span import WHOLE
-from headpose_ros.recordings.video import Video, bgr_of
-from headpose_ros.room.sources import is_stream
+from headpose_ros.recordings.streams import READ_TIMEOUT_S, cause_of, frames_of, open_source
+from headpose_ros.recordings.video import Video
+from headpose_ros.room.sources import is_file, is_stream, require_source
 
-OPEN_TIMEOUT_S, READ_TIMEOUT_S, REOPEN_S = 8.0, 3.0, 1.0
-STREAM_OPTIONS = {"rtsp_transport": "tcp", "fflags": "nobuffer", "analyzeduration": "200000"}
-"""UDP would lose parts of images, and FFmpeg would gather five seconds before the first."""
-DEVICE_OPTIONS = [{"input_format": "mjpeg"}, {}]
-"""Several cameras fit through one USB bus only if they compress."""
+REOPEN_S = 1.0
 MAX_BACKLOG_NS = 2 * SECOND
 DRIFT = 0.002
 """How much slower than this machine's a camera's clock may run."""
@@ -47,19 +44,17 @@ class StreamClock:
 class LiveSource:
     """Decodes in a thread and keeps only the newest image, so that delay never piles up."""
 
-    def __init__(self, source: str, on_image: Callable[[], None] = lambda: None) -> None:
-        self._source, self._on_image = source, on_image
+    def __init__(
+        self, source: str, on_image: Callable[[], None] = lambda: None, certificate: str = ""
+    ) -> None:
+        self._source, self._on_image, self._certificate = source, on_image, certificate
         self.name = without_secrets(source)
         self.problem = ""
         """Why there are no images just now."""
         self.dropped = 0
         self._newest: list[tuple[int, Callable[[], Image]]] = []
-        is_file = not is_stream(source) and not source.startswith("/dev/")
-        if is_file and not Path(source).is_file():
-            raise InputError(
-                f"{source}: no such file; give a video, a device or a stream's address"
-            )
-        self._video = Video(Path(source)) if is_file else None
+        require_source(source)
+        self._video = Video(Path(source)) if is_file(source) else None
         self._is_closed = threading.Event()
         self._thread = threading.Thread(target=self._read_for_ever, daemon=True)
         self._thread.start()
@@ -86,9 +81,8 @@ class LiveSource:
                     self._on_image()
                 if self._video:
                     continue
-                self.problem = "it has ended"
             except (av.FFmpegError, OSError) as error:
-                self.problem = str(error.strerror)  # its whole text has the address
+                self.problem = cause_of(error, self._source, self._certificate)
             except InputError as error:
                 self.problem = str(error)
             self._is_closed.wait(REOPEN_S)
@@ -105,36 +99,22 @@ class LiveSource:
 
     def _received(self) -> Iterator[tuple[int, Callable[[], Image]]]:
         clock, converter, start_ns = StreamClock(), VideoReformatter(), time.time_ns()
-        with self._opened() as container:
-            if not container.streams.video:
-                raise InputError("it has no video")
+        behind_since_ns = now_ns = start_ns
+        with open_source(self._source, self._certificate) as container:
             # Pictures that come one by one over HTTP are numbered at a rate that FFmpeg makes up.
             has_clock = container.format.name not in ("mpjpeg", "mjpeg", "image2pipe", "jpeg_pipe")
-            is_file = is_stream(self._source) and bool(container.duration)
-            for frame in _decoded(container):
+            is_recorded = is_stream(self._source) and bool(container.duration)
+            for frame in frames_of(container):
                 own_ns = round((frame.time or 0) * SECOND)
-                if is_file:
+                if is_recorded:
                     self._is_closed.wait((start_ns + own_ns - time.time_ns()) / SECOND)
-                now_ns = time.time_ns()
+                last_ns, now_ns = now_ns, time.time_ns()
                 stamp_ns = clock.stamp_ns(own_ns, now_ns) if has_clock else now_ns
-                if now_ns - stamp_ns > MAX_BACKLOG_NS:
+                # After a stall, what was held up comes in a burst, and is soon worked off.
+                is_fresh = now_ns - stamp_ns < MAX_BACKLOG_NS
+                if is_fresh or now_ns - last_ns > MAX_BACKLOG_NS // 2:
+                    behind_since_ns = now_ns
+                if is_fresh:
+                    yield stamp_ns, partial(bgr_of, frame, converter)
+                elif now_ns - behind_since_ns > MAX_BACKLOG_NS:
                     raise InputError("it comes faster than it can be decoded; choose a smaller one")
-                yield stamp_ns, partial(bgr_of, frame, converter)
-
-    def _opened(self) -> InputContainer:
-        if is_stream(self._source):
-            timeouts_s = (OPEN_TIMEOUT_S, READ_TIMEOUT_S)
-            return av.open(self._source, options=STREAM_OPTIONS, timeout=timeouts_s)
-        try:
-            return av.open(self._source, format="v4l2", options=DEVICE_OPTIONS[0])
-        except av.FFmpegError:
-            return av.open(self._source, format="v4l2", options=DEVICE_OPTIONS[1])
-
-
-def _decoded(container: InputContainer) -> Iterator[av.VideoFrame]:
-    stream = container.streams.video[0]
-    for packet in container.demux(stream):
-        try:
-            yield from stream.decode(packet)
-        except av.InvalidDataError:  # as before the first key frame
-            continue

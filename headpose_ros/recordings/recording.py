@@ -11,10 +11,17 @@ from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.bag import Bag, is_bag
 from headpose_ros.recordings.bag_cameras import BagCameras
 from headpose_ros.recordings.bag_frames import BagFrames
-from headpose_ros.recordings.footage import VIDEO_SUFFIXES, FootageFrames, camera_name, footage_in
+from headpose_ros.recordings.footage import (
+    VIDEO_SUFFIXES,
+    Files,
+    FootageFrames,
+    camera_name,
+    cameras_in,
+    footage_in,
+)
 from headpose_ros.recordings.own_room import CameraSelection, OwnRoom
 from headpose_ros.recordings.span import FrameSource, Skipped, Span
-from headpose_ros.room.calibration import CALIBRATION_FILE
+from headpose_ros.room.calibration import CALIBRATION_FILE, read_feeds
 from headpose_ros.room.feeds import ASSUMED_FOV_DEG, Feed, usual_topic
 from headpose_ros.room.room import ROOM_FRAME, Room
 from headpose_ros.room.room_file import ROOM_FILE, read_room
@@ -22,7 +29,7 @@ from headpose_ros.room.room_file import ROOM_FILE, read_room
 REFERENCE_FILE = "reference.csv"
 FORMS = (
     f"give a bag, a video, or a folder with {CALIBRATION_FILE} "
-    "and a video or a folder of pictures per camera"
+    "and per camera a video, or a folder of videos or pictures"
 )
 
 
@@ -51,7 +58,8 @@ class Recording:
 
     def remarks(self) -> list[str]:
         counts = self.skipped.items()
-        return [*self.notes, *(f'camera "{c}": skipped {n} frames {why}' for (c, why), n in counts)]
+        skipped = [f'camera "{c}": skipped {n} frames {why}' for (c, why), n in counts]
+        return [*self.notes, *self.source.remarks(), *skipped]
 
     def first_stamp_ns(self) -> int | None:
         return next((frame.stamp_ns for frame in self.frames()), None)
@@ -151,13 +159,23 @@ def _open(
     if room is None and (path / ROOM_FILE).exists():
         room = read_room(path / ROOM_FILE)
     room = room.with_cameras(selection.cameras) if room else None
-    files = footage_in(path) if path.is_dir() else []
     if is_bag(path):
         bag = Bag(path)
-        if bag.image_topics() or not files:  # beside videos, it may be the motion capture
+        # Beside videos, it may be the motion capture.
+        if bag.image_topics() or not (path.is_dir() and footage_in(path)):
             return _open_bag(bag, room, selection)
-    if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file():
-        files = [path]
+    files = []
+    if path.is_dir():
+        known = (
+            read_feeds(path / CALIBRATION_FILE)
+            if (path / CALIBRATION_FILE).exists() and not room
+            else {}
+        )
+        files = cameras_in(
+            path, [*(room.feeds if room else known), *(selection.cameras or ())], fps
+        )
+    elif path.suffix.lower() in VIDEO_SUFFIXES:
+        files = [Files(camera_name(path), [path])]
     if not files:
         cause = "holds no bag, no video and no folder of pictures"
         raise InputError(f"{path}: {cause if path.is_dir() else 'not a recording'}; {FORMS}")
@@ -215,25 +233,27 @@ def _what_there_is(bag: Bag) -> str:
 
 
 def _open_footage(
-    path: Path, files: list[Path], room: Room | None, selection: CameraSelection, fps: float | None
+    path: Path, files: list[Files], room: Room | None, selection: CameraSelection, fps: float | None
 ) -> Recording:
-    names = [camera_name(file) for file in files]
+    names = [own.name for own in files]
     notes: list[str] = []
     if room is None:
         own = OwnRoom(path, {name: Feed(name, usual_topic(name)) for name in names}, selection)
         room, notes = own.room(own.feeds)
     else:
         room = _alone_if_unplaced(room, selection)
-        names = list(room.feeds) if path.is_file() and len(room.feeds) == 1 else names
-    found: dict[Feed, Path] = {}
-    for name, file in zip(names, files, strict=True):
+        is_mosaic = len(files) == 1 and all(feed.crop for feed in room.feeds.values())
+        if is_mosaic or (path.is_file() and len(room.feeds) == 1):
+            names, files = list(room.feeds), files * len(room.feeds)
+    found: dict[Feed, list[Path]] = {}
+    for name, (_, paths) in zip(names, files, strict=True):
         if feed := room.feeds.get(spelled_as(name, room.feeds)):
             if feed in found:
                 raise InputError(
-                    f'{path}: {found[feed].name} and {file.name} are both camera "{feed.name}"; '
-                    "move one away"
+                    f"{path}: {found[feed][0].name} and {paths[0].name} are both camera "
+                    f'"{feed.name}"; move one away'
                 )
-            found[feed] = file
+            found[feed] = paths
     source = FootageFrames({f: found[f] for f in room.feeds.values() if f in found}, fps)
     absent = {
         name: f'no footage of camera "{name}"; there is: {", ".join(names)}; '

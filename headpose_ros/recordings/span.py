@@ -39,6 +39,9 @@ class FrameSource(Protocol):
     skipped: Skipped
     """In the latest reading."""
 
+    def remarks(self) -> list[str]:
+        """Says what the latest reading has mended."""
+
     def origin_ns(self) -> int:
         """Returns the stamp of the first frame, from which a recording's times count."""
 

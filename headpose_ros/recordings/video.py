@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import cv2
@@ -18,9 +18,12 @@ from av.video.reformatter import VideoReformatter
 
 from headpose_ros.arrays import Image
 from headpose_ros.errors import InputError
+from headpose_ros.imaging.likeness import follows
 from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.observations import SECOND
+from headpose_ros.recordings.containers import as_displayed, bgr_of, open_input, open_output
 from headpose_ros.recordings.span import Span
+from headpose_ros.recordings.timeline import Timeline
 
 NO_TIMESTAMPS: int = av.format.Flags.no_timestamps.value
 MISSING_END_S = 1.0
@@ -43,11 +46,13 @@ class Video:
         self.path = path
         with self._opened() as container:
             stream = container.streams.video[0]
+            rate = stream.guessed_rate or stream.average_rate
             is_bare = container.format.flags & NO_TIMESTAMPS
             if is_bare and not fps:
                 raise InputError(f"{path}: the video has no timestamps; give its rate with --fps")
             self._fps = fps if is_bare else None
             self._tick_s = 1 / Fraction(self._fps) if self._fps else stream.time_base or TICK
+            self._period_ns = SECOND / float(self._fps or rate) if self._fps or rate else None
             self._pixel_aspect = stream.sample_aspect_ratio or 1
             self.count = stream.frames
             """0 where the file does not say."""
@@ -58,27 +63,42 @@ class Video:
             is_shuffled = stream.codec_context.has_b_frames and ticks == sorted(ticks)
             self._look_ahead = MAX_B_FRAMES if is_shuffled else 0
         self._first_s, self.stored_size = 0.0, (0, 0)
+        self.remarks: list[str] = []
+        """On what the latest reading has mended."""
         with self._opened() as container:
             if first := next(filter(None, self._frames(container, 0)), None):
                 self._first_s, frame = first
-                size = frame.width, frame.height
-                self.stored_size = size[::-1] if round(frame.rotation / 90) % 2 else size
+                rows, columns = as_displayed(
+                    np.empty((frame.height, frame.width), np.uint8), frame
+                ).shape
+                self.stored_size = columns, rows
 
     def images(self, span: Span, depth: BitDepth) -> Iterator[tuple[int, Image] | None]:
         """Yields images with stamps that count from the first. None stands for a corrupt one."""
         last_s, interval_s, converter = 0.0, 0.0, VideoReformatter()
+        timeline, recent = Timeline(self._period_ns), deque[av.VideoFrame](maxlen=3)
+
+        def continues() -> bool:
+            return len(recent) == 3 and follows(
+                *(bgr_of(frame, converter) for frame in recent), needs_motion=True
+            )
+
         with self._opened() as container:
             for timed in self._frames(container, span.start_ns / SECOND - LEAD_S):
                 if timed is None:
                     yield None
                     continue
                 time_s = timed[0] - self._first_s
-                interval_s, last_s, stamp_ns = time_s - last_s, time_s, round(time_s * SECOND)
+                interval_s, last_s = time_s - last_s, time_s
+                recent.append(timed[1])
+                stamp_ns = timeline.stamp_ns(round(time_s * SECOND), continues=continues)
+                self.remarks = timeline.remarks()
                 if stamp_ns >= span.end_ns:
                     return
                 if stamp_ns in span:
                     yield stamp_ns, self._shown(timed[1], converter, depth)
-            declared_s = 0 if self._fps else _declared_seconds(container) - self._first_s
+            is_timed = not self._fps and not self.remarks
+            declared_s = _declared_seconds(container) - self._first_s if is_timed else 0
         if last_s < declared_s - max(MISSING_END_S, 3 * interval_s):
             raise InputError(
                 f"{self.path}: the video is cut short at {last_s:.1f} of {declared_s:.1f} s"
@@ -86,25 +106,25 @@ class Video:
 
     @contextmanager
     def _opened(self) -> Iterator[InputContainer]:
-        try:
-            with av.open(str(self.path)) as container:
-                container.streams.video[0].thread_count = 1
-                yield container
-        except (av.FFmpegError, IndexError) as error:
-            raise InputError(
-                f"{self.path}: not a readable video; copy it again, or convert it to MP4"
-            ) from error
+        with _opened(self.path) as container:
+            yield container
 
     def _packets(self, container: InputContainer, skip_s: float = 0) -> Iterator[Any]:
         """Yields the packets from the last key frame before `skip_s`.
 
-        Seeking would miss it in MPEG's streams.
+        Seeking would miss it in MPEG's streams. Stamps that may need mending end the skipping.
         """
         held: list[Any] = []
+        timeline = Timeline(self._period_ns) if skip_s > 0 else None
         for index, packet in enumerate(container.demux(video=0)):
             if packet.size and (self._fps or packet.pts is None):
                 packet.pts = index if self._fps else packet.dts
             is_skipping = skip_s > 0 and packet.size > 0
+            if is_skipping and timeline and held and None not in (packet.dts, held[-1].dts):
+                interval_s = (packet.dts - held[-1].dts) * packet.time_base
+                is_skipping = self._fps is not None or not timeline.is_irregular(
+                    interval_s * SECOND
+                )
             if is_skipping and (packet.pts or 0) * self._tick_s < self._first_s + skip_s:
                 if packet.is_keyframe:
                     held.clear()
@@ -128,7 +148,8 @@ class Video:
                 yield None
             for frame in frames:
                 if frame.pts is None:
-                    raise InputError(f"{self.path}: the video has no timestamps; convert it to MP4")
+                    yield None
+                    continue
                 waiting.append(frame)
                 heapq.heappush(ticks, frame.pts)
                 if len(waiting) > self._look_ahead:
@@ -136,7 +157,7 @@ class Video:
         yield from zip((float(tick * self._tick_s) for tick in sorted(ticks)), waiting, strict=True)
 
     def _shown(self, frame: av.VideoFrame, converter: VideoReformatter, depth: BitDepth) -> Image:
-        width, turns = round(frame.width * self._pixel_aspect), round(frame.rotation / 90)
+        width = round(frame.width * self._pixel_aspect)
         if SIXTEEN_BITS.match(frame.format.name):
             deep = converter.reformat(frame, format="rgb48le").to_ndarray()
             image = depth.to_8_bits(deep)[..., ::-1]
@@ -144,13 +165,36 @@ class Video:
             image = bgr_of(frame, converter)
         if width != frame.width:
             image = cv2.resize(image, (width, frame.height), interpolation=cv2.INTER_CUBIC)
-        return np.ascontiguousarray(np.rot90(image, turns) if turns else image)
+        return as_displayed(image, frame)
 
 
-def bgr_of(frame: av.VideoFrame, converter: VideoReformatter) -> Image:
-    # Nothing is scaled. The default filter takes three times as long where colour is 4:4:4.
-    converted = converter.reformat(frame, format="bgr24", interpolation="FAST_BILINEAR", threads=1)
-    return converted.to_ndarray()
+class Facts(NamedTuple):
+    """Holds what a video's header says. The count is 0 where it says none."""
+
+    length_s: float
+    fps: float
+    count: int
+
+
+def facts_of(path: Path, fps: float | None = None) -> Facts:
+    with _opened(path) as container:
+        stream, length_s = container.streams.video[0], _declared_seconds(container)
+        if container.format.flags & NO_TIMESTAMPS and fps:
+            count = sum(packet.size > 0 for packet in container.demux(stream))
+            return Facts(count / fps, fps, count)
+        length_s = length_s or (container.duration or 0) / av.time_base
+        return Facts(length_s, float(stream.average_rate or 0), stream.frames)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[InputContainer]:
+    try:
+        with open_input(path) as container:
+            yield container
+    except (av.FFmpegError, IndexError) as error:
+        raise InputError(
+            f"{path}: not a readable video; copy it again, or convert it to MP4"
+        ) from error
 
 
 def _declared_seconds(container: InputContainer) -> float:
@@ -167,7 +211,7 @@ class VideoWriter:
     """Writes H.264 at the size of the first image. Use with `contextlib.closing`."""
 
     def __init__(self, path: Path, crf: int = 23) -> None:
-        self._container = av.open(str(path), "w")
+        self._container = open_output(path)
         options = {"crf": str(crf), "preset": "veryfast", "threads": "1"}
         self._stream = self._container.add_stream("h264", options=options)
         self._stream.time_base = self._stream.codec_context.time_base = TICK
@@ -177,7 +221,8 @@ class VideoWriter:
     def write(self, image: Image, stamp_ns: int) -> None:
         if self._first_ns is None:
             self._first_ns = stamp_ns
-            self._stream.height, self._stream.width = (side // 2 * 2 for side in image.shape[:2])
+            codec = self._stream.codec_context
+            codec.height, codec.width = (side // 2 * 2 for side in image.shape[:2])
         frame = av.VideoFrame.from_ndarray(image, format="bgr24")
         frame.pts, frame.time_base = round((stamp_ns - self._first_ns) / SECOND / TICK), TICK
         if frame.pts > self._last_tick:  # a file's time cannot stand still or go back

@@ -9,7 +9,7 @@ from headpose_ros.files.names import spelled_as
 from headpose_ros.recordings.bag import is_bag
 from headpose_ros.recordings.recording import Recording, open_unchecked
 from headpose_ros.results.stored import Results
-from headpose_ros.room.feeds import ros_name
+from headpose_ros.room.feeds import ros_name, usual_topic
 
 
 def cameras_of(results: Results, names: Collection[str]) -> dict[str, str]:
@@ -27,14 +27,20 @@ def footage_of(results: Results, path: Path | None = None) -> tuple[Recording, i
         raise InputError(f"{results.path}: its footage is not at hand; name it with --recording")
     recording = open_unchecked(path, fps=results.fps)
     found = {c: name for name, c in cameras_of(results, recording.room.feeds).items()}
+    if results.crops and len(recording.room.feeds) == 1:
+        found = dict.fromkeys(results.crops, *recording.room.feeds)
     feeds = [
         replace(
             recording.room.feeds[found[camera.name]],
             name=camera.name,
+            topic=usual_topic(camera.name)
+            if results.crops
+            else recording.room.feeds[found[camera.name]].topic,
             lens=camera.lens,
             placement=camera.placement,
             time_offset_s=results.time_offsets_s.get(camera.name, 0),
             clock_rate=results.clock_rates.get(camera.name, 1),
+            crop=results.crops.get(camera.name),
         )
         for camera in results.cameras
         if camera.name in found and found[camera.name] not in recording.absent

@@ -137,6 +137,7 @@ def describe(
         camera_table(feed.camera)
         | ({"time_offset_s": feed.time_offset_s} if feed.time_offset_s else {})
         | ({"clock_rate": feed.clock_rate} if feed.clock_rate != 1 else {})
+        | ({"crop": feed.crop} if feed.crop else {})
         for feed in room.feeds.values()
         if feed.is_calibrated
     ]

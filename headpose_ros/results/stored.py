@@ -17,6 +17,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.files.text import read_json
 from headpose_ros.files.validation import validated
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.imaging.layout import Box
 from headpose_ros.messages.own_messages import event_of, poses_of
 from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.observations import SECOND, Episode
@@ -80,6 +81,7 @@ class Results:
     """The footage, and how it was read."""
     time_offsets_s: dict[str, float] = field(default_factory=dict)
     clock_rates: dict[str, float] = field(default_factory=dict)
+    crops: dict[str, Box] = field(default_factory=dict)
     assumed: tuple[str, ...] = ()
     """What was taken for granted about cameras that have no calibration."""
     lift_m: float = 0.0
@@ -155,6 +157,7 @@ def _described(results: Results) -> Results:
         clock_rates={
             c.name: t.get("clock_rate", 1) for c, t in zip(cameras, run.calibration, strict=True)
         },
+        crops={t["name"]: tuple(t["crop"]) for t in run.calibration if "crop" in t},
         assumed=tuple(run.assumed or (said for c in cameras for said in Feed.of(c).assumptions())),
         lift_m=run.lift_m,
         end_s=((run.last_stamp_ns or math.inf) - run.first_stamp_ns) / SECOND,

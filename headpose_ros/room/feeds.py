@@ -8,9 +8,11 @@ from typing import Literal
 
 import numpy as np
 
+from headpose_ros.arrays import Image
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.geometry.lens import Lens
+from headpose_ros.imaging.layout import Box
 from headpose_ros.observations import SECOND, Correction
 from headpose_ros.room.polygons import Polygons
 
@@ -53,6 +55,10 @@ class Feed:
     """Live, it is the origin of the room unless TF places it soon."""
     ignore: Polygons = ()
     """In pixels of its images: where a head is nobody's."""
+    crop: Box | None = None
+    """The part of a video or a source that is this camera, as in a mosaic."""
+    certificate: str = ""
+    """The file by which its source's server is trusted."""
 
     @classmethod
     def of(cls, camera: Camera) -> "Feed":
@@ -118,11 +124,22 @@ class Feed:
             placement=Placement.at(real.position, real.rotation) if real else self.placement,
         )
 
-    def with_size(self, size: tuple[int, int]) -> "Feed":
-        """Fits the lens to images of this width and height."""
+    def cropped(self, image: Image) -> Image:
+        if self.crop is None:
+            return image
+        left, top, width, height = self.crop
+        if left + width > image.shape[1] or top + height > image.shape[0]:
+            shown = _shown(self.name, (image.shape[1], image.shape[0]))
+            raise InputError(
+                f"{shown}, so its crop reaches out of them; give [left, top, width, height]"
+            )
+        return np.ascontiguousarray(image[top : top + height, left : left + width])
+
+    def with_size(self, size: tuple[int, int], picture_width: int | None = None) -> "Feed":
+        """Fits the lens to images of this size, of whose width black bars may take a part."""
         require_size(self.name, size)
         if self.lens is None and self.fov_deg:
-            focal_px = size[0] / 2 / math.tan(math.radians(self.fov_deg) / 2)
+            focal_px = (picture_width or size[0]) / 2 / math.tan(math.radians(self.fov_deg) / 2)
             return replace(self, lens=Lens.ideal(size, focal_px))
         if self.lens is None or self.lens.size == size:
             return self

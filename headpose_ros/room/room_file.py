@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    NonNegativeInt,
+    PositiveInt,
+)
 
 from headpose_ros.errors import InputError
 from headpose_ros.files.names import composed, require_distinct, spelled_as
@@ -58,6 +66,8 @@ class CameraEntry(BaseModel):
     frozen_s: FiniteFloat = Field(default=FROZEN_S, ge=0)
     stamp: Annotated[Stamp, BeforeValidator(lambda text: str(text).lower())] = "header"
     ignore: PolygonsEntry = ()
+    crop: tuple[NonNegativeInt, NonNegativeInt, PositiveInt, PositiveInt] | None = None
+    certificate: str | None = None
 
 
 class RoomFile(Settings):
@@ -170,8 +180,12 @@ def _feed(name: str, entry: CameraEntry, known: Feed | None, path: Path, source:
         stamp=entry.stamp,
         frozen_s=entry.frozen_s,
         ignore=entry.ignore,
+        crop=entry.crop,
+        certificate=str(_beside(path, entry.certificate).resolve()) if entry.certificate else "",
         source=source_of(entry.source, path.parent) if entry.source else "",
     )
+    if feed.certificate and not Path(feed.certificate).is_file():
+        raise InputError(f"{source}: the certificate {feed.certificate} is no file")
     if feed.source and topic.endswith("/compressed"):
         raise InputError(f"{source}: a source is published raw; leave out its topic")
     if entry.lens:

@@ -28,6 +28,16 @@ def is_stream(source: str) -> bool:
     return "://" in source
 
 
+def is_file(source: str) -> bool:
+    return not is_stream(source) and not source.startswith("/dev/")
+
+
+def require_source(source: str) -> None:
+    """A device or a stream may come later, but a file will not."""
+    if is_file(source) and not Path(source).is_file():
+        raise InputError(f"{source}: no such file; give a video, a device or a stream's address")
+
+
 def source_variable(camera: str) -> str:
     """Names the variable that hands a source to its node. Anyone can read a parameter."""
     return f"HEADPOSE_SOURCE_{ros_name(camera)}"

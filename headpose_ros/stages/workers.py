@@ -10,13 +10,14 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.observations import Frame, HeadPosition, HeadViews
+from headpose_ros.observations import Frame, HeadPosition
 from headpose_ros.room.feeds import MAX_IMAGE_SIDE
+from headpose_ros.stages.camera import Look
 from headpose_ros.stages.forking import Forked
 
 Given = Sequence[HeadPosition] | None
 Job = tuple[Frame, Given]
-Viewer = Callable[[Frame, Given], HeadViews]
+Viewer = Callable[[Frame, Given], Look]
 SLOTS, SLOTS_BYTES = 6, 25_000_000
 """So many images of a camera can wait, which keeps the cores busy while one frame takes long. Of
 large images, as many as fit into these bytes, but at least two."""
@@ -26,14 +27,14 @@ MOST_BYTES = 2 * 3 * MAX_IMAGE_SIDE**2
 
 def views_in_processes(
     view: Viewer, jobs: Iterable[Job], cameras: Iterable[str]
-) -> Generator[HeadViews, None, None]:
+) -> Generator[Look, None, None]:
     """Yields `view` of each job, in order. `view` goes on in copies of its state.
 
     All processes are forked before the first job, and so before any thread that the jobs start.
     """
     pending: deque[_Worker] = deque()
 
-    def finish_all() -> Iterator[HeadViews]:
+    def finish_all() -> Iterator[Look]:
         while pending:
             yield pending.popleft().result()
 
@@ -77,7 +78,7 @@ class _Worker:
         images[self._turn] = frame.image
         self._process.ask((self._turn, frame.image.shape, frame.stamp_ns, given))
 
-    def result(self) -> HeadViews:
+    def result(self) -> Look:
         return self._process.answer()
 
     def close(self) -> None:
@@ -90,6 +91,6 @@ class _Worker:
             self._images = np.ndarray((count, *shape), np.uint8, self._memory)
         return self._images
 
-    def _view_slot(self, question: tuple[int, tuple[int, ...], int, Given]) -> HeadViews:
+    def _view_slot(self, question: tuple[int, tuple[int, ...], int, Given]) -> Look:
         slot, shape, stamp_ns, given = question
         return self._view(Frame(self._camera, stamp_ns, self._slots(shape)[slot]), given)

@@ -8,7 +8,7 @@ from itertools import takewhile
 import numpy as np
 
 from headpose_ros.evaluation.matching import GAP_INTERVALS, MATCH_RADIUS_M
-from headpose_ros.extraction.extractor import HeadExtractor
+from headpose_ros.extraction.extractor import HeadExtractor, unfrozen_crops
 from headpose_ros.files.progress import progress
 from headpose_ros.geometry import angles
 from headpose_ros.observations import SECOND, Frame, HeadCrop, HeadCrops
@@ -42,9 +42,8 @@ def labelled_crops(recording: Recording, reference: Sequence[PoseRow]) -> Iterat
     extractors = {name: HeadExtractor(feed, room.settings) for name, feed in room.feeds.items()}
     truth = Trajectories(reference, GAP_INTERVALS * usual_interval(reference), hold_s=1e-3)
     first_ns, frames = frames_beside(recording, reference)
-    for frame in progress(frames, "Cutting crops"):
-        crops = extractors[frame.camera].extract(frame)
-        rows = truth.at((frame.stamp_ns - first_ns) / SECOND)
+    for crops in unfrozen_crops(extractors, progress(frames, "Cutting crops")):
+        rows = truth.at((crops.stamp_ns - first_ns) / SECOND)
         yield LabelledCrops(crops, [_shown(crop, crops, rows) for crop in crops.heads])
 
 

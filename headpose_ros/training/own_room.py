@@ -12,7 +12,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.evaluation.matching import compare
 from headpose_ros.evaluation.metrics import Score, score
-from headpose_ros.extraction.extractor import HeadExtractor
+from headpose_ros.extraction.extractor import HeadExtractor, unfrozen_crops
 from headpose_ros.files.progress import progress
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.models import Models, write_card
@@ -143,7 +143,7 @@ def _tested(recording: Recording, reference: list[PoseRow], settings: Settings) 
     """
     room, (first_ns, frames) = recording.room, frames_beside(recording, reference)
     extractors = {name: HeadExtractor(feed, room.settings) for name, feed in room.feeds.items()}
-    crops = [extractors[frame.camera].extract(frame) for frame in progress(frames, "Testing")]
+    crops = list(unfrozen_crops(extractors, progress(frames, "Testing")))
     scores = []
     for choice in (room.settings, settings):
         estimators = {name: PoseEstimator(choice) for name in room.feeds}

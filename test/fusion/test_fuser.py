@@ -39,15 +39,17 @@ def test_turn_the_room_and_the_pose_turns_with_it(yaw, turn):
     assert angles.distance(head.yaw, yaw + turn) < np.radians(1)
 
 
-@pytest.mark.parametrize(("seen_by", "wait"), [("abc", 0), ("ab", 2), ("a", None)])
+@pytest.mark.parametrize(("seen_by", "wait"), [("abcd", 0), ("abc", 1), ("ab", 7), ("a", None)])
 def test_birth_waits_for_evidence(seen_by, wait):
     results = fuse(lambda _, camera: [(HERE, 0)] if camera in seen_by else [], 20)
     assert next((frame for frame, heads in enumerate(results) if heads), None) == wait
 
 
-def test_one_camera_alone_takes_depth_from_size():
+def test_one_camera_alone_takes_depth_from_size_and_usual_heights():
     (head,) = fuse(lambda *_: [(HERE, 0)], 10, VOIT, CAMERAS[:1])[-1]
-    assert head.position == pytest.approx(HERE, abs=0.01)
+    seen, true = (place - CAMERAS[0].position for place in (head.position, HERE))
+    assert seen / np.linalg.norm(seen) == pytest.approx(true / np.linalg.norm(true), abs=1e-4)
+    assert np.linalg.norm(seen) == pytest.approx(np.linalg.norm(true), rel=0.02)
 
 
 def test_a_person_left_with_one_view_stays_with_a_wider_uncertainty():

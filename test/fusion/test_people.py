@@ -83,7 +83,7 @@ def test_at_mixed_rates_two_slow_cameras_make_a_person_and_a_fast_one_no_ghost(s
 
 def test_three_doubtful_sightings_that_meet_are_a_person_and_one_is_not():
     doubtful = [head(0, HERE, probability=0.2)]
-    assert numbers(play(lambda _, camera: [] if camera == "d" else doubtful, 2)) == {0}
+    assert numbers(play(lambda *_: doubtful, 2, CAMERAS[:3])) == {0}
     assert numbers(play(lambda *_: doubtful, 2, CAMERAS[:1])) == set()
 
 

@@ -15,11 +15,13 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_system_default
 from ros_support import PATIENCE_S, command_of, spec_of
 from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import Image
 from std_msgs.msg import Bool, Float32, String
 from support import FRAME_NS, ROOT, corner_cameras, environment, head_at
 from tf2_msgs.msg import TFMessage
 
 from headpose_ros import msg
+from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import poses_message
 from headpose_ros.nodes.plumbing.base import LATCHED
 from headpose_ros.nodes.startup.graph import room_nodes
@@ -148,3 +150,49 @@ def test_the_example_robot_turns_to_whoever_looks_at_it(probe, show):
             assert robot.wait(PATIENCE_S) == 0
         finally:
             robot.kill()
+
+
+def test_a_restart_beside_a_manager_that_latches_its_list_finds_its_persons(probe, show):
+    for kind, topic, message in [
+        (IdsList, "tracked", IdsList(ids=["ann", "bo"])),
+        (String, "ann/face_id", String(data="f0000")),
+        (String, "bo/face_id", String(data="f0001")),
+    ]:
+        probe.node.create_publisher(kind, f"/humans/persons/{topic}", LATCHED).publish(message)
+    gazes = probe.inbox(Gaze, "/humans/interactions/gazing")
+    for name in ("attention", "ros4hri"):
+        probe.host(*command_of(spec_of(name, SPECS)))
+    probe.until(lambda: gazes, lambda: show(*PAIR))
+    assert {gazes[0].sender, gazes[0].receiver} == {"ann", "bo"}
+
+
+def test_a_room_in_a_namespace_can_use_the_global_names_and_gives_crops_on_demand(probe):
+    spec = spec_of("ros4hri", room_nodes(ROOM, ros4hri=True, humans="/humans"))
+    node = probe.host(*command_of(spec), "-r", "__ns:=/lab")
+    assert node.running_message() == "running: ROS4HRI is under /humans"
+    poses = probe.node.create_publisher(msg.HeadPoses, "/lab/head_poses", 10)
+    images = probe.node.create_publisher(Image, "/lab/a/image_raw", 2)
+
+    def publish():
+        images.publish(RCLPY.image(np.full((480, 640, 3), 77, np.uint8), RCLPY.header(1, "a")))
+        poses.publish(poses_message(HeadPoses(1, PAIR), "room"))
+
+    probe.until(lambda: probe.node.count_publishers("/humans/faces/lab_f0000/cropped"), publish)
+    assert images.get_subscription_count() == 0
+    lists = probe.inbox(IdsList, "/humans/faces/tracked", LATCHED)
+    assert "lab_f0000" in probe.until(lambda: lists)[0].ids
+    crops = probe.inbox(Image, "/humans/faces/lab_f0000/cropped")
+    (crop, *_) = probe.until(lambda: crops, publish)
+    assert (crop.width, crop.height, crop.data[128 * 64 * 3 + 192]) == (128, 128, 77)
+
+
+def test_an_installed_hri_msgs_wins_and_ours_is_on_no_library_path(tmp_path):
+    (tmp_path / "hri_msgs").mkdir()
+    (tmp_path / "hri_msgs" / "__init__.py").touch()
+    program = (
+        f"import sys; sys.path.append({str(tmp_path)!r}); import hri_msgs, ctypes, rclpy;"
+        "print(hri_msgs.__file__); ctypes.CDLL('libhri_msgs__rosidl_generator_c.so')"
+    )
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.stdout.startswith(str(tmp_path))
+    assert "cannot open shared object file" in result.stderr

@@ -1,22 +1,26 @@
 """Cameras without a driver: a file, and streams from real servers on loopback."""
 
+import json
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import sys
 import threading
 import time
 from contextlib import closing, contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
+from pathlib import Path
 
 import av
 import cv2
 import numpy as np
 import pytest
 from ros_support import PATIENCE_S, launch_values, running
-from support import WALKERS, headpose
+from support import WALKERS, environment, headpose
 
 from headpose_ros import msg
 from headpose_ros.errors import InputError
@@ -60,15 +64,23 @@ def numbered(number):
 
 @pytest.fixture
 def rtsp(tmp_path):
-    """The address of a stream on a server that asks for a password."""
+    with rtsp_server(tmp_path) as address:
+        yield address
+
+
+@contextmanager
+def rtsp_server(tmp_path, more=""):
+    """Gives the address of a stream on a server that asks for a password."""
     program = shutil.which("mediamtx", path=f"{sys.prefix}/servers/bin:{os.environ['PATH']}")
     if not program:
         pytest.skip("mediamtx is not installed")
     port = free_port()
-    (tmp_path / "server.yml").write_text(SERVER.format(port=port, secret=SECRET))
+    (tmp_path / "server.yml").write_text(SERVER.format(port=port, secret=SECRET) + more)
     with subprocess.Popen([program, "server.yml"], cwd=tmp_path) as server:
-        yield f"rtsp://admin:{SECRET}@127.0.0.1:{port}/door"
-        server.kill()
+        try:
+            yield f"rtsp://admin:{SECRET}@127.0.0.1:{port}/door"
+        finally:
+            server.kill()
 
 
 @contextmanager
@@ -79,7 +91,7 @@ def filming(address, sent):
     def send():
         with av.open(address, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as out:
             stream = out.add_stream("h264", 20, options={"tune": "zerolatency", "g": "5"})
-            stream.height, stream.width = numbered(0).shape[:2]
+            stream.cctx.height, stream.cctx.width = numbered(0).shape[:2]
             while not is_over.wait(0.05):
                 out.mux(stream.encode(av.VideoFrame.from_ndarray(numbered(len(sent)), "bgr24")))
                 sent.append(time.time_ns())
@@ -171,6 +183,113 @@ def test_pictures_over_http_are_stamped_as_they_come():
     assert np.median(np.diff(stamps_ns)) > 0.08 * SECOND  # FFmpeg would say 25 a second
 
 
+@contextmanager
+def serving(handler, certificate=None):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate, certificate.with_suffix(".key"))
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http{'s' if certificate else ''}://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    command = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=camera -out own.crt -keyout own.key"
+    )
+    names = ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*command.split(), *names], cwd=tmp_path, check=True, capture_output=True)
+    return tmp_path / "own.crt"
+
+
+def assert_trusted_only_with(certificate, address):
+    with closing(LiveSource(address)) as source:
+        eventually(lambda: "certificate is not trusted" in source.problem)
+        assert source.take() is None
+    with closing(LiveSource(address, certificate=str(certificate))) as source:
+        assert eventually(source.take)[1].shape == numbered(0).shape
+
+
+def test_https_is_verified(certificate):
+    with serving(Mjpeg, certificate) as address:
+        assert_trusted_only_with(certificate, address)
+
+
+def test_rtsps_is_verified(certificate, tmp_path):
+    secure = free_port()
+    more = f"rtspEncryption: optional\nrtspsAddress: 127.0.0.1:{secure}\n"
+    more += "rtspServerKey: own.key\nrtspServerCert: own.crt\n"
+    with rtsp_server(tmp_path, more) as address, filming(address, []):
+        assert_trusted_only_with(certificate, f"rtsps://admin:{SECRET}@127.0.0.1:{secure}/door")
+
+
+def test_a_snapshot_and_hls_are_named(tmp_path):
+    cv2.imwrite(str(tmp_path / "snapshot.jpg"), numbered(0))
+    with av.open(str(tmp_path / "live.m3u8"), "w") as out:
+        stream = out.add_stream("h264", 20)
+        stream.cctx.height, stream.cctx.width = numbered(0).shape[:2]
+        for image in [*(av.VideoFrame.from_ndarray(numbered(n), "bgr24") for n in range(20)), None]:
+            out.mux(stream.encode(image))
+    with serving(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as address:
+        for name, cause in {"snapshot.jpg": "a single picture", "live.m3u8": "HLS"}.items():
+            with closing(LiveSource(f"{address}/{name}")) as source:
+                assert cause in eventually(lambda s=source: s.problem)
+
+
+def test_a_short_stall_is_outlasted_and_a_long_one_is_named():
+    stalls_s = iter([2.5, 60])
+
+    class Stalling(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            start_s, out = (
+                time.monotonic(),
+                av.open(self.wfile, "w", format="mpegts", options={"flush_packets": "1"}),
+            )
+            stream = out.add_stream("h264", 20, options={"tune": "zerolatency", "g": "5"})
+            stream.cctx.height, stream.cctx.width = numbered(0).shape[:2]
+            for number in range(101):
+                time.sleep(
+                    next(stalls_s, 60)
+                    if number in (20, 100)
+                    else max(0, start_s + number / 20 - time.monotonic())
+                )
+                out.mux(stream.encode(av.VideoFrame.from_ndarray(numbered(number), "bgr24")))
+
+    with serving(Stalling) as address, closing(LiveSource(address)) as source:
+        assert "stalled" in eventually(lambda: source.problem)
+        assert source.take()[1].mean() > numbered(80).mean() % 200
+
+
+@pytest.fixture(scope="module")
+def mock_device(tmp_path_factory):
+    library = tmp_path_factory.mktemp("v4l2") / "mock.so"
+    source = Path(__file__).with_name("mock_v4l2.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+    return environment() | {"LD_PRELOAD": str(library)}
+
+
+def test_a_device_that_drops_and_damages_buffers_goes_on(mock_device):
+    program = Path(__file__).with_name("read_device.py")
+    said = subprocess.check_output(
+        [sys.executable, program, "/dev/mock0", "4"], env=mock_device, text=True
+    )
+    images, torn, problems = json.loads(said)
+    assert (images > 20, torn, problems) == (True, 0, ["No such device"] * len(problems))
+
+
+def test_a_metadata_device_is_named(mock_device):
+    program = Path(__file__).with_name("read_device.py")
+    said = subprocess.check_output(
+        [sys.executable, program, "/dev/mock1", "0.5"], env=mock_device, text=True
+    )
+    assert "only gives metadata" in json.loads(said)[2][0]
+
+
 def test_a_stream_s_clock_ignores_jitter_and_follows_a_restart():
     clock, rng = StreamClock(), np.random.default_rng(0)
     taken_ns = np.arange(400) * SECOND // 20
@@ -197,3 +316,5 @@ def test_a_video_plays_as_a_camera_that_is_a_target(probe, tmp_path):
 
 def test_a_missing_file_is_refused_at_once():
     assert "no such file" in headpose("up", "--source", "nothing.mp4", succeeds=False).stderr
+    with pytest.raises(InputError, match="no such file"):
+        room_processes(launch_values(ROOM_ARGUMENTS, source="nothing.mp4"))

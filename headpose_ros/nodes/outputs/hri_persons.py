@@ -15,23 +15,21 @@ from std_msgs.msg import Bool, Float32, Header, String
 from headpose_ros.nodes.plumbing.base import LATCHED, RELIABLE, StageNode
 from headpose_ros.nodes.plumbing.transforms import LISTEN_S
 
-PERSONS = "humans/persons"
-
 
 class Persons:
     """Knows the person of each face. Two managers would erase each other's lists."""
 
-    def __init__(self, node: StageNode) -> None:
-        self._node, self._seconds = node, 0
+    def __init__(self, node: StageNode, humans: str) -> None:
+        self._node, self._seconds, self._topic = node, 0, f"{humans}/persons"
         self._lists: list[Publisher] = []
         """Empty while someone else manages the persons, or may."""
         self._own: dict[str, list[Publisher]] = {}
         self._theirs: dict[str, Any] = {}
         self._faces: dict[str, str] = {}
         """By person."""
-        node.create_subscription(
-            IdsList, f"{PERSONS}/tracked", self._follow, qos_profile_sensor_data
-        )
+        # hri_person_manager latches its list, and sends only changes. Others may not latch.
+        for qos in (LATCHED, qos_profile_sensor_data):
+            node.create_subscription(IdsList, f"{self._topic}/tracked", self._follow, qos)
         node.every(1.0, self._look_for_a_manager)
 
     def id_of(self, face: str) -> str:
@@ -52,7 +50,7 @@ class Persons:
         return persons
 
     def _introduce(self, person: str, face: str) -> None:
-        create, topic = self._node.passing_publisher, f"{PERSONS}/{person}"
+        create, topic = self._node.passing_publisher, f"{self._topic}/{person}"
         anonymous = create(Bool, f"{topic}/anonymous", LATCHED)
         face_id = create(String, f"{topic}/face_id", LATCHED)
         anonymous.publish(Bool(data=True))
@@ -72,15 +70,15 @@ class Persons:
 
     def _look_for_a_manager(self) -> None:
         self._seconds += 1
-        has_manager = self._node.count_publishers(f"{PERSONS}/tracked") > bool(self._lists)
+        has_manager = self._node.count_publishers(f"{self._topic}/tracked") > bool(self._lists)
         if has_manager and self._lists:
             self._keep_only(set())
             while self._lists:
                 self._node.destroy_publisher(self._lists.pop())
         elif not has_manager and not self._lists and self._seconds >= LISTEN_S:
             self._follow(IdsList())
-            topics = (f"{PERSONS}/{name}" for name in ("known", "tracked"))
-            self._lists = [self._node.create_publisher(IdsList, t, RELIABLE) for t in topics]
+            topics = (f"{self._topic}/{name}" for name in ("known", "tracked"))
+            self._lists = [self._node.create_publisher(IdsList, t, LATCHED) for t in topics]
 
     def _follow(self, tracked: IdsList) -> None:
         """Learns from a manager which face each of its persons has."""
@@ -93,7 +91,7 @@ class Persons:
             with suppress(InvalidTopicNameException):
                 self._theirs[person] = self._node.create_subscription(
                     String,
-                    f"{PERSONS}/{person}/face_id",
+                    f"{self._topic}/{person}/face_id",
                     partial(self._note_face, person),
                     LATCHED,
                     callback_group=ReentrantCallbackGroup(),

@@ -15,12 +15,13 @@ class FrameChecks:
         self._stamp_ns = self._changed_ns = 0
         self._data: Any = None
 
-    def require_fresh(self, stamp_ns: int, data: Any) -> None:
+    def require_fresh(self, stamp_ns: int, data: Any, has_people: bool) -> None:
+        """An empty room can repeat to the bit, where a codec skips what has not changed."""
         last_ns, self._stamp_ns = self._stamp_ns, stamp_ns
         if stamp_ns in (0, last_ns):
             fault = "repeats its stamp" if stamp_ns else "has stamps of zero"
             raise InputError(f'camera "{self._camera}" {fault}; try "stamp: arrival"')
         if data != self._data:
             self._data, self._changed_ns = data, stamp_ns
-        elif 0 < self._frozen_ns < abs(stamp_ns - self._changed_ns):
+        elif has_people and 0 < self._frozen_ns < abs(stamp_ns - self._changed_ns):
             raise InputError(f'camera "{self._camera}" is frozen on one image; restart its driver')

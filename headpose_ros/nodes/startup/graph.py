@@ -16,7 +16,7 @@ from headpose_ros.room.feeds import Feed, ros_name
 from headpose_ros.room.plausibility import require_plausible
 from headpose_ros.room.room import Room, split_names
 from headpose_ros.room.room_file import TOPIC_PATTERN
-from headpose_ros.room.sources import source_variable
+from headpose_ros.room.sources import require_source, source_variable
 from headpose_ros.room.target_entries import entries_of
 from headpose_ros.settings import Settings
 from headpose_ros.viewer.address import VIEW_HOST, VIEW_PORT
@@ -113,6 +113,7 @@ def room_nodes(
     record: RecordOptions | None = None,
     view: ViewOptions | None = None,
     ros4hri: bool = False,
+    humans: str = "humans",
 ) -> list[NodeSpec]:
     """Lists two nodes per camera, then those that a room needs once."""
     if not fusion and not camera_nodes and not (record or view or ros4hri):
@@ -149,7 +150,7 @@ def room_nodes(
             NodeSpec("visualizer", "visualizer", cameras),
         ]
     if ros4hri:
-        nodes.append(NodeSpec("ros4hri", "ros4hri", cameras))
+        nodes.append(NodeSpec("ros4hri", "ros4hri", cameras | {"humans": humans}))
     if view:
         page = {
             "host": view.host,
@@ -172,11 +173,19 @@ def room_nodes(
 
 def source_nodes(room: Room) -> list[NodeSpec]:
     """Lists a node for each camera that has no ROS driver."""
+    for feed in room.feeds.values():
+        if feed.source:
+            require_source(feed.source)
     return [
         NodeSpec(
             "camera",
             f"{ros_name(name)}_camera",
-            {"name": name, "topic": feed.topic},
+            {
+                "name": name,
+                "topic": feed.topic,
+                "certificate": feed.certificate,
+                "crop": list(feed.crop or (0, 0, 0, 0)),
+            },
             secrets={source_variable(name): feed.source},
         )
         for name, feed in room.feeds.items()
@@ -195,6 +204,8 @@ def _as_room_file(room: Room) -> str:
 
 def _ready_to_run(feed: Feed) -> Feed:
     """A source sends no calibration, so there is none to wait for."""
+    if feed.crop and not feed.source:
+        raise InputError(f'camera "{feed.name}": only a source or a video can be cropped, no topic')
     if feed.source and feed.is_assumed_level:
         return feed.uncalibrated()
     if feed.source and (feed.needs_info or not feed.placement):
@@ -210,6 +221,7 @@ def _camera_nodes(room: Room, feed: Feed, shared: dict[str, Any]) -> list[NodeSp
         **parameters_of(feed, prefix="camera"),
         **_settings(room.settings, "head_extractor"),
         **shared,
+        "alone": len(room.feeds) == 1,
         "use_head_positions": bool(tracker),
     }
     estimation = _settings(room.settings, "pose_estimator") | shared

@@ -45,6 +45,7 @@ COMMON = {
     "view_host": Argument(VIEW_HOST, "Where that listens. Whoever can reach it sees the cameras."),
     "view_port": Argument(str(VIEW_PORT), "Its port, or the next one that is free."),
     "ros4hri": _switch(False, "Also publish the topics and frames of REP-155."),
+    "humans": Argument("humans", "Where those go. /humans is global, also in a namespace."),
     "rviz": _switch(False, "Open RViz."),
     **{name: _setting(field) for name, field in Settings.model_fields.items()},
 }

@@ -94,7 +94,11 @@ def _outputs(values: LaunchValues) -> dict[str, Any]:
     if not port.isdecimal() or int(port) > 65535:
         raise InputError(f'view_port is "{port}"; give a number up to 65535')
     view = ViewOptions(values["view_host"], int(port), values.path("room"))
-    return {"view": view if values.flag("view") else None, "ros4hri": values.flag("ros4hri")}
+    return {
+        "view": view if values.flag("view") else None,
+        "ros4hri": values.flag("ros4hri"),
+        "humans": values["humans"],
+    }
 
 
 def usb_cam_arguments(name: str, device: str, settings: dict[str, Any]) -> list[str]:

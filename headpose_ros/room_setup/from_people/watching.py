@@ -11,7 +11,7 @@ from headpose_ros.calibration.buffer import MIN_PROBABILITY, Seen
 from headpose_ros.calibration.corrections import turned_view
 from headpose_ros.calibration.survey.watched import Watched
 from headpose_ros.estimation.estimator import PoseEstimator
-from headpose_ros.extraction.extractor import HeadExtractor
+from headpose_ros.extraction.extractor import FrozenError, HeadExtractor
 from headpose_ros.geometry.camera import ray_axes
 from headpose_ros.observations import SECOND, Frame, HeadCrops, HeadViews
 from headpose_ros.room.feeds import ASSUMED_FOV_DEG, Feed
@@ -44,7 +44,10 @@ class Watcher:
     def add(self, frame: Frame) -> None:
         if not self.wants(frame.stamp_ns):
             return
-        views = self._views(self._extractor.extract(frame))
+        try:
+            views = self._views(self._extractor.extract(frame))
+        except FrozenError:
+            return
         self._images.append(Seen.of(views))
         if frame.stamp_ns - self._pictured_ns >= self._picture_gap_ns:
             self._keep_picture(frame)

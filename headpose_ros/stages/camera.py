@@ -1,0 +1,79 @@
+"""The stages that each camera needs, with what they notice about its images."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from headpose_ros.estimation.estimator import PoseEstimator
+from headpose_ros.extraction.extractor import FrozenError, HeadExtractor
+from headpose_ros.observations import SECOND, Frame, HeadPosition, HeadViews
+from headpose_ros.room.feeds import Feed
+from headpose_ros.settings import Settings
+
+MAX_NAMED = 8
+
+
+class Look(NamedTuple):
+    """Holds what has come of one image."""
+
+    camera: str
+    stamp_ns: int
+    views: HeadViews | None
+    """None if it only repeats an earlier image."""
+    is_frozen: bool = False
+    turned: float = 0.0
+    """The most that the camera has turned so far."""
+
+
+class CameraStage:
+    """Turns one camera's images into views."""
+
+    def __init__(self, feed: Feed, settings: Settings, is_alone: bool) -> None:
+        self._extractor = HeadExtractor(feed, settings, is_alone)
+        self._estimator = PoseEstimator(settings)
+
+    def look(self, frame: Frame, given: Sequence[HeadPosition] | None) -> Look:
+        try:
+            views = self._estimator.estimate(self._extractor.extract(frame, given))
+        except FrozenError as error:
+            return Look(frame.camera, frame.stamp_ns, None, error.has_lasted)
+        return Look(frame.camera, frame.stamp_ns, views, turned=self._extractor.turned)
+
+
+class Incidents:
+    """Keeps when each camera froze or was cut, and how far it turned."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, Look] = {}
+        self._shots: dict[str, int] = defaultdict(int)
+        self._moved_ns: dict[str, int] = {}
+        self._stamps_ns: dict[tuple[str, str], list[int]] = defaultdict(list)
+        self._turns: dict[str, float] = {}
+
+    def note(self, look: Look) -> None:
+        camera, last = look.camera, self._last.get(look.camera)
+        if look.is_frozen and last and not last.is_frozen:
+            said = "it is frozen on one image from {}, and its repeats give no poses"
+            self._stamps_ns[camera, said].append(self._moved_ns[camera])
+        if look.views:
+            self._moved_ns[camera] = look.stamp_ns
+            if look.views.viewpoint.shot > self._shots[camera]:
+                self._shots[camera] = look.views.viewpoint.shot
+                said = "it is cut to another view at {}, and nobody is followed across a cut"
+                self._stamps_ns[camera, said].append(look.stamp_ns)
+        if look.turned:
+            self._turns[camera] = look.turned
+        self._last[camera] = look._replace(views=None)
+
+    def remarks(self, first_stamp_ns: int) -> list[str]:
+        remarks = []
+        for (camera, said), stamps_ns in self._stamps_ns.items():
+            times = [f"{(ns - first_stamp_ns) / SECOND:.1f} s" for ns in stamps_ns[:MAX_NAMED]]
+            more = f" and {len(stamps_ns) - MAX_NAMED} more times" * (len(stamps_ns) > MAX_NAMED)
+            remarks.append(f'camera "{camera}": {said.format(", ".join(times) + more)}')
+        return remarks + [
+            f'camera "{camera}": it has turned by up to {math.degrees(turn):.0f}°, which is '
+            "followed by its background"
+            for camera, turn in self._turns.items()
+        ]
