@@ -60,10 +60,10 @@ class HeadExtractor:
 
     def _start(self, image: Image) -> None:
         """The lens is fitted to the first image, and anew if the images change their size."""
-        self._size = size = image.shape[1], image.shape[0]
+        size = image.shape[1], image.shape[0]
         self.camera = self.feed.with_size(size, picture_width(image)).camera
         require_in_image(self.feed.ignore, size, f'camera "{self.feed.name}", ignore')
-        self._steadiness, self._images = Steadiness(self.camera.lens), 0
+        self._size, self._steadiness, self._images = size, Steadiness(self.camera.lens), 0
         self._start_shot()
 
     def _start_shot(self) -> None:

@@ -75,7 +75,8 @@ class Steadiness:
     def __init__(self, lens: Lens) -> None:
         self._lens, self._repeats = lens, Repeats()
         self._reference: _Reference | None = None
-        self._small, self._waited_s, self._change = np.zeros(0), math.inf, 0.0
+        self._small: Array = np.zeros((0, 0))
+        self._waited_s, self._change = math.inf, 0.0
         self._shift = np.zeros(2)
         """Of the reference's corners, at the last comparison."""
         self.shot = 0
@@ -113,8 +114,8 @@ class Steadiness:
         picture = _flattened(self._small)
         then, now = _held_points(reference, picture, self._shift)
         if len(then) < HELD_SHARE * len(reference.points):
-            pair = [np.float32(side) - 128 for side in (reference.picture, picture)]
-            shift = np.array(cv2.phaseCorrelate(*pair)[0])  # type: ignore[arg-type]
+            pair = [side.astype(np.float32) - 128 for side in (reference.picture, picture)]
+            shift = np.array(cv2.phaseCorrelate(pair[0], pair[1])[0])
             then, now = max(
                 (then, now), _held_points(reference, picture, shift), key=lambda p: len(p[0])
             )
@@ -141,7 +142,7 @@ class Steadiness:
 
     def _rotation(self, then: Array, now: Array) -> Array:
         """Returns the turn that best takes the rays of now to those of then, by Kabsch."""
-        lens = self._lens.scaled(self._small.shape[::-1])
+        lens = self._lens.scaled((self._small.shape[1], self._small.shape[0]))
         old, new = (
             rays / np.linalg.norm(rays, axis=1, keepdims=True)
             for rays in map(lens.rays, (then, now))

@@ -19,7 +19,7 @@ Box = tuple[int, int, int, int]
 
 def picture_width(image: Image) -> int:
     """Returns the width without two equal black bars at the sides."""
-    grey, width = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), image.shape[1]
+    grey, width = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), int(image.shape[1])
     lit = np.flatnonzero(grey.max(axis=0) > BLACK_LEVEL)
     if not lit.size or not 2 * BESIDE_PX < lit[0] < 0.4 * width:
         return width

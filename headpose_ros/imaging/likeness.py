@@ -1,5 +1,7 @@
 """Compares whole pictures of a camera, on small grey copies."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
@@ -42,9 +44,9 @@ def is_same_view(a: Image, b: Image) -> bool:
     return bool((ours * theirs).sum() > SAME_VIEW * np.linalg.norm(ours) * np.linalg.norm(theirs))
 
 
-def follows(before: Image, last: Image, now: Image, needs_motion: bool = False) -> bool:
-    """Tells whether things have moved from `last` to `now` only about as far as in one frame."""
-    first, second, third = (cv2.blur(thumbnail(image), (2, 2)) for image in (before, last, now))
+def follows(images: Iterable[Image], needs_motion: bool = False) -> bool:
+    """Tells whether things have moved no further to the third image than to the second."""
+    first, second, third = (cv2.blur(thumbnail(image), (2, 2)) for image in images)
     moved = changed_share(first, second)
     if needs_motion and moved < MOVING_SHARE:
         return False

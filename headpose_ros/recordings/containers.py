@@ -10,6 +10,9 @@ from av.video.reformatter import VideoReformatter
 
 from headpose_ros.arrays import Image
 
+ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+"""Python 3.10 gets an older PyAV, which by default refuses titles that are not UTF-8."""
+
 
 def address_of(source: Path | str) -> str:
     """FFmpeg takes whatever stands before a colon for a protocol, unless it is told."""
@@ -18,7 +21,7 @@ def address_of(source: Path | str) -> str:
 
 def open_input(source: Path | str, **options: Any) -> InputContainer:
     """A `Path` is a file, and a text is an address or a device."""
-    container = av.open(address_of(source), "r", **options)
+    container: InputContainer = av.open(address_of(source), "r", **ANY_TITLE, **options)
     for stream in container.streams.video:
         if stream.codec_context:
             stream.codec_context.thread_count = 1

@@ -106,7 +106,7 @@ def _continues(earlier: _File, later: _File) -> bool:
     pause_s = earlier.pause_before(later)
     if (pause_s or 0) < 0 or not is_same_view(earlier.ending[1], later.first):
         return False
-    if not (follows(*earlier.ending, later.first) if pause_s is None else pause_s < MAX_PAUSE_S):
+    if not (follows([*earlier.ending, later.first]) if pause_s is None else pause_s < MAX_PAUSE_S):
         raise InputError(
             f"{later.path.parent}: {earlier.path.name} and {later.path.name} show one view, but "
             "the second does not go on where the first ends; if they are separate sessions, run "
@@ -132,7 +132,7 @@ class Segments:
             seconds = earlier.length_s + max(0, earlier.pause_before(later) or 0)
             self._starts_ns.append(self._starts_ns[-1] + round(seconds * SECOND))
         self.path, self.stored_size = paths[0], Video(paths[0], fps).stored_size
-        counts = [facts_of(path, fps).count for path in paths]
+        counts = [facts_of(path, fps).frames for path in paths]
         self.count = sum(counts) * all(counts)
         self.remarks: list[str] = []
 

@@ -5,6 +5,7 @@ import socket
 import ssl
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 from urllib.parse import urlsplit
 
 import av
@@ -46,17 +47,21 @@ def frames_of(container: InputContainer) -> Iterator[av.VideoFrame]:
     if container.format.name == "hls":
         raise InputError(NO_STREAMS["hls"])
     stream, count = container.streams.video[0], 0
-    for packet in container.demux(stream):
+    for packet in map(_copy_of, container.demux(stream)):
         if not packet.size:  # a damaged frame of a device, which would end the decoder
             continue
-        # A device's packet points into its driver's buffer, and so would a raw frame made of it.
-        own = av.Packet(bytes(packet))
-        own.pts, own.dts, own.time_base = packet.pts, packet.dts, packet.time_base
         with suppress(av.InvalidDataError):  # as before the first key frame
-            for frame in stream.decode(own):
+            for frame in stream.decode(packet):
                 count += 1
                 yield frame
     raise InputError(NO_STREAMS.get(container.format.name if count < 2 else "", "it has ended"))
+
+
+def _copy_of(packet: "av.Packet[Any]") -> "av.Packet[Any]":
+    """A device's packet points into its driver's buffer, and must not outlive the device."""
+    own = av.Packet(bytes(packet))
+    own.pts, own.dts, own.time_base = packet.pts, packet.dts, packet.time_base
+    return own
 
 
 def cause_of(error: OSError | av.FFmpegError, source: str, certificate: str = "") -> str:

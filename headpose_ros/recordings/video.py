@@ -80,7 +80,7 @@ class Video:
 
         def continues() -> bool:
             return len(recent) == 3 and follows(
-                *(bgr_of(frame, converter) for frame in recent), needs_motion=True
+                (bgr_of(frame, converter) for frame in recent), needs_motion=True
             )
 
         with self._opened() as container:
@@ -173,7 +173,7 @@ class Facts(NamedTuple):
 
     length_s: float
     fps: float
-    count: int
+    frames: int
 
 
 def facts_of(path: Path, fps: float | None = None) -> Facts:

@@ -83,7 +83,7 @@ class _Worker:
 
     def close(self) -> None:
         self._process.close()
-        self._images = np.zeros(0, np.uint8)
+        self._images = np.zeros((0, 0), np.uint8)
 
     def _slots(self, shape: tuple[int, ...]) -> Array:
         if shape != self._images.shape[1:]:

@@ -155,15 +155,15 @@ def test_the_example_robot_turns_to_whoever_looks_at_it(probe, show):
 def test_a_restart_beside_a_manager_that_latches_its_list_finds_its_persons(probe, show):
     for kind, topic, message in [
         (IdsList, "tracked", IdsList(ids=["ann", "bo"])),
-        (String, "ann/face_id", String(data="f0000")),
-        (String, "bo/face_id", String(data="f0001")),
+        (String, "ann/face_id", String(data="f0003")),
+        (String, "bo/face_id", String(data="f0004")),
     ]:
         probe.node.create_publisher(kind, f"/humans/persons/{topic}", LATCHED).publish(message)
     gazes = probe.inbox(Gaze, "/humans/interactions/gazing")
     for name in ("attention", "ros4hri"):
         probe.host(*command_of(spec_of(name, SPECS)))
-    probe.until(lambda: gazes, lambda: show(*PAIR))
-    assert {gazes[0].sender, gazes[0].receiver} == {"ann", "bo"}
+    probe.until(lambda: len({gaze.sender for gaze in gazes}) == 2, lambda: show(*PAIR))
+    assert {gaze.sender: gaze.receiver for gaze in gazes} == {"ann": "", "bo": "ann"}
 
 
 def test_a_room_in_a_namespace_can_use_the_global_names_and_gives_crops_on_demand(probe):
@@ -177,11 +177,11 @@ def test_a_room_in_a_namespace_can_use_the_global_names_and_gives_crops_on_deman
         images.publish(RCLPY.image(np.full((480, 640, 3), 77, np.uint8), RCLPY.header(1, "a")))
         poses.publish(poses_message(HeadPoses(1, PAIR), "room"))
 
-    probe.until(lambda: probe.node.count_publishers("/humans/faces/lab_f0000/cropped"), publish)
+    probe.until(lambda: probe.node.count_publishers("/humans/faces/lab_f0003/cropped"), publish)
     assert images.get_subscription_count() == 0
     lists = probe.inbox(IdsList, "/humans/faces/tracked", LATCHED)
-    assert "lab_f0000" in probe.until(lambda: lists)[0].ids
-    crops = probe.inbox(Image, "/humans/faces/lab_f0000/cropped")
+    assert "lab_f0003" in probe.until(lambda: lists)[0].ids
+    crops = probe.inbox(Image, "/humans/faces/lab_f0003/cropped")
     (crop, *_) = probe.until(lambda: crops, publish)
     assert (crop.width, crop.height, crop.data[128 * 64 * 3 + 192]) == (128, 128, 77)
 
