@@ -10,7 +10,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo, Image
-from std_msgs.msg import Header
+from std_msgs.msg import Empty, Header
 
 from headpose_ros import msg
 from headpose_ros.attention.tracker import AttentionTracker
@@ -20,7 +20,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import corrections_of, event_of, poses_of, views_of
 from headpose_ros.messages.ros_fields import info_topic, stamp_of
-from headpose_ros.nodes.plumbing.base import CORRECTIONS_TOPIC, DEEP_QUEUE
+from headpose_ros.nodes.plumbing.base import CORRECTIONS_TOPIC, DEEP_QUEUE, LOCKSTEP_TOPIC
 from headpose_ros.nodes.plumbing.live_camera import image_type
 from headpose_ros.nodes.plumbing.lockstep import PATIENCE_S, Lockstep, pause
 from headpose_ros.nodes.plumbing.recorded_tracker import RecordedTracker
@@ -83,6 +83,8 @@ class ReplayNode(Node):
             self._listen(msg.Attention, "attention", self._on_attention)
             self._listen(msg.HeadViews, "head_views", self._on_views)
             self._listen(msg.Corrections, CORRECTIONS_TOPIC, self._on_corrections)
+        if playback.lockstep:
+            self.create_publisher(Empty, LOCKSTEP_TOPIC, 1)
         self._lockstep = Lockstep(len(self._images))
         self._run = Run(self._room, playback.has_own_nodes, recording)
         # It only judges. Nothing here is in a hurry, so it waits for every camera.

@@ -47,6 +47,8 @@ Receiver = Callable[[Any, dict[str, Any]], None]
 Batch = list[tuple[Any, dict[str, Any]]]
 Backlog = Literal["one", "all", "newest"]
 """What a node takes of its queue in a round. The last skips what is stale and has a successor."""
+LOCKSTEP_TOPIC = "_lockstep"
+"""Has a publisher while a replay waits for the nodes, which then need not skip to keep up."""
 STALE_NS = SECOND // 20
 SILENCE_S = 3
 """After this long without input, a node says what it waits for."""
@@ -166,7 +168,8 @@ class StageNode(Node):
 
         def receive(batch: Batch) -> None:
             newest = {source_of(message): message for message, _ in batch}
-            stale_ns = time.time_ns() - STALE_NS if is_skipping else 0
+            may_skip = is_skipping and batch[1:] and not self.count_publishers(LOCKSTEP_TOPIC)
+            stale_ns = time.time_ns() - STALE_NS if may_skip else 0
             for message, info in batch:
                 is_stale = 0 < info["received_timestamp"] < stale_ns
                 is_outdated = is_stale and message is not newest[source_of(message)]
