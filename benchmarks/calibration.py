@@ -16,8 +16,8 @@ from headpose_ros.calibration.comparison import difference
 from headpose_ros.calibration.survey.solving import Calibration, calibrate
 from headpose_ros.calibration.verdict import Health
 from headpose_ros.geometry.camera import Camera, Placement
+from headpose_ros.hindsight.faults import corrected_recording
 from headpose_ros.observations import Correction
-from headpose_ros.offline.hindsight import corrected_recording
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.recording import Recording, open_unchecked
 from headpose_ros.results.rows import PoseRow

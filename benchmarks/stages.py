@@ -1,7 +1,7 @@
 """The pipeline's stages one at a time, so that comparisons can share the earlier ones."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,10 +15,12 @@ from headpose_ros.files.progress import progress
 from headpose_ros.fusion.directions import Tuning
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.geometry import circular
+from headpose_ros.hindsight.people import Afterthought
 from headpose_ros.observations import SECOND, HeadCrops, HeadPoses, HeadViews
 from headpose_ros.results.given_heads import GivenHeads
 from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import pose_rows
+from headpose_ros.room.space import Space
 from headpose_ros.settings import Settings
 from headpose_ros.stages.room import RoomStage
 
@@ -47,6 +49,20 @@ def fuse(
 ) -> list[HeadPoses]:
     stage = RoomStage(Fuser(settings, tuning=tuning))
     return [poses for frame in views for poses in stage.add(frame)] + stage.flush()
+
+
+def afterthought(views: Iterable[HeadViews], settings: Settings) -> Afterthought:
+    thought = Afterthought(settings, Space())
+    stage = RoomStage(thought.fuser)
+    for frame in views:
+        thought.keep(stage.add(frame))
+    thought.keep(stage.flush())
+    return thought
+
+
+def in_hindsight(views: Iterable[HeadViews], settings: Settings) -> list[HeadPoses]:
+    with closing(afterthought(views, settings)) as thought:
+        return list(thought.poses())
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.data import Data, Take
 from benchmarks.report import percent, publish
-from benchmarks.stages import Outcome, estimate, extract, fuse, mean_of
+from benchmarks.stages import Outcome, estimate, extract, fuse, in_hindsight, mean_of
 from headpose_ros.arrays import Array
 from headpose_ros.cli.demo import DEMO_RECORDING
 from headpose_ros.evaluation.matching import compare
@@ -35,13 +35,15 @@ ABSENCE_S = 1.0
 def measure(data: Data) -> None:
     takes = data.simulated(PEOPLE, seconds=180, fps=10, restyle=True, leaving=True)
     visits, lab = [(_views(take), take.reference) for take in takes], data.real("dim_lab")
-    rows = [_row("`dim_lab`", [Outcome.of(fuse(_views(lab), DEFAULT), lab.reference)])]
-    for name, cameras in RIGS.items():
-        outcomes = [Outcome.of(fuse(only(v, cameras), DEFAULT), truth) for v, truth in visits]
-        rows.append(_row(f"Simulated, {name}", outcomes))
-    forgetful = [Outcome.of(fuse(v, Settings(remember_s=0)), truth) for v, truth in visits]
-    rows.append(_row("Simulated, four cameras, `remember_s: 0`", forgetful))
-    publish("tracking", ["Recording", "Found", "False", "People", "Numbers", "IDF1"], rows)
+    runs = {"`dim_lab`": [(_views(lab), lab.reference)]} | {
+        f"Simulated, {name}": [(only(views, cameras), truth) for views, truth in visits]
+        for name, cameras in RIGS.items()
+    }
+    rows = [_compared(name, some, DEFAULT) for name, some in runs.items()]
+    forgetful = Settings(remember_s=0)
+    rows.append(_compared("Simulated, four cameras, `remember_s: 0`", visits, forgetful))
+    header = ["Recording", "Found", "False", "People", "Numbers", "IDF1", "Live: numbers", "IDF1"]
+    publish("tracking", header, rows)
     _first_poses(visits)
     _rates(data)
 
@@ -58,6 +60,16 @@ def _views(take: Take) -> list[HeadViews]:
 
 def only(views: Iterable[HeadViews], cameras: Sequence[str]) -> list[HeadViews]:
     return [frame for frame in views if frame.viewpoint.camera in cameras]
+
+
+def _compared(
+    name: str, runs: Sequence[tuple[list[HeadViews], list[PoseRow]]], settings: Settings
+) -> list[str]:
+    with_hindsight, live = (
+        _row(name, [Outcome.of(way(views, settings), truth) for views, truth in runs])
+        for way in (in_hindsight, fuse)
+    )
+    return with_hindsight + live[-2:]
 
 
 def _row(name: str, outcomes: Sequence[Outcome]) -> list[str]:

@@ -14,6 +14,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 _MODULES = {
     "attention.tracker": ["AttentionTracker"],
     "errors": ["InputError"],
+    "hindsight.thinking": ["Hindsight"],
     "recordings.recording": ["Recording", "open_recording"],
     "room.room_file": ["read_room"],
     "observations": ["Attention", "Episode", "Frame", "HeadAttention", "HeadPose", "HeadPoses"],
@@ -28,6 +29,7 @@ __all__ = [
     "HeadAttention",
     "HeadPose",
     "HeadPoses",
+    "Hindsight",
     "InputError",
     "Pipeline",
     "Recording",
@@ -39,6 +41,7 @@ __all__ = [
 if TYPE_CHECKING:
     from headpose_ros.attention.tracker import AttentionTracker
     from headpose_ros.errors import InputError
+    from headpose_ros.hindsight.thinking import Hindsight
     from headpose_ros.observations import (
         Attention,
         Episode,

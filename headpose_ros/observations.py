@@ -155,6 +155,8 @@ class HeadPoses:
 
     stamp_ns: int
     heads: tuple[HeadPose, ...]
+    level: "Correction | None" = None
+    """By which a lone camera's frame has been turned. Live, it comes on `corrections`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,6 +188,11 @@ class Corrections:
 
     stamp_ns: int = 0
     cameras: dict[str, Correction] = field(default_factory=dict)
+
+    @property
+    def level(self) -> Correction | None:
+        """That of a lone camera that has found how it hangs."""
+        return next((c for c in self.cameras.values() if c.viewpoint and not c.is_bumped), None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,39 +1,57 @@
 """The fourth stage: everyone's pose in, what they attend to out."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from headpose_ros.arrays import Array
-from headpose_ros.attention.chances import Scenery
 from headpose_ros.attention.episodes import Episodes, Look
 from headpose_ros.attention.gaze import HeadHistory
-from headpose_ros.observations import SECOND, Attention, Episode, HeadAttention, HeadPose, HeadPoses
+from headpose_ros.attention.things import Things
+from headpose_ros.errors import InputError
+from headpose_ros.observations import (
+    SECOND,
+    Attention,
+    Correction,
+    Episode,
+    HeadAttention,
+    HeadPose,
+    HeadPoses,
+)
+from headpose_ros.room.pictured_targets import as_levelled
+from headpose_ros.room.target_entries import targets_of
 from headpose_ros.room.targets import ELSEWHERE, Target, person_target
 from headpose_ros.settings import MIN_CONFIDENCE
 
 MEMORY_NS = 2 * SECOND
 """Outlasts the time for which fusion follows an unseen person."""
+Targets = Iterable[Target] | Mapping[str, Any]
+"""A room's, or a dictionary as the room file has."""
 
 
 class AttentionTracker:
     """Tells from everyone's head poses what each person attends to."""
 
-    def __init__(
-        self, targets: Iterable[Target] = (), min_confidence: float = MIN_CONFIDENCE
-    ) -> None:
+    def __init__(self, targets: Targets = (), min_confidence: float = MIN_CONFIDENCE) -> None:
         """A look counts for an episode from the probability `min_confidence` on."""
         self._min_confidence, self._episodes = min_confidence, Episodes()
         self._histories: dict[int, tuple[int, HeadHistory]] = {}
         self._stamp_ns: int | None = None
+        self._level: Correction | None = None
         self.set_targets(targets)
 
-    def set_targets(self, targets: Iterable[Target]) -> None:
+    def set_targets(self, targets: Targets) -> None:
         """Replaces the things to look at. Episodes of those that are gone end by themselves."""
-        self.targets = tuple(targets)
-        self._fixed = {t.name: t.corners for t in self.targets if t.corners is not None}
-        self._scenery = Scenery.of(list(self._fixed.values()))
+        given = targets_of(targets, "targets") if isinstance(targets, Mapping) else tuple(targets)
+        if unplaced := [t.name for t in given if t.pixels and t.corners is None]:
+            raise InputError(
+                f'target "{unplaced[0]}": pixels need their camera; '
+                "give room.with_targets(...).placed_targets"
+            )
+        self._given, self.targets = given, tuple(as_levelled(t, self._level) for t in given)
+        self._things = Things([target for target in self.targets if target.corners is not None])
 
     def add(
         self, poses: HeadPoses, tf_positions: Mapping[str, ArrayLike] | None = None
@@ -42,16 +60,20 @@ class AttentionTracker:
 
         `tf_positions` has the room position of each TF frame that is a target, if known.
         """
+        dt = min(abs(poses.stamp_ns - (self._stamp_ns or 0)), MEMORY_NS) / SECOND
         events = self._forget(poses.stamp_ns)
+        if poses.level is not self._level:
+            self._level = poses.level
+            self.set_targets(self._given)
 
         # What there is to look at, besides the things that stay in place.
         moving = (t.placed(tf_positions or {}) for t in self.targets if t.corners is None)
         points = {thing.name: thing.corners[0] for thing in moving if thing.corners is not None}
         points |= {person_target(head.person): head.position for head in poses.heads}
-        names = [*self._fixed, *points]
+        names = [*self._things.names, *points]
 
         # How likely each person looks at each of those, and what that says for long enough.
-        table = self._chances(poses, np.reshape(list(points.values()), (-1, 3)))
+        table = self._chances(poses, np.reshape(list(points.values()), (-1, 3)), dt)
         looks = {
             head.person: Look(names[chances.argmax()], float(chances.max()))
             if chances.max() >= max(self._min_confidence, 1e-9)
@@ -70,7 +92,7 @@ class AttentionTracker:
         """At the end of a recording, ends the episodes that are running."""
         return self._episodes.flush()
 
-    def _chances(self, poses: HeadPoses, points: Array) -> Array:
+    def _chances(self, poses: HeadPoses, points: Array, dt: float) -> Array:
         """Returns people × targets. The people are the last of the points."""
         gazes = []
         for head in poses.heads:
@@ -80,7 +102,8 @@ class AttentionTracker:
             gazes.append(history.gaze(head))
         if not gazes:
             return np.zeros((0, 0))
-        table = self._scenery.with_points(points).chances(points[-len(gazes) :], gazes)
+        odds = self._things.odds(points[-len(gazes) :], gazes, points, dt)
+        table: Array = odds / (1 + odds)
         np.fill_diagonal(table[:, -len(gazes) :], 0)
         return table
 

@@ -93,7 +93,7 @@ def _remarks(correction: Correction) -> list[str]:
     elif correction.viewpoint:
         pitch_deg = -math.degrees(angles.elevation(correction.viewpoint.rotation[2]))
         remarks.append(
-            f"by the people who walk, it looks {abs(pitch_deg):.0f}° "
+            f"by the people, it looks {abs(pitch_deg):.0f}° "
             f"{'down' if pitch_deg > 0 else 'up'} from {correction.height_m:.1f} m above the floor"
         )
     return remarks

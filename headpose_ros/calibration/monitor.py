@@ -24,6 +24,10 @@ THINKING_NS = 2 * SECOND
 """What a stretch shows holds from this long after its end, so equal input gives equal output."""
 SURE_PITCH = np.radians(1.2)
 MAX_VERDICTS = 20_000
+UNLEVELLED = (
+    "the people did not show how the camera hangs, so it is taken as level; if it looks down, "
+    "heights and tilts are off by as much"
+)
 log = logging.getLogger(__name__)
 
 
@@ -128,7 +132,10 @@ class Monitor:
             unsettled.append((last := self._examination(self._now_ns), self._examine(last)))
         verdicts = [*self._verdicts, *(_verdict(*both) for both in unsettled)]
         since_s = (self.corrections.stamp_ns - first_stamp_ns) / SECOND
-        return self._counted(Health.joined(verdicts, first_stamp_ns)).with_warnings(
+        health = self._counted(Health.joined(verdicts, first_stamp_ns))
+        if self._is_alone and not self.corrections.level:
+            health = replace(health, notes=[*health.notes, UNLEVELLED])
+        return health.with_warnings(
             [f"{remark} (from {since_s:.0f} s)" for remark in remarks_on(self.corrections)]
         )
 

@@ -32,7 +32,7 @@ from headpose_ros.cli import (
     up,
     view,
 )
-from headpose_ros.cli.options import with_settings
+from headpose_ros.cli.options import SectionedCommand, with_settings
 from headpose_ros.cli.printing import Echo
 from headpose_ros.errors import InputError
 
@@ -71,7 +71,7 @@ def app_for(arguments: Sequence[str]) -> typer.Typer:
     )
     for command in COMMANDS:
         function = with_settings(command) if command.__name__ in arguments else lambda: None
-        app.command(command.__name__, help=command.__doc__)(function)
+        app.command(command.__name__, help=command.__doc__, cls=SectionedCommand)(function)
     for name, about in GROUPS.items():
         group = import_module(f"{__name__}.{name}").app if name in arguments else typer.Typer()
         app.add_typer(group, name=name, help=about)

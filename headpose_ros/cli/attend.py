@@ -8,10 +8,11 @@ from headpose_ros.cli.options import RunPath
 
 def attend(
     poses: RunPath,
-    targets: Annotated[
-        Path, typer.Option(help="Any YAML file with `targets`, such as a room file.")
-    ],
     out: Annotated[Path, typer.Option(help="The folder for the new result.")],
+    targets: Annotated[
+        Path | None,
+        typer.Option(help="Any YAML file with `targets`. By default those of the run."),
+    ] = None,
     min_confidence: Annotated[
         float | None, typer.Option(help="The least probability at which a look counts.")
     ] = None,
@@ -23,7 +24,6 @@ def attend(
     from headpose_ros.results.run import POSES_FILE
     from headpose_ros.results.stored import read_results
 
-    place = ResultFolder(out, [poses, poses / POSES_FILE, targets])
+    place = ResultFolder(out, [poses, poses / POSES_FILE, *filter(None, [targets])])
     warn_about(results := read_results(poses))
-    for remark in attend_anew(results, targets, min_confidence, place):
-        typer.echo(f"Warning: {remark}", err=True)
+    attend_anew(results, targets, min_confidence, place)

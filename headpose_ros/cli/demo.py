@@ -24,7 +24,7 @@ def demo(
     from headpose_ros.files.output import staged
     from headpose_ros.nodes.replay import Playback
     from headpose_ros.nodes.startup.running import run_replay
-    from headpose_ros.offline.running import save_video
+    from headpose_ros.offline.drawing import save_video
     from headpose_ros.recordings.footage import POSES_VIDEO
     from headpose_ros.report.page import Column, write_report
     from headpose_ros.results.folder import ResultFolder

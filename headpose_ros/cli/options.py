@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 if TYPE_CHECKING:
     from headpose_ros.recordings.recording import Recording
@@ -45,9 +47,26 @@ Labels = Annotated[
 PartialReference = Annotated[
     bool, typer.Option("--partial-reference", help="Not everyone is in it, so nobody is false.")
 ]
+METHODS, EVERYDAY = "Methods, with those of the papers", ("remember_s", "min_confidence")
 Changes = dict[str, Any]
 SAMPLE_S = 3
 """Of live cameras, for the commands that need only a few images."""
+
+
+class SectionedCommand(TyperCommand):
+    """Lists the choices of method under a heading of their own, also in plain help."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections = defaultdict(list)
+        for param in self.get_params(ctx):
+            if record := param.get_help_record(ctx):
+                usual = f"{param.param_type_name.capitalize()}s"
+                sections[
+                    METHODS if getattr(param, "rich_help_panel", "") == METHODS else usual
+                ].append(record)
+        for heading in sorted(sections, key=["Arguments", "Options", METHODS].index):
+            with formatter.section(heading):
+                formatter.write_dl(sections[heading])
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -66,7 +85,11 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
         kind: Any = field.annotation
         # The option's own default is None, which leaves the room file's choice alone.
         default = f"  [default: {field.default}]" if field.default else ""
-        option = typer.Option(help=f"{field.description}{default}", show_default=False)
+        option = typer.Option(
+            help=f"{field.description}{default}",
+            show_default=False,
+            rich_help_panel=None if name in EVERYDAY else METHODS,
+        )
         annotation = Annotated[kind | None, option]
         parameters.append(
             Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

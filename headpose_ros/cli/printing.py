@@ -1,16 +1,18 @@
 """What commands print: tables, the names of the files that they write, and a run's health."""
 
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
-from headpose_ros.errors import UntrustedResultError
+from headpose_ros.errors import InputError, UntrustedResultError
 from headpose_ros.files.columns import aligned, plain
 
 if TYPE_CHECKING:
     from headpose_ros.calibration.verdict import Health
+    from headpose_ros.offline.batches import Ending
     from headpose_ros.results.stored import Results
 
 
@@ -19,7 +21,7 @@ class Echo(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
-            typer.echo(plain(record.getMessage()))
+            typer.echo(plain(record.getMessage()), err=record.levelno >= logging.WARNING)
         except OSError:  # the terminal has gone, and the files are there all the same
             return
 
@@ -50,3 +52,24 @@ def summarise_run(folder: Path, health: "Health") -> None:
         raise UntrustedResultError("\n  ".join(map(plain, lines)))
     if len(health.cameras) > 1 and not health.notes and not health.warnings:
         typer.echo("The cameras agree.")
+
+
+def summarise_batch(
+    out: Path, done: "list[Ending]", endings: "Iterable[Ending]", count: int
+) -> None:
+    """Prints a line as each recording ends, and fails in the end if any has."""
+    if done:
+        typer.echo(f"{len(done)} of {count} recordings are done already.")
+    failed = [ending for ending in done if ending.exit_code]
+    for number, ending in enumerate(endings, start=len(done) + 1):
+        failed += [ending] * bool(ending.exit_code)
+        verdict = "failed" if ending.exit_code else f"is in {out / ending.name}"
+        typer.echo(plain(f"{number} of {count}: {ending.name} {verdict}"))
+        for line in [] if ending.exit_code else ending.said.splitlines():
+            typer.echo(plain(f"  {line}"), err=True)
+    if failed:
+        lines = [f"{one.name}: {line}" for one in failed for line in one.said.splitlines()]
+        said = f"{len(failed)} of {count} recordings have failed; the others are in {out}"
+        error = InputError("\n  ".join(map(plain, [said, *lines])))
+        error.exit_code = min(ending.exit_code for ending in failed)
+        raise error

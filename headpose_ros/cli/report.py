@@ -33,8 +33,6 @@ def report(
     from headpose_ros.results.stored import folder_of
     from headpose_ros.room.room import split_names
 
-    if len(runs) > MAX_RUNS:
-        raise InputError(f"{len(runs)} runs; a report holds {MAX_RUNS}, and `evaluate` pools more")
     if reference and len(reference) not in (1, len(runs)):
         raise InputError(f"{len(reference)} references for {len(runs)} runs; give one, or one each")
     # A report gets passed on, and a folder is often named after a participant.
@@ -49,7 +47,7 @@ def report(
     own = [f / REFERENCE_FILE if (f / REFERENCE_FILE).exists() else None for f in folders]
     references = cycle(reference or own)
     columns = [
-        Column.of(title, run, next(references), labels, partial_reference)
+        Column.of(title, run, next(references), labels, partial_reference, len(runs) > MAX_RUNS)
         for title, run in zip(titles, runs, strict=True)
     ]
     with staged(out.parent) as stage:

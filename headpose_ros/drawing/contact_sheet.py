@@ -50,7 +50,7 @@ def contact_sheets(recording: Recording, results: Results, first_ns: int) -> lis
         waiting, time_s = due.get(frame.camera), (frame.stamp_ns - first_ns) / SECOND
         while waiting and waiting[0][0].time_s < time_s + results.frame_s / 2:
             row, tile = waiting.popleft()
-            tile[:] = _bust(frame.image, cameras[frame.camera], row)
+            tile[:] = _bust(frame.image, results.moves.at(cameras[frame.camera], time_s), row)
     return [cv2.vconcat(lines[n : n + ROWS_PER_PAGE]) for n in range(0, len(lines), ROWS_PER_PAGE)]
 
 

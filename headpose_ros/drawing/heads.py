@@ -3,7 +3,7 @@
 import colorsys
 import math
 import zlib
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -17,6 +17,7 @@ from headpose_ros.results.rows import PoseRow
 from headpose_ros.room.targets import Target, person_target
 
 Colour = tuple[int, int, int]
+Names = Mapping[str, str] | None
 ARROW_M = 0.45
 PAPER, GRID, INK = (38, 32, 30), (62, 55, 52), (215, 215, 215)
 THING, UNWATCHED, WATCHED = (150, 130, 110), (255, 220, 150), (50, 215, 255)
@@ -32,7 +33,7 @@ def person_colour(person: str) -> tuple[float, float, float]:
     return colorsys.hsv_to_rgb((0.12 + 0.618 * number) % 1, 0.72, 1.0)
 
 
-def draw_heads(image: Image, camera: Camera, rows: Iterable[PoseRow]) -> None:
+def draw_heads(image: Image, camera: Camera, rows: Iterable[PoseRow], names: Names = None) -> None:
     """Draws the heads into `image`, which may be a scaled copy of the camera's."""
     scale = image.shape[1] / camera.size[0]
     for row in rows:
@@ -47,7 +48,18 @@ def draw_heads(image: Image, camera: Camera, rows: Iterable[PoseRow]) -> None:
         colour = _bgr(row.person)
         cv2.circle(image, _pixel(centre), round(radius), colour, 1, cv2.LINE_AA)
         _arrow(image, centre, centre + 10 * (towards - centre), colour)
-        write_label(image, row.person, centre + np.array([-4, -radius - 4]), colour)
+        write_label(image, _name(row, names), centre + np.array([-4, -radius - 4]), colour)
+
+
+def draw_looks(
+    image: Image, camera: Camera, rows: Iterable[PoseRow], looks: Iterable[Episode]
+) -> None:
+    """Draws a line from each who looks at a person to that one."""
+    places = {person_target(row.person): row.position for row in rows}
+    for look in looks:
+        if (who := person_target(look.people[0])) in places and look.target in places:
+            line = np.linspace(places[who], places[look.target], OUTLINE_STEPS)[:-2]
+            draw_curve(image, camera, line, _bgr(str(look.people[0])), 1)
 
 
 def draw_targets(
@@ -120,7 +132,9 @@ class FloorPlan:
             cv2.polylines(self._empty, [outline.round().astype(np.int32)], True, THING, 5)
             self._write_beside(name, outline.mean(axis=0))
 
-    def draw(self, rows: Sequence[PoseRow], looks: Iterable[Episode] = ()) -> Image:
+    def draw(
+        self, rows: Sequence[PoseRow], looks: Iterable[Episode] = (), names: Names = None
+    ) -> Image:
         """Draws the people onto the plan.
 
         A fan shows one standard deviation of yaw to either side, and a line attention.
@@ -141,7 +155,7 @@ class FloorPlan:
             cv2.circle(image, _pixel(centre), max(3, radius), colour, cv2.FILLED, cv2.LINE_AA)
             facing = angles.direction(row.yaw)[:2] * [1, -1]
             _arrow(image, centre, centre + reach * facing, colour)
-            write_label(image, row.person, centre - (radius + 10) * facing + [-4, 5], colour)
+            write_label(image, _name(row, names), centre - (radius + 10) * facing + [-4, 5], colour)
         return image
 
     def places(self) -> Array:
@@ -164,6 +178,10 @@ class FloorPlan:
     def _to_pixels(self, points: Array) -> Array:
         from_middle = (points[..., :2] - self._middle) * [1, -1]
         return np.asarray(from_middle * self._px_per_m + self._size / 2)
+
+
+def _name(row: PoseRow, names: Names) -> str:
+    return (names or {}).get(row.person) or row.person
 
 
 def _arrow(image: Image, start: Array, end: Array, colour: Colour) -> None:

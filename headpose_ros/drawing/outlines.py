@@ -21,5 +21,7 @@ def frustum_lines(viewpoint: Viewpoint) -> Array:
 
 
 def outline_of(corners: Array) -> Array:
-    """Returns the ends of each line of a point's cross, or of a rectangle."""
-    return np.asarray(corners + CROSS if len(corners) == 1 else corners[[0, 1, 1, 2, 2, 3, 3, 0]])
+    """Returns the ends of each line of a point's cross, or of a surface."""
+    return np.asarray(
+        corners + CROSS if len(corners) == 1 else np.roll(corners.repeat(2, axis=0), -1, axis=0)
+    )

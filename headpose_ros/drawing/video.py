@@ -10,12 +10,15 @@ import cv2
 import numpy as np
 
 from headpose_ros.arrays import Image
-from headpose_ros.drawing.heads import FloorPlan, draw_heads, draw_targets, write_label
+from headpose_ros.drawing.covers import Covers
+from headpose_ros.drawing.heads import FloorPlan, draw_heads, draw_looks, draw_targets, write_label
 from headpose_ros.files.progress import progress
 from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.recording import Recording
+from headpose_ros.recordings.sound import Sound
 from headpose_ros.recordings.video import VideoWriter
 from headpose_ros.results.frame_rates import usual_interval
+from headpose_ros.results.labels import Labels
 from headpose_ros.results.rows import column
 from headpose_ros.results.stored import Results
 from headpose_ros.results.trajectories import Trajectories
@@ -24,19 +27,25 @@ VIEWS_WIDTH, PLAN_WIDTH = 1024, 512
 
 
 def write_annotated_video(
-    path: Path, recording: Recording, results: Results, first_ns: int = 0
+    path: Path,
+    recording: Recording,
+    results: Results,
+    first_ns: int,
+    labels: Labels,
+    covers: Covers | None = None,
+    sound: Sound | None = None,
 ) -> None:
     """Writes the cameras' images with the poses drawn in.
 
     `first_ns` is the stamp from which the rows' times count.
     """
-    with closing(VideoWriter(path)) as writer:
-        for stamp_ns, image in annotated_frames(recording, results, first_ns):
+    with closing(VideoWriter(path, sound=sound)) as writer:
+        for stamp_ns, image in _annotated_frames(recording, results, first_ns, labels, covers):
             writer.write(image, stamp_ns)
 
 
-def annotated_frames(
-    recording: Recording, results: Results, first_ns: int
+def _annotated_frames(
+    recording: Recording, results: Results, first_ns: int, labels: Labels, covers: Covers | None
 ) -> Iterator[tuple[int, Image]]:
     rows, cameras = results.rows, list(recording.room.cameras.values())
     columns = math.ceil(math.sqrt(len(cameras)))
@@ -54,16 +63,24 @@ def annotated_frames(
         stamp_ns = median_low(frame.stamp_ns for frame in frames)
         time_s = (stamp_ns - first_ns) / SECOND
         now = [looks[i] for i in np.flatnonzero((spans[:, 0] <= time_s) & (time_s <= spans[:, 1]))]
+        present = poses.at(time_s)
+        names = {row.person: labels.of(row.person, time_s) for row in present}
         for frame in frames:
-            camera = recording.room.cameras[frame.camera]
+            own_s, stated = (
+                (frame.stamp_ns - first_ns) / SECOND,
+                recording.room.cameras[frame.camera],
+            )
+            camera, heads = results.moves.at(stated, own_s), poses.at(own_s)
             scale = min(width / camera.size[0], height / camera.size[1])
             view = cv2.resize(frame.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            view = covers.covered(frame, view) if covers else view
             draw_targets(view, camera, results.targets, {look.target for look in now})
-            draw_heads(view, camera, poses.at((frame.stamp_ns - first_ns) / SECOND))
+            draw_looks(view, camera, heads, now)
+            draw_heads(view, camera, heads, names)
             write_label(view, camera.name, np.array([6, 16]))
-            top, left = np.multiply(divmod(cameras.index(camera), columns), (height, width))
+            top, left = np.multiply(divmod(cameras.index(stated), columns), (height, width))
             canvas[top : top + view.shape[0], left : left + view.shape[1]] = view
-        canvas[:, VIEWS_WIDTH:] = plan.draw(poses.at(time_s), now)
+        canvas[:, VIEWS_WIDTH:] = plan.draw(present, now, names)
         write_label(canvas, f"{time_s:.1f} s", np.array([VIEWS_WIDTH + PLAN_WIDTH / 2 - 16, 16]))
         yield stamp_ns, canvas
 

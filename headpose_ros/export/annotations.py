@@ -1,7 +1,6 @@
 """Episodes as annotations for ELAN and for BORIS."""
 
 import json
-import mimetypes
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -13,8 +12,8 @@ from pympi.Elan import Eaf
 from headpose_ros.export.media import Medium
 from headpose_ros.results.participants import Participants
 
-ELAN_FILE, BORIS_FILE = "attention.eaf", "attention.boris"
 IN_STEP_S = 0.03
+ELAN_TYPES = {".mp4": "video/mp4", ".mpg": "video/mpeg", ".mov": "video/quicktime"}
 BORIS_PLAYERS = 8
 PRESENT = "present"
 VERBS = {"attention": "looks at", "mutual": "mutual with", "shared": "shares"}
@@ -49,9 +48,9 @@ def write_elan(path: Path, folder: Path, people: Participants, media: Sequence[M
     document.remove_tier("default")
     for medium in (medium for medium in media if medium.start_s < zero_s + IN_STEP_S):
         document.add_linked_file(
-            medium.path.as_uri(),
+            f"file:///{medium.path.as_posix().lstrip('/')}",  # ELAN would take %20 literally
             f"./{os.path.relpath(medium.path, folder.resolve())}",
-            mimetypes.guess_type(medium.path)[0] or "video/*",
+            ELAN_TYPES.get(medium.path.suffix.lower(), "video/*"),
             max(0, round(1000 * (zero_s - medium.start_s))),
         )
     for name, kind, value, *span_s in _annotations(people):
@@ -76,6 +75,7 @@ def write_boris(path: Path, folder: Path, people: Participants, media: Sequence[
         # A state's events toggle it, so one must end before the next of its code begins.
         if (span_s := (round(start_s, 3), round(end_s - 0.001, 3)))[0] < span_s[1]:
             events += [(time_s, _as_boris(name), code, "", "") for time_s in span_s]
+    media = sorted(media, key=lambda medium: -medium.length_s)  # or BORIS refuses to save
     zero_s = media[0].start_s if media else 0
     files = {os.path.relpath(medium.path, folder.resolve()): medium for medium in media}
     observation = {

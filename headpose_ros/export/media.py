@@ -25,7 +25,12 @@ class Medium(NamedTuple):
 
 def media_of(results: Results, recording: Path | None) -> list[Medium]:
     """Returns the annotated video and the cameras' own, those that start first in front."""
-    recording = recording or results.recording
+    drawn = _media({results.folder / POSES_VIDEO: results.span_s[0] or 0})
+    media = drawn + camera_media(results, recording or results.recording)
+    return sorted(media, key=lambda medium: round(max(0, medium.start_s), 1))[:MAX_VIDEOS]
+
+
+def camera_media(results: Results, recording: Path | None) -> list[Medium]:
     files = footage_in(recording) if recording and recording.is_dir() else [recording]
     videos = {
         camera_name(f): f for f in files if f and f.is_file() and f.suffix.lower() in VIDEO_SUFFIXES
@@ -37,11 +42,13 @@ def media_of(results: Results, recording: Path | None) -> list[Medium]:
     }
     # Times count from the first frame, and frames before 0 are left out.
     origin_s = max(0, min(offsets_s.values(), default=0))
-    starts_s = {results.folder / POSES_VIDEO: results.span_s[0] or 0}
-    starts_s |= {file: offset_s - origin_s for file, offset_s in offsets_s.items()}
+    return _media({file: offset_s - origin_s for file, offset_s in offsets_s.items()})
+
+
+def _media(starts_s: dict[Path, float]) -> list[Medium]:
     media = []
     for path, start_s in starts_s.items():
         with suppress(InputError):
             length_s, fps, _ = facts_of(path)
             media.append(Medium(path.resolve(), start_s, length_s, fps))
-    return sorted(media, key=lambda medium: round(max(0, medium.start_s), 1))[:MAX_VIDEOS]
+    return media

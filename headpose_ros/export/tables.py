@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from headpose_ros.files.records import write_table
+from headpose_ros.export.pixels import pixel_lines
+from headpose_ros.files.records import extend_table
 from headpose_ros.results.participants import NamedEpisode, Participants
 from headpose_ros.room.targets import ELSEWHERE
 
@@ -26,22 +27,32 @@ TOTALS = (
     *("looks", "mean_length_s", "first_look_s", "first_look_after_s"),
 )
 PRESENCE = ("participant", "present_s", "first_s", "last_s", "visits")
-FILES = ("poses.csv", "episodes.csv", "targets.csv", "participants.csv")
+PIXELS = ("time_s", "participant", "camera", "u_px", "v_px", "height_px")
+HEADERS = {
+    "poses.csv": POSES,
+    "episodes.csv": EPISODES,
+    "targets.csv": TOTALS,
+    "participants.csv": PRESENCE,
+    "pixels.csv": PIXELS,
+}
 
 
-def write_tables(folder: Path, people: Participants) -> None:
+def write_tables(folder: Path, people: Participants, run: str = "") -> None:
+    """Adds to the tables that are there. With a `run`, they begin with that column."""
     looks: Looks = defaultdict(list)
     for episode in people.episodes:
         if episode.kind == "attention":
             looks[episode.people[0]].append(episode)
     tables = [
-        (POSES, _poses(people, looks)),
-        (EPISODES, _episodes(people)),
-        (TOTALS, _totals(people, looks)),
-        (PRESENCE, _presence(people)),
+        _poses(people, looks),
+        _episodes(people),
+        _totals(people, looks),
+        _presence(people),
+        pixel_lines(people),
     ]
-    for name, (header, lines) in zip(FILES, tables, strict=True):
-        write_table(folder / name, header, (map(_cell, line) for line in lines))
+    for (name, header), lines in zip(HEADERS.items(), tables, strict=True):
+        cells = ([run] * bool(run) + list(map(_cell, line)) for line in lines)
+        extend_table(folder / name, ["run"] * bool(run) + list(header), cells)
 
 
 def _cell(value: object) -> object:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
+import numpy as np
+
 from headpose_ros.arrays import Array, Image
 from headpose_ros.errors import InputError
 from headpose_ros.extraction.appearance import appearances
@@ -17,7 +19,7 @@ from headpose_ros.extraction.ellipse import (
     EllipseAligner,
     Reach,
 )
-from headpose_ros.extraction.finder import Finder
+from headpose_ros.extraction.finder import Detection, Finder
 from headpose_ros.extraction.foreground import GLANCE_S, Foreground
 from headpose_ros.extraction.judge import Judge
 from headpose_ros.extraction.steadiness import DOUBLED_S, Steadiness, angle_of
@@ -119,6 +121,16 @@ class HeadExtractor:
         if steadiness.shot != shot:
             self._cuts += 1
             self._start_shot()
+
+    @property
+    def turn(self) -> Array:
+        """From its present optical frame to that in which the rays are given."""
+        return self._steadiness.turn if self._is_alone else np.eye(3)
+
+    @property
+    def suspects(self) -> list[Detection]:
+        """Whatever may be a head in the last image, however doubtful."""
+        return self._tracker.suspects()
 
     def _as_before_turn(self, crops: list[HeadCrop]) -> list[HeadCrop]:
         """Turns the rays by what the camera has turned, so that the room stays in place."""

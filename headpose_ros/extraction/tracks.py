@@ -51,6 +51,7 @@ class CameraTracker:
         self._tracks: list[Track] = []
         self._marks: deque[Track] = deque(maxlen=4 * MAX_TRACKS)
         """What is not followed, because the judge has refused it or has not been asked yet."""
+        self._latest_marks: list[Detection] = []
         self._numbers, self._unexplained = numbers, foreground.mask
 
     def update(self, pyramid: Pyramid, elapsed_s: float) -> list[Track]:
@@ -61,7 +62,7 @@ class CameraTracker:
         self._budget.earn(elapsed_s)
 
         # One queue of looks: whichever verdict or tile may change most for its cost comes first.
-        judgeable = self._seen()
+        judgeable, self._latest_marks = self._seen(), []
         while True:
             tile, chance, cost = self._search.best()
             track = max(judgeable, key=attrgetter("doubt"), default=None)
@@ -75,6 +76,10 @@ class CameraTracker:
             else:
                 break
         return self._seen()
+
+    def suspects(self) -> list[Detection]:
+        """Returns also the heads that are lost just now, and the marks that are not followed."""
+        return [track.expected() for track in self._tracks] + self._latest_marks
 
     def _seen(self) -> list[Track]:
         return [track for track in self._tracks if track.unseen_s == 0]
@@ -125,6 +130,7 @@ class CameraTracker:
 
         seen = self._seen()
         heads = distinct(self._finder.find(pyramid, [tile])[0], [track.head for track in seen])
+        self._latest_marks += heads
         suspects = [
             Track(-1, head)
             for head in filter(self._could_be_seen, heads)

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 
 from headpose_ros.errors import InputError
 
@@ -61,3 +63,20 @@ def _identifier_key(name: str) -> str:
     """Returns what the spellings of a camera or a key share, where 08 and 8 are two names."""
     # Pose2Sim calls the camera of cam01.mp4 "int_cam01_img".
     return re.sub(r"^int_(.+)_img$", r"\1", composed(name).strip().casefold())
+
+
+def short_names(paths: Sequence[Path]) -> list[str]:
+    """Names each path by as few of its last parts as tell it from the others."""
+    whole = [path.resolve() for path in paths]
+    if twice := [path for path, count in Counter(whole).items() if count > 1]:
+        raise InputError(f"{twice[0]} is named twice; name it once")
+    parts = [(*p.parts[1:-1], p.stem if p.is_file() else p.name) for p in whole]
+    names = {path: own[-1] for path, own in zip(whole, parts, strict=True)}
+    for depth in range(2, max(map(len, parts)) + 2):
+        counts = Counter(map(name_key, names.values()))
+        for path, own in zip(whole, parts, strict=True):
+            if counts[name_key(names[path])] > 1:
+                names[path] = "_".join(own[-depth:]) if depth <= len(own) else path.name
+    if len(set(map(name_key, names.values()))) < len(names):
+        raise InputError("two of these differ only in letter case; rename one")
+    return list(names.values())

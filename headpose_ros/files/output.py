@@ -42,10 +42,29 @@ def scratch(folder: Path) -> Iterator[Path]:
         raise InputError(f"{anchor}: is a file, but the output needs a folder; choose another")
     if not os.access(anchor, os.W_OK):
         raise InputError(f"{anchor}: cannot be written to; choose another folder for the output")
-    with tempfile.TemporaryDirectory(prefix=".headpose-", dir=anchor) as hidden:
+    with tempfile.TemporaryDirectory(prefix=f".headpose-{os.getpid()}-", dir=anchor) as hidden:
         stage = Path(hidden) / (folder.resolve().name or "stage")
         stage.mkdir()
         yield stage
+
+
+def name_abandoned(folder: Path) -> None:
+    """Names the files that a killed command has left hidden in or above a folder."""
+    for place in (folder, *folder.absolute().parents[:2]):
+        for hidden in place.glob(".headpose-*") if os.name == "posix" else ():
+            if not _is_running(hidden.name.split("-")[1]):
+                for file in (f for f in hidden.glob("*/*") if f.is_file() and f.stat().st_size):
+                    log.warning("A command that was killed has left %s; keep or remove it", file)
+
+
+def _is_running(process: str) -> bool:
+    try:
+        os.kill(int(process), 0)
+    except (ProcessLookupError, ValueError, OverflowError):
+        return False
+    except PermissionError:
+        pass
+    return True
 
 
 def deliver(

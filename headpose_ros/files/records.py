@@ -136,9 +136,14 @@ def drop_torn_row(path: Path) -> None:
 
 
 def write_table(path: Path, header: Sequence[str], lines: Iterable[Iterable[object]]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
+    path.write_bytes(b"")
+    extend_table(path, header, lines)
+
+
+def extend_table(path: Path, header: Sequence[str], lines: Iterable[Iterable[object]]) -> None:
+    with path.open("a", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(header)
+        writer.writerows([header] * (file.tell() == 0))
         writer.writerows(
             [cell_text(c) if isinstance(c, str) else c for c in line] for line in lines
         )

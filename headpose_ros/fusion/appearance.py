@@ -1,6 +1,6 @@
 """Compares what people wear. Each camera has its own colours, so only its own views compare."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -26,6 +26,13 @@ def likeness(first: Array, second: Array) -> Array:
     """Returns the log odds that appearances are one person's, over any leading axes."""
     change = changes(first, second)
     return np.asarray(np.where(np.isnan(change), 0, EVEN_CHANGE - change) @ PART_WEIGHTS)
+
+
+def likeness_by_cameras(first: Mapping[str, Array], second: Mapping[str, Array]) -> float:
+    """The cameras see the same clothes, so several count for less than their sum."""
+    shared = sorted(first.keys() & second.keys())
+    total = sum(float(likeness(first[camera], second[camera])) for camera in shared)
+    return float(total / max(1, len(shared)) ** 0.5)
 
 
 class Wardrobe:
@@ -58,7 +65,4 @@ class Wardrobe:
             wardrobe._means[camera] = mean
 
     def likeness(self, other: "Wardrobe") -> float:
-        """The cameras see the same clothes, so several count for less than their sum."""
-        shared = sorted(self._means.keys() & other._means.keys())
-        total = sum(float(likeness(self._means[c], other._means[c])) for c in shared)
-        return float(total / max(1, len(shared)) ** 0.5)
+        return likeness_by_cameras(self._means, other._means)

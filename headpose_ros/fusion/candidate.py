@@ -15,6 +15,7 @@ from headpose_ros.views.rays import ALONG_SHARE, Ray
 
 FIRST_LOG_ODDS, SETTLING_S = -3.0, 0.15
 """Where a candidate's odds start, and the time constant with which they follow the evidence."""
+PLAIN_SHARE = 0.1
 FIRM_SUPPORT = 1.5
 """A place is known from two likely sightings, and not from one that crosses a doubtful one."""
 
@@ -32,6 +33,8 @@ class Candidate:
     """Its true distance over that by size in each camera, learned while it is triangulated."""
     log_odds: float = FIRST_LOG_ODDS
     """That it is a person."""
+    evidence: float = 0.0
+    """What the cameras said last, which those odds follow."""
     flatness: float | None = None
     """A running mean of the log odds that it is a picture, by the directions that cameras read."""
     walked_heads: float = 0.0
@@ -75,6 +78,10 @@ class Candidate:
         """Returns the summed probabilities of the sightings, without one camera's."""
         return sum([r.view.sighting.probability for c, r in self.rays.items() if c != without])
 
+    def is_plain_to(self, camera: str) -> bool:
+        """Whether nobody stands in front, whose clothes the camera would take for its own."""
+        return self.hidden[camera] < PLAIN_SHARE
+
     def owns(self, ray: Ray) -> bool:
         return self.tracks.get(ray.camera) == ray.view.sighting.track
 
@@ -117,6 +124,7 @@ class Candidate:
     def weigh(self, evidence: float, period_s: float) -> None:
         """Moves the log odds towards what the cameras say now. While unseen, they stay."""
         if self.rays:
+            self.evidence = evidence
             self.log_odds += (1 - math.exp(-period_s / SETTLING_S)) * (evidence - self.log_odds)
             if self.log_odds > 0 or self.is_person:
                 self.believed_s += period_s

@@ -64,7 +64,7 @@ def evidence(
     covariances = np.array([candidate.covariance for candidate in candidates])
     said = np.array([[_log_odds(c, v.camera) for c in candidates] for v in viewpoints])
     is_seen = np.array([[v.camera in c.rays for c in candidates] for v in viewpoints])
-    clear = space.clear_shares(np.array([v.position for v in viewpoints]), places, covariances)
+    clear = space.clear_shares(viewpoints, places, covariances)
     seen, visible = (
         is_seen * clear,
         _covered(viewpoints, places, covariances) * (1 - hidden) * clear,

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from headpose_ros.fusion.candidate import Candidate
 from headpose_ros.fusion.directions import Directions, Tuning
 from headpose_ros.fusion.people import LOST_S, PeopleTracker
-from headpose_ros.fusion.pictures import StillHeads
+from headpose_ros.fusion.pictures import StillHeads, breathless_in
 from headpose_ros.fusion.rules import Witness
 from headpose_ros.fusion.scene import GivenPeople, Located, Scene, by_view_of_face
 from headpose_ros.fusion.smoother import Smoother
@@ -24,7 +25,7 @@ class Fuser:
         self, settings: Settings, space: Space | None = None, tuning: Tuning | None = None
     ) -> None:
         self.tracker = PeopleTracker(settings.remember_s, space or Space())
-        self._given, self._still = GivenPeople(), StillHeads()
+        self._given, self.still = GivenPeople(), StillHeads()
         self._directions = Directions(settings, tuning)
         self._smoother = Smoother(self._directions.hmm)
         self._looks_ahead = settings.smoothing == Smoothing.LAG
@@ -40,8 +41,7 @@ class Fuser:
         self._shots |= shots
         if instant.after_jump or is_cut:
             scenes += self._smoother.flush()
-            self.tracker.forget_everyone()
-            self._directions.forget(math.inf)
+            self._forget_everyone()
         scene = self._fuse(instant)
         return self._poses(scenes + (self._smoother.add(scene) if self._looks_ahead else [scene]))
 
@@ -49,7 +49,11 @@ class Fuser:
         return self._poses(self._smoother.flush())
 
     def remarks(self) -> list[str]:
-        return self._still.remarks()
+        return self.still.remarks()
+
+    def _forget_everyone(self) -> None:
+        self.tracker.forget_everyone()
+        self._directions.forget(math.inf)
 
     def _fuse(self, instant: Instant) -> Scene:
         dt, self._stamp_ns = abs(instant.stamp_ns - self._stamp_ns) / SECOND, instant.stamp_ns
@@ -66,13 +70,10 @@ class Fuser:
         return Scene(instant.stamp_ns, heads, directions)
 
     def _tracked(self, instant: Instant, dt: float) -> list[Located]:
-        people = self.tracker.update(instant, dt)
-        for person in people:
-            self._still.note(person.number, person.rays.values())
         now = {view for views in instant.views for view in views.heads}
         return [
             Located(
-                person.number,
+                number,
                 person.motion.position,
                 person.covariance,
                 person.motion.velocity,
@@ -82,9 +83,14 @@ class Fuser:
                     if ray.view in now
                 ],
             )
-            for person in people
-            if person.number is not None
+            for number, person in self._reported(instant, dt).items()
         ]
+
+    def _reported(self, instant: Instant, dt: float) -> dict[int, Candidate]:
+        people = {p.number: p for p in self.tracker.update(instant, dt) if p.number is not None}
+        for number, person in people.items():
+            self.still.note(number, breathless_in(person.rays.values()))
+        return people
 
     def _poses(self, scenes: list[Scene]) -> list[HeadPoses]:
         return [HeadPoses(s.stamp_ns, _head_poses(s) if s.heads else ()) for s in scenes]

@@ -143,7 +143,7 @@ class PeopleTracker:
                 for camera, ray in candidate.rays.items()
                 if (appearance := ray.view.sighting.appearance) is not None
                 and not live[camera].silent_s
-                and candidate.hidden[camera] < 0.1
+                and candidate.is_plain_to(camera)
             ]
         )
 

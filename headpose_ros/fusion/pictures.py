@@ -35,15 +35,21 @@ def flatness(views: Sequence[HeadView]) -> float | None:
     return float(np.log(as_picture / as_head))
 
 
+def breathless_in(rays: Collection[Ray]) -> str:
+    """Returns a camera that sees a head, if it has long been still in all that do."""
+    is_still = rays and all(ray.view.sighting.still_s > BREATHLESS_S for ray in rays)
+    return next(iter(rays)).camera if is_still else ""
+
+
 class StillHeads:
     """Names those who are reported although they never move. One camera cannot be sure."""
 
     def __init__(self) -> None:
-        self._cameras: dict[int | None, str] = {}
+        self._cameras: dict[int, str] = {}
 
-    def note(self, person: int | None, rays: Collection[Ray]) -> None:
-        if rays and all(ray.view.sighting.still_s > BREATHLESS_S for ray in rays):
-            self._cameras.setdefault(person, next(iter(rays)).camera)
+    def note(self, person: int, camera: str) -> None:
+        if camera:
+            self._cameras.setdefault(person, camera)
 
     def remarks(self) -> list[str]:
         return [

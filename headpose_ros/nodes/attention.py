@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,10 +20,11 @@ from headpose_ros.messages.own_messages import attention_message, poses_of, view
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC, TfTree
 from headpose_ros.nodes.outputs.markers import attention_markers
 from headpose_ros.nodes.plumbing.base import DEEP_QUEUE, LATCHED, RELIABLE, TARGETS_TOPIC, StageNode
-from headpose_ros.nodes.plumbing.live_camera import ALL_STATIC_FRAMES
-from headpose_ros.observations import Attention
+from headpose_ros.nodes.plumbing.live_camera import ALL_STATIC_FRAMES, declare_cameras
+from headpose_ros.observations import Attention, Corrections
+from headpose_ros.room.pictured_targets import in_room
 from headpose_ros.room.room import ROOM_FRAME
-from headpose_ros.room.target_entries import entries_of
+from headpose_ros.room.target_entries import entries_of, with_cameras_named
 from headpose_ros.room.targets import Target, camera_key
 
 
@@ -43,7 +45,12 @@ class AttentionNode(StageNode):
         self._cameras: dict[str, Array] = {}
         self._anchors: dict[str, Any] = {}
         self._announcer = self.create_publisher(String, TARGETS_TOPIC, LATCHED)
+        self._corrections = Corrections()
+        self._lenses = declare_cameras(
+            self, self._frame.name or ROOM_FRAME, lambda _: self.guarded(self._use, self._targets)
+        )
         self._use(self.declare_targets(read_only=False))
+        self.follow_corrections(self._note_corrections)
         self.add_on_set_parameters_callback(self._on_parameters)
         if not self.is_lockstep:
             self.create_timer(1.0, self._end_if_silent)
@@ -59,7 +66,14 @@ class AttentionNode(StageNode):
 
     def _use(self, targets: tuple[Target, ...]) -> None:
         """Subscribes to TF and to the cameras' views only once a target needs them."""
-        self._tracker.set_targets(targets)
+        feeds = {camera.feed.name: camera.feed for camera in self._lenses}
+        cameras = {name: feed.camera for name, feed in feeds.items() if feed.is_calibrated}
+        placed = [
+            in_room(with_cameras_named([t], feeds, "targets")[0], cameras) if t.pixels else t
+            for t in targets
+        ]
+        self._targets = targets
+        self._tracker.set_targets(t for t in placed if t.corners is not None or not t.pixels)
         self._tf_frames = [target.frame for target in targets if target.frame]
         self._announcer.publish(String(data=json.dumps(entries_of(targets), ensure_ascii=False)))
         wanted: dict[str, tuple[Any, Callable[[Any], None], Any]] = {}
@@ -71,6 +85,9 @@ class AttentionNode(StageNode):
         for topic in wanted.keys() - self._anchors.keys():
             kind, handle, qos = wanted[topic]
             self._anchors[topic] = self.subscribe(kind, topic, partial(self._take, handle), qos)
+
+    def _note_corrections(self, corrections: Corrections) -> None:
+        self._corrections = corrections
 
     def _take(self, handle: Callable[[Any], None], message: Any, _: dict[str, Any]) -> None:
         self.guarded(handle, message)
@@ -87,7 +104,7 @@ class AttentionNode(StageNode):
         self._cameras[camera_key(viewpoint.camera)] = viewpoint.position
 
     def _on_poses(self, message: msg.HeadPoses) -> None:
-        poses = poses_of(message)
+        poses = replace(poses_of(message), level=self._corrections.level)
         self._stamp_ns, self.heads = poses.stamp_ns, len(poses.heads)
         self._tree.advance(poses.stamp_ns)
         tf_positions = self._tree.positions(self._tf_frames, self._frame.name) | self._cameras

@@ -21,7 +21,8 @@ from headpose_ros.nodes.plumbing.live_camera import declare_cameras
 from headpose_ros.nodes.plumbing.recent_images import RecentImages
 from headpose_ros.observations import Corrections, HeadPoses
 from headpose_ros.results.run import pose_rows
-from headpose_ros.room.feeds import Feed
+from headpose_ros.room.feeds import Feed, levelling
+from headpose_ros.room.pictured_targets import as_levelled, in_room
 from headpose_ros.room.room import ROOM_FRAME
 from headpose_ros.room.target_entries import entries_of
 from headpose_ros.room.target_saving import save_targets
@@ -59,7 +60,8 @@ class ViewerNode(StageNode):
         self._latest: dict[str, tuple[float, Any]] = {}
         self._ticks = 0
         self._attention = self.create_client(SetParameters, "attention/set_parameters")
-        self.follow_targets(self._page.editor.show)
+        self._targets: tuple[Target, ...] = ()
+        self.follow_targets(self._show_targets)
         self.follow_corrections(self._correct)
         self.every(TICK_S, self._tick)
         os.nice(NICENESS)  # poses come first
@@ -78,6 +80,18 @@ class ViewerNode(StageNode):
         for images in self._images:
             images.correct(corrections)
         self._page.show_cameras([images.camera for images in self._images])
+        self._show_targets(self._targets)
+
+    def _show_targets(self, targets: tuple[Target, ...]) -> None:
+        self._targets, level = targets, self._corrections.level
+        cameras = {c.feed.name: c.feed.camera for c in self._cameras if c.feed.is_calibrated}
+        self._page.editor.show(tuple(as_levelled(in_room(t, cameras), level) for t in targets))
+
+    def _as_measured(self, target: Target) -> Target:
+        """Undoes the turn of a lone camera's frame."""
+        level = self._corrections.level
+        real = level and level.viewpoint
+        return target.moved(levelling(real.rotation).T) if real else target
 
     def _tick(self) -> None:
         self._follow_demand(is_open := self._page.is_open)
@@ -127,12 +141,14 @@ class ViewerNode(StageNode):
     def _send_targets(self, targets: tuple[Target, ...]) -> None:
         if not self._attention.service_is_ready():
             raise InputError("The attention node does not answer. The targets can still be saved.")
-        text = Parameter("targets", value=json.dumps(entries_of(targets), ensure_ascii=False))
+        entries = entries_of(map(self._as_measured, targets))
+        text = Parameter("targets", value=json.dumps(entries, ensure_ascii=False))
         self._attention.call_async(SetParameters.Request(parameters=[text.to_parameter_msg()]))
 
     def _save(self, changes: Changes) -> str:
         if not self._file:
             self._file = str(_new_room_file())
+        changes = {name: t and self._as_measured(t) for name, t in changes.items()}
         save_targets(Path(self._file), changes, self._heading)
         return Path(self._file).name
 

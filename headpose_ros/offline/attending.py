@@ -1,5 +1,7 @@
 """Makes a new result of stored poses and other targets."""
 
+import filecmp
+import logging
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +9,7 @@ from pathlib import Path
 
 from headpose_ros import __version__
 from headpose_ros.attention.tracker import AttentionTracker
-from headpose_ros.errors import InputError
+from headpose_ros.errors import InputError, PartialResultError, UntrustedResultError
 from headpose_ros.files.output import scratch
 from headpose_ros.files.progress import progress
 from headpose_ros.files.records import write_table
@@ -16,7 +18,7 @@ from headpose_ros.files.validation import lower_case_keys
 from headpose_ros.observations import Episode
 from headpose_ros.recordings.recorded_tf import RecordedTf
 from headpose_ros.results.episodes import episodes_of, write_episodes
-from headpose_ros.results.folder import ResultFolder
+from headpose_ros.results.folder import PARTIAL, UNTRUSTED, ResultFolder
 from headpose_ros.results.instants import instants_of
 from headpose_ros.results.rows import PoseRow, column
 from headpose_ros.results.run import (
@@ -29,14 +31,15 @@ from headpose_ros.results.run import (
 from headpose_ros.results.stored import Results
 from headpose_ros.results.tables import POSE_COLUMNS, write_rows
 from headpose_ros.room.room import Room
-from headpose_ros.room.target_entries import entries_of, targets_of, with_cameras_named
-from headpose_ros.settings import Settings
+from headpose_ros.room.target_entries import entries_of
+
+log = logging.getLogger(__name__)
 
 
 def attend_anew(
-    results: Results, file: Path, min_confidence: float | None, out: ResultFolder
-) -> list[str]:
-    """Writes the result, and returns what had to be left out."""
+    results: Results, file: Path | None, min_confidence: float | None, out: ResultFolder
+) -> None:
+    """Writes the result. Without a `file`, the targets are the run's own."""
     room = _room_of(results, file).with_settings({"min_confidence": min_confidence})
     rows, names = _numbered(results.rows)
     tracker = AttentionTracker(room.placed_targets, room.settings.min_confidence)
@@ -50,22 +53,46 @@ def attend_anew(
         write_json(stage / RUN_FILE, _description(results, room))
         if names:
             write_table(stage / LABELS_FILE, ["person", "label"], enumerate(names))
-        elif (results.folder / LABELS_FILE).exists():
-            shutil.copy(results.folder / LABELS_FILE, stage)
-        out.deliver(stage)
-    return tf.remarks()
+        else:
+            _carry_labels(results.folder, out.path, stage)
+        for remark in tf.remarks():
+            log.warning("Warning: %s", remark)
+        _deliver(stage, results, out)
 
 
-def _room_of(results: Results, file: Path) -> Room:
+def _carry_labels(source: Path, out: Path, stage: Path) -> None:
+    """Those in `out` stay while its numbers do, unless the source's are newer."""
+    has_same_numbers = (out / POSES_FILE).is_file() and filecmp.cmp(
+        out / POSES_FILE, stage / POSES_FILE, shallow=False
+    )
+    files = [folder / LABELS_FILE for folder in [out] * has_same_numbers + [source]]
+    if found := [file for file in files if file.is_file()]:
+        shutil.copy2(max(found, key=lambda file: file.stat().st_mtime), stage)
+
+
+def _deliver(stage: Path, results: Results, out: ResultFolder) -> None:
+    """A result keeps its standing, and a poor one displaces no other."""
+    if results.health and results.health.faults:
+        folder = out.deliver_apart(stage, UNTRUSTED)
+        raise UntrustedResultError(f"the poses cannot be trusted, so the result is in {folder}")
+    if results.cut_short:
+        folder = out.deliver_apart(stage, PARTIAL)
+        raise PartialResultError(f"the poses end early, so the result is in {folder}")
+    out.deliver(stage)
+
+
+def _room_of(results: Results, file: Path | None) -> Room:
     """Returns the result's cameras with the file's targets, in the result's frame."""
+    room = replace(Room.of(results.cameras), frame=results.frame)
+    room = room.with_settings({"min_confidence": results.settings.get("min_confidence")})
+    if file is None:
+        return replace(room, targets=results.targets)
     content = read_yaml(file, as_typed=True)
     if "targets" not in (keys := lower_case_keys(content) if isinstance(content, dict) else {}):
         raise InputError(f'{file}: has no "targets"; list them under that key, as in a room file')
-    room = replace(Room.of(results.cameras), frame=results.frame)
-    targets = with_cameras_named(targets_of(keys["targets"], file), room.feeds, file)
-    least = keys.get("min_confidence", results.settings.get("min_confidence"))
-    settings = Settings().changed({"min_confidence": least}, str(file))
-    return replace(room, targets=targets, settings=settings).lifted(results.lift_m)
+    settings = room.settings.changed({"min_confidence": keys.get("min_confidence")}, str(file))
+    room = replace(room, settings=settings).with_targets(keys["targets"], file)
+    return room.levelled(results.cameras[0].rotation, results.lift_m) if results.lift_m else room
 
 
 def _numbered(rows: Sequence[PoseRow]) -> tuple[Sequence[PoseRow], list[str]]:
@@ -80,7 +107,7 @@ def _numbered(rows: Sequence[PoseRow]) -> tuple[Sequence[PoseRow], list[str]]:
 def _description(results: Results, room: Room) -> dict[str, object]:
     file = results.folder / RUN_FILE
     content = read_json(file) if file.exists() else {"calibration": []}
-    content.pop("calibrated_from", None)
+    content = {k: v for k, v in content.items() if k not in ("calibrated_from", "request")}
     if results.recording:
         content["recording"] = str(results.recording.resolve())
     return content | {

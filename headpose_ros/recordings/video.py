@@ -1,6 +1,7 @@
 """Video files, read with their own timestamps and written as H.264."""
 
 import heapq
+import math
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -22,11 +23,13 @@ from headpose_ros.imaging.likeness import follows
 from headpose_ros.messages.bit_depth import BitDepth
 from headpose_ros.observations import SECOND
 from headpose_ros.recordings.containers import as_displayed, bgr_of, open_input, open_output
+from headpose_ros.recordings.sound import Sound
 from headpose_ros.recordings.span import Span
 from headpose_ros.recordings.timeline import Timeline
 
 NO_TIMESTAMPS: int = av.format.Flags.no_timestamps.value
 MISSING_END_S = 1.0
+SOUND_RATE = 48_000
 TICK = Fraction(1, 90_000)
 MAX_B_FRAMES = 16
 """H.264 stores no frame further than this from where it is shown."""
@@ -210,11 +213,14 @@ def _declared_seconds(container: InputContainer) -> float:
 class VideoWriter:
     """Writes H.264 at the size of the first image. Use with `contextlib.closing`."""
 
-    def __init__(self, path: Path, crf: int = 23) -> None:
+    def __init__(self, path: Path, crf: int = 23, sound: Sound | None = None) -> None:
         self._container = open_output(path)
         options = {"crf": str(crf), "preset": "veryfast", "threads": "1"}
         self._stream = self._container.add_stream("h264", options=options)
         self._stream.time_base = self._stream.codec_context.time_base = TICK
+        self._sound, self._heard_ns = sound or iter(()), -math.inf
+        if sound:
+            self._audio = self._container.add_stream("aac", SOUND_RATE)
         self._first_ns: int | None = None
         self._last_tick = -1
 
@@ -228,8 +234,15 @@ class VideoWriter:
         if frame.pts > self._last_tick:  # a file's time cannot stand still or go back
             self._last_tick = frame.pts
             self._container.mux(self._stream.encode(frame))
+        while self._heard_ns <= stamp_ns and (piece := next(self._sound, None)):
+            self._heard_ns, audio = piece
+            audio.time_base = Fraction(1, audio.sample_rate)
+            audio.pts = round((self._heard_ns - self._first_ns) / SECOND * audio.sample_rate)
+            if audio.pts >= 0:
+                self._container.mux(self._audio.encode(audio))
 
     def close(self) -> None:
         if self._first_ns is not None:
-            self._container.mux(self._stream.encode())
+            for stream in self._container.streams:
+                self._container.mux(stream.encode())  # type: ignore[attr-defined]
         self._container.close()

@@ -33,7 +33,7 @@ def attention(roster: Roster) -> list[Html]:
     for episode in roster.episodes:
         who, shown = (
             " and ".join(episode.people),
-            episode.target if episode.target in colours else OTHERS,
+            target if (target := roster.target(episode)) in colours else OTHERS,
         )
         spans[episode.kind].append(Span(who, shown, episode.start_s, episode.length_s))
     if not spans["attention"]:
@@ -46,10 +46,13 @@ def attention(roster: Roster) -> list[Html]:
 
 def _colours(roster: Roster) -> dict[str, Colour]:
     """Gives things pale colours, and people their own."""
-    seconds: dict[str, float] = {target.name: 0.0 for target in roster.results.targets}
+    seconds: dict[str, float] = {
+        roster.thing(target.name): 0.0 for target in roster.results.targets
+    }
     for episode in roster.episodes:
         if episode.target and not episode.is_at_person:
-            seconds[episode.target] = seconds.get(episode.target, 0) + episode.length_s
+            thing = roster.target(episode)
+            seconds[thing] = seconds.get(thing, 0) + episode.length_s
     longest = sorted(seconds, key=lambda name: -seconds[name])[:MAX_THINGS]
     things = [name for name in seconds if name in longest]  # so that runs agree in their colours
     pale = {name: colormaps["Pastel1"](number)[:3] for number, name in enumerate(things)}

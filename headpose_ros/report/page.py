@@ -16,12 +16,14 @@ from headpose_ros.report.attention import attention
 from headpose_ros.report.floor import coverage, floor_plan
 from headpose_ros.report.markup import STYLE, Html, table, tag
 from headpose_ros.report.roster import Roster
+from headpose_ros.report.totals import Totals, study_of
 from headpose_ros.report.yaw import yaw_over_time
 from headpose_ros.results.labels import labels_of
 from headpose_ros.results.stored import read_results
 from headpose_ros.stages.forking import meanwhile
 
 MAX_RUNS = 8
+"""Side by side. More get a row each, and no figures of their own."""
 HEAD = Html(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
     '<meta http-equiv="Content-Security-Policy" '
@@ -47,6 +49,7 @@ class Column:
     name: str
     facts: dict[str, str]
     sections: dict[str, list[Html]]
+    totals: Totals
 
     @classmethod
     def of(
@@ -56,12 +59,21 @@ class Column:
         reference: Path | None = None,
         labels: Path | None = None,
         partial_reference: bool = False,
+        is_brief: bool = False,
     ) -> "Column":
         with meanwhile(lambda: read_reference(reference) if reference else None) as read:
             results, truth = read_results(run), read()
         roster = Roster(results, labels_of(results, labels), "Person {}")
         facts, comparison = _facts(roster), None
         sections: dict[str, list[Html]] = defaultdict(list)
+        if is_brief:
+            if reference and truth is not None:
+                compared = compare_with_rows(results, reference, truth)
+                study = Study.of(name, compared, results.cameras, roster.labels, partial_reference)
+                facts |= study.score.figures()
+            warnings = results.health.warnings if results.health else []
+            facts |= {"Warnings": "; ".join(warnings)} if warnings else {}
+            return cls(name, facts, sections, Totals.of(roster))
         sections["Health"] = _health(results.health) if results.health else []
         with matplotlib.rc_context(STYLE), meanwhile(lambda: _of_the_room(roster)) as drawn:
             if reference and truth is not None:
@@ -74,7 +86,7 @@ class Column:
             if results.rows:
                 sections["Yaw over time"] = [yaw_over_time(roster, comparison)]
             sections |= drawn()
-        return cls(name, facts, sections)
+        return cls(name, facts, sections, Totals.of(roster))
 
 
 def _of_the_room(roster: Roster) -> dict[str, list[Html]]:
@@ -92,7 +104,14 @@ def write_report(path: Path, columns: Sequence[Column]) -> None:
     title = f"Head poses: {', '.join(column.name for column in columns)}"
     facts = dict.fromkeys(fact for column in columns for fact in column.facts)
     lines = [[fact, *(column.facts.get(fact, "") for column in columns)] for fact in facts]
-    parts = [tag("h1", "Head poses"), table([["", *(c.name for c in columns)], *lines])]
+    overview = [["", *(column.name for column in columns)], *lines]
+    if len(columns) > MAX_RUNS:
+        title, overview = (
+            f"Head poses: {len(columns)} runs",
+            list(map(list, zip(*overview, strict=True))),
+        )
+    parts = [tag("h1", "Head poses"), table(overview)]
+    parts += study_of({c.name: c.totals for c in columns}) if columns[1:] else []
     for section in SECTIONS:
         if any(column.sections[section] for column in columns):
             cells = [_cell(column, section, is_named=len(columns) > 1) for column in columns]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from headpose_ros.drawing.heads import person_colour
-from headpose_ros.results.participants import Participants
+from headpose_ros.results.participants import NamedEpisode, Participants
 from headpose_ros.results.rows import PoseRow, PoseTable
 
 MAX_PEOPLE = 12
@@ -24,6 +24,13 @@ class Roster(Participants):
         """The people who are drawn, in order of arrival."""
         longest = sorted(self.everyone, key=lambda name: -len(self.everyone[name]))[:MAX_PEOPLE]
         return {name: rows for name, rows in self.everyone.items() if name in longest}
+
+    def thing(self, name: str) -> str:
+        """Keeps a thing apart from a participant of the same name."""
+        return f"{name} (thing)" if name in self.everyone else name
+
+    def target(self, episode: NamedEpisode) -> str:
+        return episode.target if episode.is_at_person else self.thing(episode.target)
 
     @cached_property
     def span_s(self) -> tuple[float, float]:

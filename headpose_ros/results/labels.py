@@ -1,8 +1,9 @@
 """The small table that says which participant had which person number, and when."""
 
+import logging
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path, PureWindowsPath
@@ -19,9 +20,16 @@ from headpose_ros.files.records import read_records
 from headpose_ros.results.rows import PoseRow, column, indices_by
 from headpose_ros.results.run import LABELS_FILE
 from headpose_ros.results.stored import Results
+from headpose_ros.room.targets import person_of
 
 HANDOVER_S = 0.5
 """When someone gets a new number, the old one may still be predicted for this long."""
+TIME_WORDS = {
+    *("start", "end", "from", "to", "until", "begin", "stop", "onset", "offset", "first", "last"),
+    *("time", "duration", "t", "t0", "t1", "in", "out", "frame", "s", "ms", "sec", "seconds"),
+}
+RUN_WORDS = {"run", "session", "recording", "video", "file", "filename", "take", "trial", "folder"}
+log = logging.getLogger(__name__)
 
 
 class Stint(NamedTuple):
@@ -64,11 +72,15 @@ def labels_of(results: Results, table: Path | None = None) -> Labels:
     stints: dict[str, list[Stint]] = defaultdict(list)
     names = Names(results.people)
     are_numbered = bool(results.people) and all(person.isdecimal() for person in results.people)
+    times_s = column(results.rows, "time_s")
+    paths = indices_by(column(results.rows, "person"))
+    spans_s = {person: (times_s[own].min(), times_s[own].max()) for person, own in paths.items()}
     for record in _records_for(run, table):
         person, stint = record.label("person"), _stint_of(record)
         if are_numbered and not person.isdecimal():
             raise record.refusal(f'the run has no person "{person}"', "write the person's number")
-        for other in stints[person := names.spelling(person)]:
+        _require_there(record, person := names.spelling(person), stint, spans_s)
+        for other in stints[person]:
             overlaps = other.start_s < stint.end_s and stint.start_s < other.end_s
             if overlaps and other.label != stint.label:
                 raise record.refusal(
@@ -81,6 +93,13 @@ def labels_of(results: Results, table: Path | None = None) -> Labels:
             f"{table}: no row is for the run {run.resolve().name}; add its people to the table"
         )
     _require_one_at_a_time(labels := Labels(dict(stints)), results, table)
+    for label in {stint.label for own in stints.values() for stint in own}:
+        number = str(person_of(name_key(label).replace(" ", "_")))
+        if number in paths and number not in stints:
+            raise InputError(
+                f'{table}: "{label}" is what person {number} is called, who has no label; '
+                "choose another, or give both numbers the same one"
+            )
     return labels
 
 
@@ -89,7 +108,9 @@ def _records_for(run: Path, table: Path) -> Iterator[Record]:
     folders = [name_key(part) for part in run.resolve().parts]
     if folders[-1].partition("_")[0] == PREVIOUS and table.parent == run:
         folders.pop()  # the table has moved there with its run
-    for record in read_records(table, ["person", "label"]):
+    for number, record in enumerate(read_records(table, ["person", "label"])):
+        if not number:
+            _require_known_columns(record, table)
         # This kind of path splits at both kinds of slash.
         parts = PureWindowsPath(record.cells.get("run", "")).parts
         meant = [name_key(part.replace("\\", "/")) for part in parts]
@@ -97,11 +118,35 @@ def _records_for(run: Path, table: Path) -> Iterator[Record]:
             yield record
 
 
+def _require_known_columns(record: Record, table: Path) -> None:
+    """Under another name, a range or a run would be ignored, and the labels applied wrongly."""
+    unknown = sorted(record.cells.keys() - {"person", "label", "start_s", "end_s", "run", ""})
+    for name in unknown:
+        words = set(name.split("_"))
+        if words & RUN_WORDS:
+            raise record.refusal(f"the column {name} is unknown", "call it run")
+        if words & TIME_WORDS and "name" not in words:
+            raise record.refusal(
+                f"the column {name} is unknown", "call it start_s or end_s, and give seconds"
+            )
+    if unknown:
+        log.info("%s: these columns are not used: %s", table, ", ".join(unknown))
+
+
+def _require_there(
+    record: Record, person: str, stint: Stint, spans_s: Mapping[str, tuple[float, float]]
+) -> None:
+    if person not in spans_s:
+        raise record.refusal(f'the run has no person "{person}"', "are these another run's labels?")
+    first_s, last_s = spans_s[person]
+    if stint.start_s > last_s or stint.end_s <= first_s:
+        raise record.refusal(
+            f"person {person} is only there from {first_s:.1f} to {last_s:.1f} s",
+            "correct start_s and end_s, which are seconds of the run's time_s",
+        )
+
+
 def _stint_of(record: Record) -> Stint:
-    # Under another name, a range would be ignored without a word.
-    for name in record.cells.keys() - {"start_s", "end_s"}:
-        if name.partition("_")[0] in ("start", "end", "from", "to", "until", "begin", "stop"):
-            raise record.refusal(f"the column {name} is unknown", "call it start_s or end_s")
     start_s, end_s = record.number("start_s", -math.inf), record.number("end_s", math.inf)
     if end_s <= start_s:
         raise record.refusal("the time ends before it starts", "correct start_s or end_s")

@@ -1,11 +1,12 @@
 """What a run leaves: `poses.csv`, `attention.csv`, and `run.json` with how they were made."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from headpose_ros import __version__
+from headpose_ros.arrays import Array
 from headpose_ros.calibration.verdict import Health
 from headpose_ros.files.text import write_json
 from headpose_ros.geometry.camera import Placement
@@ -54,7 +55,9 @@ class Run:
         self.instants = 0
         self.corrections: Sequence[Corrections] = ()
         """Those that fusion made on the way."""
-        self.is_self_calibrated = False
+        self.turns: Mapping[int, Array] = {}
+        """Of a lone camera, by stamp: from its optical frame to that of its calibration."""
+        self.is_self_calibrated, self.request = False, ""
 
     def rows(self, poses: HeadPoses, first_stamp_ns: int) -> Iterator[PoseRow]:
         self._first_stamp_ns, self._last_stamp_ns = first_stamp_ns, poses.stamp_ns
@@ -90,6 +93,8 @@ class Run:
             **self._footage,
             **({"partial": cut_short} if cut_short else {}),
             **({"calibrated_from": "people"} if self.is_self_calibrated else {}),
+            **({"request": self.request} if self.request else {}),
+            turns={str(ns): turn.round(6).tolist() for ns, turn in self.turns.items()},
             people=list(map(asdict, self._presence.stays.values())),
             health=health.as_json(),
         )

@@ -25,12 +25,14 @@ from headpose_ros.recordings.bag import Bag, is_bag
 from headpose_ros.recordings.recording import open_unchecked
 from headpose_ros.results.episodes import episodes_of, read_episodes
 from headpose_ros.results.frame_rates import FrameRates, usual_interval
+from headpose_ros.results.moves import Moves
 from headpose_ros.results.presence import Stay
 from headpose_ros.results.rows import PoseRow, PoseTable, column
 from headpose_ros.results.run import ATTENTION_FILE, POSES_FILE, RUN_FILE, pose_rows
 from headpose_ros.results.tables import read_rows
 from headpose_ros.room.calibration import lens_from_table, placement_from_table
 from headpose_ros.room.feeds import Feed
+from headpose_ros.room.pictured_targets import in_room
 from headpose_ros.room.room import ROOM_FRAME
 from headpose_ros.room.target_entries import targets_of
 from headpose_ros.room.targets import Target
@@ -55,6 +57,8 @@ class _Description(BaseModel):
     assumed: list[str] = []
     lift_m: float = 0.0
     people: list[Stay] = []
+    corrections: list[dict[str, Any]] = []
+    turns: dict[int, list[list[float]]] = {}
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,7 @@ class Results:
     assumed: tuple[str, ...] = ()
     """What was taken for granted about cameras that have no calibration."""
     lift_m: float = 0.0
+    moves: Moves = field(default_factory=Moves)
 
     @property
     def folder(self) -> Path:
@@ -143,7 +148,9 @@ def _described(results: Results) -> Results:
         first_stamp_ns=run.first_stamp_ns,
         frame_rate=run.frame_rate,
         cameras=cameras,
-        targets=targets_of(run.targets, file),
+        targets=tuple(
+            in_room(t, {c.name: c for c in cameras}) for t in targets_of(run.targets, file)
+        ),
         settings=run.settings,
         cut_short=run.partial,
         frame=run.frame,
@@ -160,6 +167,7 @@ def _described(results: Results) -> Results:
         crops={t["name"]: tuple(t["crop"]) for t in run.calibration if "crop" in t},
         assumed=tuple(run.assumed or (said for c in cameras for said in Feed.of(c).assumptions())),
         lift_m=run.lift_m,
+        moves=Moves(run.corrections, run.turns, run.first_stamp_ns, file),
         end_s=((run.last_stamp_ns or math.inf) - run.first_stamp_ns) / SECOND,
     )
 

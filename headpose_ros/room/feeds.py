@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from headpose_ros.arrays import Image
+from headpose_ros.arrays import Array, Image
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.camera import Camera, Placement
 from headpose_ros.geometry.lens import Lens
@@ -158,9 +158,16 @@ class Feed:
         if self.fov_deg:
             said.append(f"a field of view of {self.fov_deg:g}° across")
         if self.placement is not None and not self.placement.position.any():
-            said.append("that it is level until people walk; x is forward from it, and z up")
+            said.append(
+                "that it is level until people show otherwise; x is forward from it, and z up"
+            )
         sentence = f'camera "{self.name}" is not calibrated: assuming {", and ".join(said)}'
         return [sentence] if said else []
+
+
+def levelling(rotation: Array) -> Array:
+    """Returns the turn from the frame of a camera that is taken as level to where it has this."""
+    return np.asarray(rotation.T @ AT_THE_ORIGIN.rotation)
 
 
 def require_size(camera: str, size: tuple[int, int]) -> None:

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, TypeVar
 
+from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.files.names import spelled_as
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.room.feeds import Feed, ros_name
+from headpose_ros.room.feeds import Feed, levelling, ros_name
+from headpose_ros.room.pictured_targets import in_room
 from headpose_ros.room.plausibility import have_one_pose
 from headpose_ros.room.space import Bounds
+from headpose_ros.room.target_entries import targets_of, with_cameras_named
 from headpose_ros.room.targets import Target, camera_key
 from headpose_ros.settings import Settings
 
@@ -71,18 +74,22 @@ class Room:
 
     @property
     def placed_targets(self) -> tuple[Target, ...]:
-        """The targets, with those that are cameras as points where that is known."""
+        """The targets, with those that are cameras or pixels in place where that is known."""
         places = {
             camera_key(name): feed.placement.position
             for name, feed in self.feeds.items()
             if feed.placement
         }
-        return tuple(target.placed(places) for target in self.targets)
+        cameras = {camera.name: camera for camera in self.calibrated_cameras}
+        return tuple(in_room(target.placed(places), cameras) for target in self.targets)
 
-    def lifted(self, height_m: float) -> "Room":
-        """Moves the targets and bounds from a lone camera's frame to that of the floor under it."""
+    def levelled(self, rotation: Array, height_m: float) -> "Room":
+        """Moves the targets and bounds from a lone camera's frame to that of the floor under it.
+
+        Targets turn with the camera, so that each stays on the same thing in its picture.
+        """
         z = self.bounds.z and (self.bounds.z[0] + height_m, self.bounds.z[1] + height_m)
-        targets = tuple(target.lifted(height_m) for target in self.targets)
+        targets = tuple(target.moved(levelling(rotation), height_m) for target in self.targets)
         bounds = self.bounds.model_copy(update={"z": z})
         return replace(self, targets=targets, bounds=bounds, lift_m=height_m)
 
@@ -104,11 +111,22 @@ class Room:
     def with_cameras(self, names: Sequence[str] | None) -> "Room":
         names = [spelled_as(name, self.feeds) for name in names or ()]
         feeds = select(self.feeds, names, "the room")
-        return replace(self, feeds=feeds, targets=self.placed_targets)
+        targets = [
+            target
+            if target.pixels.keys() <= feeds.keys() or target.corners is None
+            else Target(target.name, target.corners, is_opaque=False)
+            for target in self.placed_targets
+        ]
+        return replace(self, feeds=feeds, targets=tuple(targets))
 
     def without_sources(self) -> "Room":
         """Returns it for images that come from a recording."""
         return self.with_feeds(replace(feed, source="") for feed in self.feeds.values())
+
+    def with_targets(self, entries: Mapping[str, Any], source: object = "targets") -> "Room":
+        """Takes them as the room file has them."""
+        targets = with_cameras_named(targets_of(entries, source), self.feeds, source)
+        return replace(self, targets=targets)
 
     def with_settings(self, changes: Mapping[str, Any]) -> "Room":
         return replace(self, settings=self.settings.changed(changes))

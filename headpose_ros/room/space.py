@@ -1,6 +1,6 @@
 """Where people cannot be: beyond a room's bounds, and on or behind its screens and posters."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, FiniteFloat
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.files.validation import validated
+from headpose_ros.geometry.camera import Viewpoint
+from headpose_ros.room.feeds import levelling
 from headpose_ros.room.targets import Target
 
 MIN_SPAN_M = 0.5
@@ -56,7 +58,7 @@ class Space:
         self._has_bounds = bool(np.isfinite(spans).any())
         self._rectangles = []
         for target in targets:
-            if target.corners is not None and len(target.corners) == 4:
+            if target.is_opaque and target.corners is not None and len(target.corners) == 4:
                 corner, sides = target.corners[0], target.corners[[1, 3]] - target.corners[0]
                 normal = np.cross(*sides) / np.linalg.norm(np.cross(*sides))
                 if abs(normal[2]) < MAX_NORMAL_Z:
@@ -72,8 +74,14 @@ class Space:
             np.minimum(0, scipy.special.log_ndtr(depths / sigmas) + np.log(2)).sum(axis=1)
         )
 
-    def clear_shares(self, eyes: Array, positions: Array, covariances: Array) -> Array:
-        """Returns C × N: from each eye, the probability that no rectangle shows or hides a head."""
+    def clear_shares(
+        self, viewpoints: Sequence[Viewpoint], positions: Array, covariances: Array
+    ) -> Array:
+        """Returns C × N: from each, the probability that no rectangle shows or hides a head."""
+        eyes = np.array([viewpoint.position for viewpoint in viewpoints])
+        if self._rectangles and viewpoints[0].floor_m:  # they turn with a lone camera
+            turn = levelling(viewpoints[0].rotation)
+            positions, covariances = positions @ turn, turn.T @ covariances @ turn
         shares, sights = np.ones((len(eyes), len(positions))), positions - eyes[:, None]
         for corner, normal, to_sides in self._rectangles:
             eye_heights = ((eyes - corner) @ normal)[:, None]

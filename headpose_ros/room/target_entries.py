@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
@@ -13,9 +13,11 @@ from headpose_ros.files.names import require_distinct, spelled_as
 from headpose_ros.files.text import named_entries
 from headpose_ros.files.validation import validated
 from headpose_ros.room.calibration import Triple
+from headpose_ros.room.polygons import MAX_CORNERS, OutlineEntry
 from headpose_ros.room.targets import ELSEWHERE, MAX_TARGETS, Target, person_of
 
 MIN_SIDE_M, LEVEL_M = 0.01, 0.05
+MAX_DISTANCE_M = 100
 CORNER_TOLERANCE = 0.1
 """Of the diagonal: how far measured corners may be from those of a parallelogram."""
 
@@ -27,6 +29,9 @@ class TargetEntry(BaseModel):
 
     point: Triple | None = None
     rectangle: list[Triple] | None = None
+    polygon: list[Triple] | None = Field(default=None, min_length=3, max_length=MAX_CORNERS)
+    pixels: dict[str, OutlineEntry] | None = Field(default=None, min_length=1)
+    distance_m: FiniteFloat | None = Field(default=None, gt=0, le=MAX_DISTANCE_M)
     frame: str | None = Field(default=None, min_length=1)
     camera: str | None = Field(default=None, min_length=1)
 
@@ -46,15 +51,24 @@ def targets_of(entries: Any, source: object) -> tuple[Target, ...]:
 def with_cameras_named(
     targets: Iterable[Target], cameras: Collection[str], source: object
 ) -> tuple[Target, ...]:
-    """Spells the cameras that are targets as the room does, and refuses others."""
-    spelled = [replace(t, camera=spelled_as(t.camera, cameras)) if t.camera else t for t in targets]
-    for target in spelled:
-        if target.camera and target.camera not in cameras:
+    """Spells the cameras that targets name as the room does, and refuses others."""
+
+    def spelled(target: Target, camera: str) -> str:
+        if camera and (camera := spelled_as(camera, cameras)) not in cameras:
             raise InputError(
-                f'{source}, target "{target.name}": there is no camera "{target.camera}"; '
+                f'{source}, target "{target.name}": there is no camera "{camera}"; '
                 f"name one of: {', '.join(cameras)}"
             )
-    return tuple(spelled)
+        return camera
+
+    return tuple(
+        replace(
+            target,
+            camera=spelled(target, target.camera),
+            pixels={spelled(target, name): own for name, own in target.pixels.items()},
+        )
+        for target in targets
+    )
 
 
 def entries_of(targets: Iterable[Target]) -> dict[str, Any]:
@@ -63,8 +77,17 @@ def entries_of(targets: Iterable[Target]) -> dict[str, Any]:
 
 def _target(name: str, content: Any, source: str) -> Target:
     entry = validated(TargetEntry, content or {}, source)
-    if len(entry.model_fields_set) != 1:
-        raise InputError(f"{source}: give one of point, rectangle, camera and frame")
+    if len(entry.model_dump(exclude_none=True, exclude={"distance_m"})) != 1:
+        raise InputError(
+            f"{source}: give one of pixels, point, rectangle, polygon, camera and frame"
+        )
+    if entry.distance_m and len(entry.pixels or ()) != 1:
+        raise InputError(f"{source}: distance_m goes with the pixels of one camera; remove it")
+    if entry.pixels:
+        pixels = {camera: np.array(own) for camera, own in entry.pixels.items()}
+        return Target(name, pixels=pixels, distance_m=entry.distance_m, is_opaque=False)
+    if entry.polygon:
+        return Target(name, np.array(entry.polygon), is_opaque=False)
     if entry.camera:
         return Target(name, camera=entry.camera)
     if entry.frame:
@@ -92,7 +115,12 @@ def rectangle_of(corners: Array, source: str) -> Array:
 
 
 def _entry(target: Target) -> dict[str, Any]:
+    if target.pixels:
+        pixels = {camera: own.tolist() for camera, own in target.pixels.items()}
+        return {"pixels": pixels} | ({"distance_m": target.distance_m} if target.distance_m else {})
     if target.corners is None:
         return {"camera": target.camera} if target.camera else {"frame": target.frame}
     corners = target.corners.tolist()
-    return {"point": corners[0]} if len(corners) == 1 else {"rectangle": corners}
+    if len(corners) == 1:
+        return {"point": corners[0]}
+    return {"rectangle" if target.is_opaque else "polygon": corners}

@@ -5,8 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from headpose_ros.arrays import Array
 from headpose_ros.estimation.estimator import PoseEstimator
 from headpose_ros.extraction.extractor import FrozenError, HeadExtractor
+from headpose_ros.extraction.steadiness import angle_of
 from headpose_ros.observations import SECOND, Frame, HeadPosition, HeadViews
 from headpose_ros.room.feeds import Feed
 from headpose_ros.settings import Settings
@@ -22,8 +26,8 @@ class Look(NamedTuple):
     views: HeadViews | None
     """None if it only repeats an earlier image."""
     is_frozen: bool = False
-    turned: float = 0.0
-    """The most that the camera has turned so far."""
+    turn: Array | None = None
+    """That of a lone camera, if it has changed."""
 
 
 class CameraStage:
@@ -31,14 +35,16 @@ class CameraStage:
 
     def __init__(self, feed: Feed, settings: Settings, is_alone: bool) -> None:
         self._extractor = HeadExtractor(feed, settings, is_alone)
-        self._estimator = PoseEstimator(settings)
+        self._estimator, self._turn = PoseEstimator(settings), np.eye(3)
 
     def look(self, frame: Frame, given: Sequence[HeadPosition] | None) -> Look:
         try:
             views = self._estimator.estimate(self._extractor.extract(frame, given))
         except FrozenError as error:
             return Look(frame.camera, frame.stamp_ns, None, error.has_lasted)
-        return Look(frame.camera, frame.stamp_ns, views, turned=self._extractor.turned)
+        last, self._turn = self._turn, self._extractor.turn
+        turn = None if np.array_equal(last, self._turn) else self._turn
+        return Look(frame.camera, frame.stamp_ns, views, turn=turn)
 
 
 class Incidents:
@@ -49,7 +55,8 @@ class Incidents:
         self._shots: dict[str, int] = defaultdict(int)
         self._moved_ns: dict[str, int] = {}
         self._stamps_ns: dict[tuple[str, str], list[int]] = defaultdict(list)
-        self._turns: dict[str, float] = {}
+        self.turns: dict[int, Array] = {}
+        """Of a lone camera, by the stamp from which each holds."""
 
     def note(self, look: Look) -> None:
         camera, last = look.camera, self._last.get(look.camera)
@@ -62,8 +69,8 @@ class Incidents:
                 self._shots[camera] = look.views.viewpoint.shot
                 said = "it is cut to another view at {}, and nobody is followed across a cut"
                 self._stamps_ns[camera, said].append(look.stamp_ns)
-        if look.turned:
-            self._turns[camera] = look.turned
+        if look.turn is not None:
+            self.turns[look.stamp_ns] = look.turn
         self._last[camera] = look._replace(views=None)
 
     def remarks(self, first_stamp_ns: int) -> list[str]:
@@ -72,8 +79,7 @@ class Incidents:
             times = [f"{(ns - first_stamp_ns) / SECOND:.1f} s" for ns in stamps_ns[:MAX_NAMED]]
             more = f" and {len(stamps_ns) - MAX_NAMED} more times" * (len(stamps_ns) > MAX_NAMED)
             remarks.append(f'camera "{camera}": {said.format(", ".join(times) + more)}')
-        return remarks + [
-            f'camera "{camera}": it has turned by up to {math.degrees(turn):.0f}°, which is '
-            "followed by its background"
-            for camera, turn in self._turns.items()
-        ]
+        if turned := math.degrees(max(map(angle_of, self.turns.values()), default=0)):
+            said = f"it has turned by up to {turned:.0f}°, which is followed by its background"
+            remarks += [f'camera "{camera}": {said}' for camera in self._last]
+        return remarks

@@ -94,7 +94,8 @@ class RoomStage:
             ]
             if self._fuser and (views or instant.after_jump):
                 poses += self._fuser.add(replace(instant, views=views))
-        return poses
+        level = self._corrections.level
+        return [replace(instant, level=level) for instant in poses] if level else poses
 
     def _follow_corrections(self) -> None:
         if self.monitor.corrections is not self._corrections:

@@ -119,7 +119,10 @@ class Editor:
 
         def follow(_: object) -> None:
             turned = (corners - middle) @ viser.transforms.SO3(handle.wxyz).as_matrix().T
-            self._change(chosen.name, Target(chosen.name, turned + handle.position))
+            self._change(
+                chosen.name,
+                Target(chosen.name, turned + handle.position, is_opaque=chosen.is_opaque),
+            )
 
         handle.on_update(self._later(follow))
 

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from headpose_ros.attention.episodes import STEADY_NS
 from headpose_ros.attention.tracker import AttentionTracker
 from headpose_ros.errors import InputError
@@ -18,6 +20,7 @@ from headpose_ros.results.labels import labels_of
 from headpose_ros.results.participants import Participants
 from headpose_ros.results.rows import PoseRow, column
 from headpose_ros.results.stored import Results
+from headpose_ros.room.feeds import levelling
 from headpose_ros.room.target_saving import save_targets
 from headpose_ros.room.targets import Target
 from headpose_ros.settings import MIN_CONFIDENCE
@@ -107,8 +110,10 @@ class Playback:
         """A new file gets all targets, so that `headpose attend` can take it."""
         if not self._file.exists():
             changes = {target.name: target for target in self.page.editor.targets}
-        lowered = {name: t and t.lifted(-self._results.lift_m) for name, t in changes.items()}
-        save_targets(self._file, lowered)
+        if lift_m := self._results.lift_m:  # the file measures from the lone camera
+            back = levelling(self._results.cameras[0].rotation).T
+            changes = {n: t and t.moved(np.eye(3), -lift_m).moved(back) for n, t in changes.items()}
+        save_targets(self._file, changes)
         return self._file.name
 
     def _health(self) -> list[str]:

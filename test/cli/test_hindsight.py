@@ -10,8 +10,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 from support import WALKERS, headpose, scored
 
+from headpose_ros.hindsight.faults import from_the_start
 from headpose_ros.observations import SECOND, Correction, Corrections
-from headpose_ros.offline.hindsight import from_the_start
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.recordings.writers import write_videos
 from headpose_ros.results.footage import footage_of

@@ -91,7 +91,7 @@ def filming(address, sent):
     def send():
         with av.open(address, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as out:
             stream = out.add_stream("h264", 20, options={"tune": "zerolatency", "g": "5"})
-            stream.cctx.height, stream.cctx.width = numbered(0).shape[:2]
+            stream.codec_context.height, stream.codec_context.width = numbered(0).shape[:2]
             while not is_over.wait(0.05):
                 out.mux(stream.encode(av.VideoFrame.from_ndarray(numbered(len(sent)), "bgr24")))
                 sent.append(time.time_ns())
@@ -230,7 +230,7 @@ def test_a_snapshot_and_hls_are_named(tmp_path):
     cv2.imwrite(str(tmp_path / "snapshot.jpg"), numbered(0))
     with av.open(str(tmp_path / "live.m3u8"), "w") as out:
         stream = out.add_stream("h264", 20)
-        stream.cctx.height, stream.cctx.width = numbered(0).shape[:2]
+        stream.codec_context.height, stream.codec_context.width = numbered(0).shape[:2]
         for image in [*(av.VideoFrame.from_ndarray(numbered(n), "bgr24") for n in range(20)), None]:
             out.mux(stream.encode(image))
     with serving(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as address:
@@ -251,7 +251,7 @@ def test_a_short_stall_is_outlasted_and_a_long_one_is_named():
                 av.open(self.wfile, "w", format="mpegts", options={"flush_packets": "1"}),
             )
             stream = out.add_stream("h264", 20, options={"tune": "zerolatency", "g": "5"})
-            stream.cctx.height, stream.cctx.width = numbered(0).shape[:2]
+            stream.codec_context.height, stream.codec_context.width = numbered(0).shape[:2]
             for number in range(101):
                 time.sleep(
                     next(stalls_s, 60)

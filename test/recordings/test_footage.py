@@ -38,7 +38,10 @@ def film(path, images=None, codec="h264", pixels="yuv420p", aspect=1, **options)
     images = images or [bar_at(0)]
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 25 if codec == "mpeg2video" else FPS, options)
-        (stream.cctx.height, stream.cctx.width), stream.cctx.pix_fmt = images[0].shape[:2], pixels
+        (stream.codec_context.height, stream.codec_context.width), stream.codec_context.pix_fmt = (
+            images[0].shape[:2],
+            pixels,
+        )
         stream.codec_context.sample_aspect_ratio = Fraction(aspect)
         for image in images:
             form = "bgr24" if image.ndim == 3 else "gray16le"

@@ -12,8 +12,8 @@ from headpose_ros.calibration.examination import Examination, Findings
 from headpose_ros.calibration.monitor import Monitor
 from headpose_ros.fusion.fuser import Fuser
 from headpose_ros.geometry.camera import Placement
+from headpose_ros.hindsight.faults import on_the_way
 from headpose_ros.observations import SECOND
-from headpose_ros.offline.hindsight import on_the_way
 from headpose_ros.room.feeds import AT_THE_ORIGIN
 from headpose_ros.settings import Settings
 from headpose_ros.stages.room import RoomStage

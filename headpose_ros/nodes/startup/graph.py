@@ -145,7 +145,9 @@ def room_nodes(
         nodes += [
             NodeSpec("fusion", "fusion", fusing | space),
             NodeSpec(
-                "attention", "attention", _settings(room.settings, "attention") | targets | shared
+                "attention",
+                "attention",
+                _settings(room.settings, "attention") | targets | cameras | shared,
             ),
             NodeSpec("visualizer", "visualizer", cameras),
         ]

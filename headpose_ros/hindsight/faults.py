@@ -1,7 +1,4 @@
-"""What a run learns about its cameras that it should have known earlier.
-
-A recording can be read again. So a run starts as if all were well, and pays only if it is not.
-"""
+"""What a run learns about its cameras that it should have known earlier."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from headpose_ros.calibration.clocks import LEAST_OFFSET_S
-from headpose_ros.calibration.corrections import remarks_on
-from headpose_ros.observations import SECOND, Correction, Corrections
+from headpose_ros.calibration.corrections import placed_views, remarks_on
+from headpose_ros.observations import SECOND, Correction, Corrections, HeadViews
 from headpose_ros.recordings.bag import is_bag
 from headpose_ros.recordings.recording import Recording
+from headpose_ros.room.feeds import Feed
 from headpose_ros.views.instants import JUMP_NS
 
 DRIFTING_STEPS = 3
@@ -72,7 +70,7 @@ def corrected_recording(recording: Recording, found: Mapping[str, Correction]) -
         correction = found.get(name, Correction())
         offset_s = round(correction.time_offset_s + delay_s, 3)
         if (real := correction.viewpoint) and not math.isnan(correction.height_m):
-            room = room.lifted(correction.height_m)
+            room = room.levelled(real.rotation, correction.height_m)
             lifted = replace(real, position=np.array([0, 0, correction.height_m]))
             correction = replace(correction, viewpoint=lifted)
         feeds.append(feed.corrected(replace(correction, time_offset_s=offset_s)))
@@ -80,3 +78,12 @@ def corrected_recording(recording: Recording, found: Mapping[str, Correction]) -
     faulty = {c: one for c, one in found.items() if one.is_bumped or one.clock_rate != 1}
     notes = [*recording.notes, *remarks_on(Corrections(0, faulty))]
     return replace(recording, notes=notes).with_room(room.with_feeds(feeds))
+
+
+def corrected_views(views: HeadViews, old: Feed, new: Feed) -> HeadViews:
+    """Returns what a camera has seen as the `old` feed, as the `new` one would have seen it."""
+    own_ns = views.stamp_ns - old.offset_ns
+    own_ns += round(own_ns * (1 / old.clock_rate - 1))
+    if new.placement is not old.placement:
+        views = placed_views(views, Correction(viewpoint=new.camera.viewpoint))
+    return replace(views, stamp_ns=new.room_stamp_ns(own_ns))

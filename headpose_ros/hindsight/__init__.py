@@ -1,0 +1,1 @@
+"""What a whole recording tells that a live room cannot know."""
