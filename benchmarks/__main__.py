@@ -16,6 +16,7 @@ Name = Literal[
     "healing",
     "health",
     "mocap",
+    "one_video",
     "own_room",
     "long_report",
     "settings",

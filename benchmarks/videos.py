@@ -35,7 +35,7 @@ class Tally:
 
 
 def tally(video: Path, results: Results) -> Tally:
-    (camera,), table = results.cameras, _table(video)
+    (camera,), table = results.cameras, table_of(video)
     times_s = np.array([row.time_s for row in results.rows])
     followed: dict[str, list[tuple[str, float]]] = defaultdict(list)
     reported = 0
@@ -64,7 +64,7 @@ def _people_followed(sightings: list[tuple[str, float]]) -> int:
     return sum(total >= FOLLOWED_S for total in seconds.values())
 
 
-def _table(video: Path) -> dict[float, dict[str, MarkedHead]]:
+def table_of(video: Path) -> dict[float, dict[str, MarkedHead]]:
     truth: dict[float, dict[str, MarkedHead]] = defaultdict(dict)
     for record in read_records(video.with_suffix(".csv"), ["time_s"]):
         heads = truth[record.number("time_s")]

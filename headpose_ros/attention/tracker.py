@@ -60,7 +60,6 @@ class AttentionTracker:
 
         `tf_positions` has the room position of each TF frame that is a target, if known.
         """
-        dt = min(abs(poses.stamp_ns - (self._stamp_ns or 0)), MEMORY_NS) / SECOND
         events = self._forget(poses.stamp_ns)
         if poses.level is not self._level:
             self._level = poses.level
@@ -73,7 +72,7 @@ class AttentionTracker:
         names = [*self._things.names, *points]
 
         # How likely each person looks at each of those, and what that says for long enough.
-        table = self._chances(poses, np.reshape(list(points.values()), (-1, 3)), dt)
+        table = self._chances(poses, np.reshape(list(points.values()), (-1, 3)))
         looks = {
             head.person: Look(names[chances.argmax()], float(chances.max()))
             if chances.max() >= max(self._min_confidence, 1e-9)
@@ -92,7 +91,7 @@ class AttentionTracker:
         """At the end of a recording, ends the episodes that are running."""
         return self._episodes.flush()
 
-    def _chances(self, poses: HeadPoses, points: Array, dt: float) -> Array:
+    def _chances(self, poses: HeadPoses, points: Array) -> Array:
         """Returns people × targets. The people are the last of the points."""
         gazes = []
         for head in poses.heads:
@@ -102,8 +101,7 @@ class AttentionTracker:
             gazes.append(history.gaze(head))
         if not gazes:
             return np.zeros((0, 0))
-        odds = self._things.odds(points[-len(gazes) :], gazes, points, dt)
-        table: Array = odds / (1 + odds)
+        table = self._things.chances(points[-len(gazes) :], gazes, points)
         np.fill_diagonal(table[:, -len(gazes) :], 0)
         return table
 

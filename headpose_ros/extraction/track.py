@@ -103,8 +103,10 @@ class Track:
         axes = self.axes * [(-1) ** self.verdicts, 1]
         image = pyramid.cut(body_window(self.head.centre, self.head.height, axes, judge.side))
         verdict = min(max(judge.log_odds(image), -SUREST_LOG_ODDS), SUREST_LOG_ODDS)
+        is_seconded = self.verdicts and verdict * self.log_odds > 0
         self.log_odds = (self.log_odds + verdict) / 2 if self.verdicts else verdict
-        self.doubt, self.doubt_per_s = 0.0 if self.verdicts else self._unsureness(), 0.0
+        is_settled = is_seconded or self.change(pyramid, self.head) < UNCHANGED
+        self.doubt, self.doubt_per_s = 0.0 if self.verdicts and is_settled else self._unsureness(), 0.0
         self.verdicts, self.judged_mark = self.verdicts + 1, self.head.probability
         self.glimpse, self.jump = Glimpse(_picture(pyramid, self.head)), 0.0
 

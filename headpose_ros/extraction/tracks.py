@@ -78,8 +78,10 @@ class CameraTracker:
         return self._seen()
 
     def suspects(self) -> list[Detection]:
-        """Returns also the heads that are lost just now, and the marks that are not followed."""
-        return [track.expected() for track in self._tracks] + self._latest_marks
+        """Returns also the heads that are lost just now, and likely marks that are not followed."""
+        heads = [track.expected() for track in self._tracks]
+        largest = max((head.height for head in heads), default=math.inf)
+        return heads + [m for m in self._latest_marks if m.probability > 0.5 and m.height < largest]
 
     def _seen(self) -> list[Track]:
         return [track for track in self._tracks if track.unseen_s == 0]

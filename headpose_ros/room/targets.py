@@ -12,8 +12,10 @@ from headpose_ros.arrays import Array
 
 ELSEWHERE = "elsewhere"
 MAX_TARGETS = 64
-USUAL_DEPTHS_M, DEPTHS = (2.0, 8.0), 9
+FURTHEST_M, DEPTHS = 8.0, 7
 """Of a thing in a picture, unless the floor is nearer."""
+DEPTH_SHARES = (np.arange(1, DEPTHS + 1) / DEPTHS) ** (1 / 3)
+"""Of that distance. Each stands for as much of the room."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +59,8 @@ class Target:
         sights = self.corners - self.eye
         sights = sights / np.linalg.norm(sights.mean(axis=0))
         drop = max(-sights[:, 2].min(), 1e-9)
-        far_m = min(USUAL_DEPTHS_M[1], max(self.eye[2] - self.floor_m, 0.1) / drop)
-        near_m = far_m * USUAL_DEPTHS_M[0] / USUAL_DEPTHS_M[1]
-        return [self.eye + depth * sights for depth in np.geomspace(near_m, far_m, DEPTHS)]
+        far_m = min(FURTHEST_M, max(self.eye[2] - self.floor_m, 0.1) / drop)
+        return [self.eye + far_m * share * sights for share in DEPTH_SHARES]
 
 
 def camera_key(camera: str) -> str:
