@@ -93,7 +93,10 @@ def _looks(
         for r, ray in zip(results.rows, rays, strict=True)
     ]
     found, truth = (without_depth(table, camera.position) for table in (rows, read_rows(file)))
-    looks, pairs = [e for e in results.episodes if e.kind == "attention"], compare(found, truth).pairs
+    looks, pairs = (
+        [e for e in results.episodes if e.kind == "attention"],
+        compare(found, truth).pairs,
+    )
     true_names = {person_target(row.person): person_target(true.person) for true, row in pairs}
     verdicts = []
     for true, row in pairs:

@@ -24,6 +24,8 @@ JUMP_LOG_ODDS, ROUND_TRIP_S = -4.0, 5.0
 """That someone turns up anywhere at once, and the time in which that stops being a surprise."""
 FOLLOWED_LOG_ODDS = 1.5
 """What it adds that fusion has followed both as one."""
+ROOM_M2 = np.diag([4, 4, 0.25])
+"""Strangers turn up about where people have, and so much further."""
 SURE_LOOK_S = 1.0
 CHANGED_SHARE = 0.05
 """Of people, who look quite different when they bend, turn, or stand behind something."""
@@ -35,7 +37,7 @@ class Linker:
     def __init__(self, visits: Sequence[Visit], remember_s: float) -> None:
         """Nobody is recognised after more than `remember_s`, or than fusion follows them."""
         places = np.array([t.position for v in visits for t in (v.first.first, v.last.last)])
-        self._middle, self._spread = places.mean(axis=0), np.cov(places.T) + np.diag([1, 1, 0.1])
+        self._middle, self._spread = places.mean(axis=0), np.cov(places.T) + ROOM_M2
         self._longest_s = remember_s
 
     def linked(self, visits: Sequence[Visit]) -> list[Visit]:

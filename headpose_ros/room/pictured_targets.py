@@ -62,7 +62,7 @@ def _triangulated(name: str, eyes: Array, rays: list[Array], middles: Array) -> 
         for eye, own in zip(eyes[1:], rays[1:], strict=True):
             orders = [np.roll(way, n, axis=0) for way in (own, own[::-1]) for n in range(len(own))]
             pair = np.array([eyes[0], eye])
-            paired.append(min(orders, key=lambda o: _meeting(pair, np.array([rays[0], o]))[1]))
+            paired.append(min(orders, key=lambda order: _misfit(pair, np.array([rays[0], order]))))
         corners, miss = _meeting(eyes, np.array(paired))
         if miss < MAX_MISS / 4:
             return corners
@@ -73,6 +73,12 @@ def _triangulated(name: str, eyes: Array, rays: list[Array], middles: Array) -> 
             "or give it in one camera only"
         )
     return _facing(eyes[0], rays[0], math.dist(middle, eyes[0]))
+
+
+def _misfit(eyes: Array, rays: Array) -> tuple[float, float]:
+    """Side by side, a mirrored order meets too. It then reaches further in depth."""
+    corners, miss = _meeting(eyes, rays)
+    return max(miss, MAX_MISS / 4), float(corners.var(axis=0).sum())
 
 
 def _meeting(eyes: Array, rays: Array) -> tuple[Array, float]:

@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 from dataclasses import replace
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -10,6 +12,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from support import WALKERS, headpose, scored
 
+from headpose_ros import Hindsight, InputError
 from headpose_ros.hindsight.faults import from_the_start
 from headpose_ros.observations import SECOND, Correction, Corrections
 from headpose_ros.recordings.recording import open_recording
@@ -65,3 +68,26 @@ def test_a_clock_that_is_set_again_and_again_has_a_wrong_rate():
     steps = [Corrections(t * SECOND, {"a": Correction(t / 1000)}) for t in (50, 100, 150)]
     assert from_the_start(steps[:2], open_recording(WALKERS)) == {}
     assert from_the_start(steps, open_recording(WALKERS))["a"].clock_rate == pytest.approx(1.001)
+
+
+def test_the_api_reads_each_image_once_and_levels_a_lone_camera_from_the_start(tmp_path):
+    recording = open_recording(shutil.copy(WALKERS / "southwest.mp4", tmp_path))
+    hindsight, read = Hindsight(recording), []
+    instants = list(hindsight.run(read.append(f.stamp_ns) or f for f in recording.frames()))
+    assert [poses.stamp_ns for poses in instants] == read
+    assert hindsight.recording.room.lift_m == pytest.approx(2.7, abs=0.5)
+    assert all(1 < head.position[2] < 2.1 for head in instants[0].heads)
+    assert not hindsight.health().notes
+
+
+def test_what_was_read_before_an_error_is_given_first(clip):
+    recording, instants = open_recording(clip), []
+
+    def frames():
+        yield from islice(recording.frames(), 120)
+        raise InputError("the disk has gone")
+
+    with pytest.raises(InputError, match="has gone"):
+        instants.extend(Hindsight(recording).run(frames()))
+    assert len(instants) >= 29
+    assert len(instants[0].heads) == 4
