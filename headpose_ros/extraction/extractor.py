@@ -11,6 +11,7 @@ import numpy as np
 from headpose_ros.arrays import Array, Image
 from headpose_ros.errors import InputError
 from headpose_ros.extraction.appearance import appearances
+from headpose_ros.extraction.budget import Budget
 from headpose_ros.extraction.ellipse import (
     AROUND_FINDER,
     AROUND_TRACKER,
@@ -66,6 +67,7 @@ class HeadExtractor:
         self.camera = self.feed.with_size(size, picture_width(image)).camera
         require_in_image(self.feed.ignore, size, f'camera "{self.feed.name}", ignore')
         self._size, self._steadiness, self._images = size, Steadiness(self.camera.lens), 0
+        self._budget, self._last_stamp_ns = Budget(size), -math.inf
         self._start_shot()
 
     def _start_shot(self) -> None:
@@ -78,10 +80,11 @@ class HeadExtractor:
             self._judge,
             self._foreground,
             self._numbers,
+            self._budget,
         )
         self._aligners: dict[int, EllipseAligner] = {}
         self._last: dict[int, HeadCrop] = {}
-        self._last_stamp_ns = self._sampled_ns = -math.inf
+        self._sampled_ns = -math.inf
 
     def extract(self, frame: Frame, given: Sequence[HeadPosition] | None = None) -> HeadCrops:
         """Returns a crop of each head. Positions that are `given` replace the finder.

@@ -43,11 +43,12 @@ class CameraTracker:
         judge: Judge,
         foreground: Foreground,
         numbers: Iterator[int],
+        budget: Budget,
     ) -> None:
         self._camera, self._foreground = camera, foreground
         self._ignored = [np.array(polygon, np.float32) for polygon in ignore]
         self._finder, self._judge = finder, judge
-        self._search, self._budget = Search(camera), Budget(camera.size)
+        self._search, self._budget = Search(camera), budget
         self._tracks: list[Track] = []
         self._marks: deque[Track] = deque(maxlen=4 * MAX_TRACKS)
         """What is not followed, because the judge has refused it or has not been asked yet."""

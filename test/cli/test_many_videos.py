@@ -119,7 +119,7 @@ def test_the_blurred_video_has_no_sound_and_no_faces_and_the_ordinary_one_has(ru
         ]
         for image in (bare, plain)
     )
-    assert all(np.abs(covered).mean(axis=(1, 2)) < np.abs(shown).mean(axis=(1, 2)) / 3)
+    assert np.abs(covered).mean(axis=(1, 2)).max() < np.abs(shown).mean() / 3
 
 
 def test_labels_stay_through_attend_and_a_poor_result_keeps_its_standing(run, tmp_path):

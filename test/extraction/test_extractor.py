@@ -267,5 +267,7 @@ def test_a_head_in_an_ignored_polygon_is_left_out_and_the_others_stay(scene):
 def test_a_polygon_beyond_the_image_is_refused(scene):
     camera, image, _ = scene
     feed = replace(Feed.of(camera), ignore=(((900, 0), (1000, 0), (900, 100)),))
-    with pytest.raises(InputError, match=r"ignore: the polygon .* outside the images of 640×480"):
+    with pytest.raises(
+        InputError, match=r"ignore: what is marked .* outside the images of 640×480"
+    ):
         HeadExtractor(feed, Settings()).extract(Frame(camera.name, 0, image))

@@ -31,7 +31,7 @@ def labelled(results, text):
     ("text", "cause"),
     [
         ("person,label\n1,P1\n1,P2", 'line 3: person 1 is "P1" already'),
-        ("person,label,start_s,end_s\n1,P1,,5\n1,P2,4,", 'person 1 is "P1" already'),
+        ("person,label,start_s,end_s\n1,P1,,0.5\n1,P2,0.4,", 'person 1 is "P1" already'),
         ("person,label,start_s,end_s\n1,P1,5,5", "ends before it starts"),
         ("person,label,from,to\n1,P1,0,5", "call it start_s or end_s"),
         ("person,label\n1,P1\nPerson 2,P2", 'line 3: the run has no person "Person 2"'),

@@ -35,7 +35,7 @@ def test_a_polygon_is_read_however_it_is_typed(tmp_path, text):
         ("[10, 20, 50, 60]", "give polygons of pixels"),
         ("poster", "give polygons of pixels"),
         ("[[0.1, 0.2], [0.5, 0.2], [0.5, 0.6]]", "give its corners in pixels"),
-        ("[[10, 20]]", "covers no head"),
+        ("[[10, 20]]", "has no area"),
         ("[[10, 20, 1], [50, 20, 1], [50, 60, 1]]", "at most 2 items"),
     ],
 )

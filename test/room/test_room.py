@@ -199,7 +199,7 @@ def test_targets_are_points_rectangles_and_frames_and_survive_being_written(room
 @pytest.mark.parametrize(
     ("targets", "cause"),
     [
-        ("[screen]", "give one of point, rectangle, camera and frame"),
+        ("[screen]", "give one of pixels, point, rectangle, polygon, camera and frame"),
         ("{a: {point: [1, 2, 3], frame: b}}", "give one of"),
         ("{a: {point: [1, 2]}}", 'target "a": point'),
         ("{a: {rectangle: [[0, 0, 0], [0, 0, 1]]}}", "not the corners of a rectangle"),
