@@ -10,7 +10,7 @@ PYTEST := .ci/on-loopback $(BIN)/python -m pytest
 # The calling target has seen to .venv already, or was told with -o to leave it alone.
 PARALLEL := OMP_NUM_THREADS=1 $(MAKE) --output-sync --assume-old=.venv/.tools
 # Folders whose tests take seconds. `make check` has to stay under 90 s on two cores.
-QUICK_TESTS := $(addprefix test/,geometry room models extraction estimation fusion attention \
+QUICK_TESTS := $(addprefix test/,geometry room models extraction estimation fusion attention conversation \
 	imaging views messages recordings evaluation test_api.py stages/test_workers.py) \
 	--deselect=test/extraction/test_extractor.py::test_ten_minutes_of_sitting_still_change_nothing
 SETUP_TESTS := test/room_setup test/viewer

@@ -13,6 +13,7 @@ Name = Literal[
     "attention",
     "attention_weights",
     "calibration",
+    "conversation",
     "healing",
     "health",
     "mocap",

@@ -13,11 +13,21 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 _MODULES = {
     "attention.tracker": ["AttentionTracker"],
+    "conversation.gestures": ["GestureTracker"],
+    "conversation.groups": ["GroupTracker"],
     "errors": ["InputError"],
     "hindsight.thinking": ["Hindsight"],
     "recordings.recording": ["Recording", "open_recording"],
     "room.room_file": ["read_room"],
-    "observations": ["Attention", "Episode", "Frame", "HeadAttention", "HeadPose", "HeadPoses"],
+    "observations": [
+        "Attention",
+        "Episode",
+        "Frame",
+        "Groups",
+        "HeadAttention",
+        "HeadPose",
+        "HeadPoses",
+    ],
     "pipeline": ["Pipeline"],
     "room.room": ["Room"],
 }
@@ -26,6 +36,9 @@ __all__ = [
     "AttentionTracker",
     "Episode",
     "Frame",
+    "GestureTracker",
+    "GroupTracker",
+    "Groups",
     "HeadAttention",
     "HeadPose",
     "HeadPoses",
@@ -40,12 +53,15 @@ __all__ = [
 
 if TYPE_CHECKING:
     from headpose_ros.attention.tracker import AttentionTracker
+    from headpose_ros.conversation.gestures import GestureTracker
+    from headpose_ros.conversation.groups import GroupTracker
     from headpose_ros.errors import InputError
     from headpose_ros.hindsight.thinking import Hindsight
     from headpose_ros.observations import (
         Attention,
         Episode,
         Frame,
+        Groups,
         HeadAttention,
         HeadPose,
         HeadPoses,

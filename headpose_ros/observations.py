@@ -19,7 +19,7 @@ MAX_HEADS = 128
 """At one instant."""
 APPEARANCE_SHAPE = (5, 4)
 """Crown, chest, belly, thighs and shins × brightness, redness, yellowness and contrast."""
-EpisodeKind = Literal["attention", "mutual", "shared"]
+EpisodeKind = Literal["attention", "mutual", "shared", "group", "nod", "shake"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +142,9 @@ class HeadPose:
     """Positive when the head leans to the person's right."""
     velocity: Array = field(default_factory=lambda: np.full(3, nan))
     """Metres a second."""
+    seen_yaw: float = nan
+    seen_tilt: float = nan
+    """As this instant's views alone say, without smoothing. NaN if none sees the head."""
 
     @property
     def face_camera(self) -> str:
@@ -213,15 +216,15 @@ class HeadAttention:
 
 @dataclass(frozen=True)
 class Episode:
-    """Describes a time in which people attend to a target or to each other.
+    """Describes a time in which people attend to something, form a group, or make a gesture.
 
-    Its message, AttentionEvent, is sent when it starts and again when it ends.
+    For attention, its message AttentionEvent is sent when it starts and again when it ends.
     """
 
     kind: EpisodeKind
     people: tuple[int, ...]
     target: str
-    """Empty for mutual attention."""
+    """Empty but for attention and shared attention."""
     start_ns: int
     end_ns: int | None = None
     confidence: float = field(default=nan, compare=False)
@@ -240,3 +243,13 @@ class Attention:
     heads: tuple[HeadAttention, ...]
     events: tuple[Episode, ...] = ()
     """The episodes that have just become certain to have started, or to have ended."""
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Holds who is in conversation with whom at one instant."""
+
+    stamp_ns: int
+    groups: tuple[Episode, ...]
+    events: tuple[Episode, ...] = ()
+    """The groups that have just become certain to have formed, or to have ended."""

@@ -8,5 +8,7 @@ float64 yaw                     # rad, counter-clockwise from the room's +x, in 
 float64 yaw_std                 # rad, the root mean square turn of the distribution from yaw
 float64 tilt                    # rad, upwards; NaN if not estimated, and the pose is then level
 float64 roll                    # rad, positive when it leans to its right; NaN as for tilt
+float64 seen_yaw                # rad, as this instant's views alone say; NaN if none sees the head
+float64 seen_tilt               # rad, likewise
 float32[] distribution          # 360 one-degree classes of yaw, starting at 0; sums to 1
 string[] cameras                # those that see the head, the most frontal first; none if it coasts

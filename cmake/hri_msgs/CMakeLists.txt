@@ -9,5 +9,6 @@ find_package(std_msgs REQUIRED)
 include(../drop_missing_includes.cmake)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
-  msg/Gaze.msg msg/IdsList.msg msg/NormalizedRegionOfInterest2D.msg DEPENDENCIES std_msgs)
+  msg/EngagementLevel.msg msg/Gaze.msg msg/Group.msg msg/IdsList.msg
+  msg/NormalizedRegionOfInterest2D.msg DEPENDENCIES std_msgs)
 ament_package()

@@ -26,6 +26,8 @@ class Things:
 
     def chances(self, eyes: Array, gazes: Sequence[Gaze], points: Array) -> Array:
         """Returns people × (targets and then the `points`)."""
+        if not self.names and not len(points):
+            return np.zeros((len(eyes), 0))
         odds, count = self._scenery.with_points(points).odds(eyes, gazes), len(self._shares)
         chances = odds / (1 + odds)
         return np.hstack([chances[:, :count] @ self._shares, chances[:, count:]])

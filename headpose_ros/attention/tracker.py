@@ -1,5 +1,6 @@
 """The fourth stage: everyone's pose in, what they attend to out."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from headpose_ros.arrays import Array
 from headpose_ros.attention.episodes import Episodes, Look
+from headpose_ros.attention.faces import face_chances
 from headpose_ros.attention.gaze import HeadHistory
 from headpose_ros.attention.things import Things
 from headpose_ros.errors import InputError
@@ -25,6 +27,8 @@ from headpose_ros.room.target_entries import targets_of
 from headpose_ros.room.targets import ELSEWHERE, Target, person_target
 from headpose_ros.settings import MIN_CONFIDENCE
 
+NOISY_STD = math.radians(2.5)
+"""From this doubt about yaw on, a look that has begun counts double."""
 MEMORY_NS = 2 * SECOND
 """Outlasts the time for which fusion follows an unseen person."""
 Targets = Iterable[Target] | Mapping[str, Any]
@@ -39,6 +43,7 @@ class AttentionTracker:
         self._min_confidence, self._episodes = min_confidence, Episodes()
         self._histories: dict[int, tuple[int, HeadHistory]] = {}
         self._stamp_ns: int | None = None
+        self._looks: dict[int, str] = {}
         self._level: Correction | None = None
         self.set_targets(targets)
 
@@ -68,17 +73,15 @@ class AttentionTracker:
         # What there is to look at, besides the things that stay in place.
         moving = (t.placed(tf_positions or {}) for t in self.targets if t.corners is None)
         points = {thing.name: thing.corners[0] for thing in moving if thing.corners is not None}
-        points |= {person_target(head.person): head.position for head in poses.heads}
-        names = [*self._things.names, *points]
+        names = [*self._things.names, *points, *(person_target(h.person) for h in poses.heads)]
 
         # How likely each person looks at each of those, and what that says for long enough.
         table = self._chances(poses, np.reshape(list(points.values()), (-1, 3)))
         looks = {
-            head.person: Look(names[chances.argmax()], float(chances.max()))
-            if chances.max() >= max(self._min_confidence, 1e-9)
-            else Look(ELSEWHERE, 0.0)
+            head.person: self._look(head, names, chances)
             for head, chances in zip(poses.heads, table, strict=True)
         }
+        self._looks = {person: look.target for person, look in looks.items()}
         events += self._episodes.update(poses.stamp_ns, looks)
         steady = self._episodes.targets()
         heads = [
@@ -91,8 +94,20 @@ class AttentionTracker:
         """At the end of a recording, ends the episodes that are running."""
         return self._episodes.flush()
 
+    def _look(self, head: HeadPose, names: list[str], chances: Array) -> Look:
+        """A look that has begun is harder to end than to begin, so noise does neither."""
+        held = chances.copy()
+        if (last := self._looks.get(head.person)) in names:
+            held[names.index(last)] *= 1 + (
+                min(1, head.yaw_std / NOISY_STD) if head.yaw_std > 0 else 0
+            )
+        best = int(held.argmax())
+        if held[best] < max(self._min_confidence, 1e-9):
+            return Look(ELSEWHERE, 0.0)
+        return Look(names[best], float(chances[best]))
+
     def _chances(self, poses: HeadPoses, points: Array) -> Array:
-        """Returns people × targets. The people are the last of the points."""
+        """Returns people × (things, points and people)."""
         gazes = []
         for head in poses.heads:
             last_ns, history = self._histories.get(head.person) or (poses.stamp_ns, HeadHistory())
@@ -101,9 +116,9 @@ class AttentionTracker:
             gazes.append(history.gaze(head))
         if not gazes:
             return np.zeros((0, 0))
-        table = self._things.chances(points[-len(gazes) :], gazes, points)
-        np.fill_diagonal(table[:, -len(gazes) :], 0)
-        return table
+        eyes = np.array([head.position for head in poses.heads])
+        things = self._things.chances(eyes, gazes, points)
+        return np.hstack([things, face_chances(poses.heads, gazes)])
 
     def _forget(self, stamp_ns: int) -> list[Episode]:
         """Forgets those who have left, and everything after a jump in time or a long silence."""

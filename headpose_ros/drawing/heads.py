@@ -21,6 +21,7 @@ Names = Mapping[str, str] | None
 ARROW_M = 0.45
 PAPER, GRID, INK = (38, 32, 30), (62, 55, 52), (215, 215, 215)
 THING, UNWATCHED, WATCHED = (150, 130, 110), (255, 220, 150), (50, 215, 255)
+GROUP = (70, 72, 48)
 OUTLINE_STEPS = 24
 
 
@@ -133,14 +134,23 @@ class FloorPlan:
             self._write_beside(name, outline.mean(axis=0))
 
     def draw(
-        self, rows: Sequence[PoseRow], looks: Iterable[Episode] = (), names: Names = None
+        self,
+        rows: Sequence[PoseRow],
+        looks: Iterable[Episode] = (),
+        names: Names = None,
+        groups: Iterable[Episode] = (),
     ) -> Image:
         """Draws the people onto the plan.
 
-        A fan shows one standard deviation of yaw to either side, and a line attention.
+        A fan is a standard deviation of yaw to either side, a line attention, a patch a group.
         """
         image = self._empty.copy()
         places = self._things | {person_target(row.person): row.position for row in rows}
+        for group in groups:
+            if members := [row.position for row in rows if row.person in map(str, group.people)]:
+                hull = cv2.convexHull(self._to_pixels(np.array(members)).round().astype(np.int32))
+                cv2.fillConvexPoly(image, hull, GROUP)
+                cv2.polylines(image, [hull], True, GROUP, max(1, round(0.4 * self._px_per_m)))
         for look in looks:
             ends = [places.get(name) for name in (person_target(look.people[0]), look.target)]
             if ends[0] is not None and ends[1] is not None:

@@ -17,6 +17,7 @@ from headpose_ros.observations import SECOND, Frame
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.recordings.sound import Sound
 from headpose_ros.recordings.video import VideoWriter
+from headpose_ros.results.conversation import GESTURES
 from headpose_ros.results.frame_rates import usual_interval
 from headpose_ros.results.labels import Labels
 from headpose_ros.results.rows import column
@@ -55,16 +56,21 @@ def _annotated_frames(
     canvas = np.zeros((*size, 3), np.uint8)
     places = column(rows, "position")
     plan = FloorPlan(cameras, places, (PLAN_WIDTH, len(canvas)), results.targets)
-    looks = [episode for episode in results.episodes if episode.kind == "attention"]
-    spans = np.array([look.span_s for look in looks]).reshape(-1, 2)
+    episodes = [*results.episodes, *results.groups, *results.gestures]
+    spans = np.array([episode.span_s for episode in episodes]).reshape(-1, 2)
     poses = Trajectories(rows, max_gap_s=0, hold_s=max(usual_interval(rows) / 2, 1e-3))
 
     for frames in _rounds(recording):
         stamp_ns = median_low(frame.stamp_ns for frame in frames)
         time_s = (stamp_ns - first_ns) / SECOND
-        now = [looks[i] for i in np.flatnonzero((spans[:, 0] <= time_s) & (time_s <= spans[:, 1]))]
+        is_on = (spans[:, 0] <= time_s) & (time_s <= spans[:, 1])
+        running = [episodes[index] for index in np.flatnonzero(is_on)]
+        now, groups = ([e for e in running if e.kind == kind] for kind in ("attention", "group"))
         present = poses.at(time_s)
         names = {row.person: labels.of(row.person, time_s) for row in present}
+        for gesture in (episode for episode in running if episode.kind in GESTURES):
+            who = str(gesture.people[0])
+            names[who] = f"{names.get(who) or who} {gesture.kind}s"
         for frame in frames:
             own_s, stated = (
                 (frame.stamp_ns - first_ns) / SECOND,
@@ -80,7 +86,7 @@ def _annotated_frames(
             write_label(view, camera.name, np.array([6, 16]))
             top, left = np.multiply(divmod(cameras.index(stated), columns), (height, width))
             canvas[top : top + view.shape[0], left : left + view.shape[1]] = view
-        canvas[:, VIEWS_WIDTH:] = plan.draw(present, now, names)
+        canvas[:, VIEWS_WIDTH:] = plan.draw(present, now, names, groups)
         write_label(canvas, f"{time_s:.1f} s", np.array([VIEWS_WIDTH + PLAN_WIDTH / 2 - 16, 16]))
         yield stamp_ns, canvas
 

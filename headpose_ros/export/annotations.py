@@ -16,7 +16,7 @@ IN_STEP_S = 0.03
 ELAN_TYPES = {".mp4": "video/mp4", ".mpg": "video/mpeg", ".mov": "video/quicktime"}
 BORIS_PLAYERS = 8
 PRESENT = "present"
-VERBS = {"attention": "looks at", "mutual": "mutual with", "shared": "shares"}
+VERBS = {"attention": "looks at", "mutual": "mutual with", "shared": "shares", "group": "with"}
 
 
 class Annotation(NamedTuple):
@@ -32,7 +32,11 @@ class Annotation(NamedTuple):
 def _annotations(people: Participants) -> Iterator[Annotation]:
     for name, visits in people.visits.items():
         yield from (Annotation(name, PRESENT, PRESENT, *visit) for visit in visits)
-    for episode in people.episodes:
+    for gesture in people.gestures:
+        yield Annotation(
+            gesture.people[0], gesture.kind, gesture.kind, gesture.start_s, gesture.end_s
+        )
+    for episode in [*people.episodes, *people.groups]:
         for name in episode.people:
             yield Annotation(
                 name, episode.kind, episode.target_of(name), episode.start_s, episode.end_s

@@ -4,9 +4,11 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import permutations
 from pathlib import Path
 
 from headpose_ros.export.pixels import pixel_lines
+from headpose_ros.export.speech import SPEECH, SPEECH_FILE, Turns, speech_lines
 from headpose_ros.files.records import extend_table
 from headpose_ros.results.participants import NamedEpisode, Participants
 from headpose_ros.room.targets import ELSEWHERE
@@ -34,10 +36,15 @@ HEADERS = {
     "targets.csv": TOTALS,
     "participants.csv": PRESENCE,
     "pixels.csv": PIXELS,
+    "groups.csv": ("participant", "group", "size", "start_s", "end_s", "length_s", "confidence"),
+    "gestures.csv": ("participant", "kind", "start_s", "end_s", "confidence"),
+    "pairs.csv": ("participant", "other", "mutual_s", "mutual_looks", "in_group_s"),
 }
 
 
-def write_tables(folder: Path, people: Participants, run: str = "") -> None:
+def write_tables(
+    folder: Path, people: Participants, run: str = "", turns: Turns | None = None
+) -> None:
     """Adds to the tables that are there. With a `run`, they begin with that column."""
     looks: Looks = defaultdict(list)
     for episode in people.episodes:
@@ -49,8 +56,13 @@ def write_tables(folder: Path, people: Participants, run: str = "") -> None:
         _totals(people, looks),
         _presence(people),
         pixel_lines(people),
+        _groups(people),
+        ([g.people[0], g.kind, g.start_s, g.end_s, g.confidence] for g in people.gestures),
+        _pairs(people),
     ]
-    for (name, header), lines in zip(HEADERS.items(), tables, strict=True):
+    headers = HEADERS | ({SPEECH_FILE: SPEECH} if turns else {})
+    tables += [speech_lines(people, turns)] if turns else []
+    for (name, header), lines in zip(headers.items(), tables, strict=True):
         cells = ([run] * bool(run) + list(map(_cell, line)) for line in lines)
         extend_table(folder / name, ["run"] * bool(run) + list(header), cells)
 
@@ -102,6 +114,25 @@ def _totals(people: Participants, looks: Looks) -> Iterator[Line]:
             counts = len(own), time_s / len(own) if own else math.nan
             firsts_s = first_s, first_s - visits[0][0]
             yield [name, target, _kind(is_person), time_s, time_s / present_s, *counts, *firsts_s]
+
+
+def _groups(people: Participants) -> Iterator[Line]:
+    for number, group in enumerate(people.groups, start=1):
+        times_s = group.start_s, group.end_s, group.length_s
+        yield from (
+            [name, number, len(group.people), *times_s, group.confidence] for name in group.people
+        )
+
+
+def _pairs(people: Participants) -> Iterator[Line]:
+    """Has each two who were there together both ways round."""
+    lengths_s = defaultdict(list)
+    for episode in (e for e in [*people.episodes, *people.groups] if e.kind != "shared"):
+        for pair in permutations(episode.people, 2):
+            lengths_s[episode.kind, pair].append(episode.length_s)
+    for pair in (pair for pair in permutations(people.visits, 2) if _meet(people, *pair)):
+        mutual, grouped = lengths_s.get(("mutual", pair), []), lengths_s.get(("group", pair), [])
+        yield [*pair, math.fsum(mutual), len(mutual), math.fsum(grouped)]
 
 
 def _presence(people: Participants) -> Iterator[Line]:

@@ -48,6 +48,7 @@ class Direction:
     roll: float = math.nan
     std: float = math.pi
     """Of yaw. The belief is surer, since it takes each frame for new evidence."""
+    seen_tilt: float = math.nan
 
 
 class Directions:
@@ -81,9 +82,14 @@ class Directions:
             if person in observed:
                 belief, observation, fit = observed[person]
                 std = self._doubts[person].update(witnesses, fit, dt)
-            tilt, roll = rules.mean_leans(witnesses)
-            tilt, roll = self._smoothed(tilt, last.tilt, dt), self._smoothed(roll, last.roll, dt)
-            self._latest[person] = Direction(stamp_ns, belief, observation, tilt, roll, std)
+            seen_tilt, roll = rules.mean_leans(witnesses)
+            tilt, roll = (
+                self._smoothed(seen_tilt, last.tilt, dt),
+                self._smoothed(roll, last.roll, dt),
+            )
+            self._latest[person] = Direction(
+                stamp_ns, belief, observation, tilt, roll, std, seen_tilt
+            )
         return {person: self._latest[person] for person in seen_by}
 
     def _observed(

@@ -113,6 +113,10 @@ def _head_poses(scene: Scene) -> tuple[HeadPose, ...]:
             cameras=by_view_of_face(head.witnesses, yaw, direction.tilt),
             roll=direction.roll,
             velocity=head.velocity,
+            seen_yaw=math.nan
+            if direction.observation is None
+            else circular.mode(direction.observation),
+            seen_tilt=direction.seen_tilt,
         )
         for head, direction, yaw, distribution in zip(
             scene.heads, directions, yaws, distributions, strict=True

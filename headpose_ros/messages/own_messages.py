@@ -30,6 +30,7 @@ from headpose_ros.observations import (
     Ellipse,
     Episode,
     Estimate,
+    Groups,
     HeadCrop,
     HeadCrops,
     HeadPose,
@@ -77,6 +78,8 @@ def poses_of(message: Any) -> HeadPoses:
             cameras=tuple(head.cameras),
             roll=_roll_of(head),
             velocity=_velocity_of(head),
+            seen_yaw=getattr(head, "seen_yaw", head.yaw),  # older bags have only smoothed ones
+            seen_tilt=getattr(head, "seen_tilt", head.tilt),
         )
         for head in message.heads
     )
@@ -167,6 +170,8 @@ def poses_message(poses: HeadPoses, frame: str) -> Any:
             yaw_std=head.yaw_std,
             tilt=head.tilt,
             roll=head.roll,
+            seen_yaw=head.seen_yaw,
+            seen_tilt=head.seen_tilt,
             distribution=_floats(head.distribution),
             cameras=list(head.cameras),
         )
@@ -203,6 +208,26 @@ def attention_message(attention: Attention, frame: str) -> Any:
         for event in attention.events
     ]
     return _new("Attention", header=stamped, heads=heads, events=events)
+
+
+def groups_message(groups: Groups, frame: str) -> Any:
+    listed = [
+        _new("Group", people=list(g.people), confidence=g.confidence, start=RCLPY.time(g.start_ns))
+        for g in groups.groups
+    ]
+    return _new("Groups", header=RCLPY.header(groups.stamp_ns, frame), groups=listed)
+
+
+def gesture_message(gesture: Episode, stamp_ns: int, frame: str) -> Any:
+    return _new(
+        "Gesture",
+        header=RCLPY.header(stamp_ns, frame),
+        kind=gesture.kind,
+        person=gesture.people[0],
+        confidence=gesture.confidence,
+        start=RCLPY.time(gesture.start_ns),
+        end=RCLPY.time(gesture.end_ns or stamp_ns),
+    )
 
 
 def positions_message(heads: Iterable[HeadPosition], stamp_ns: int, frame: str) -> Any:

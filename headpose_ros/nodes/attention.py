@@ -1,4 +1,4 @@
-"""head_poses → attention, its events and its markers, once per room."""
+"""head_poses → attention, groups and gestures, with their markers, once per room."""
 
 import json
 from collections.abc import Callable
@@ -18,6 +18,7 @@ from headpose_ros.attention.tracker import MEMORY_NS, AttentionTracker
 from headpose_ros.errors import InputError
 from headpose_ros.messages.own_messages import attention_message, poses_of, viewpoint_of
 from headpose_ros.messages.tf_tree import MOVING_TOPIC, STATIC_TOPIC, TfTree
+from headpose_ros.nodes.outputs.conversation import ConversationOutput
 from headpose_ros.nodes.outputs.markers import attention_markers
 from headpose_ros.nodes.plumbing.base import DEEP_QUEUE, LATCHED, RELIABLE, TARGETS_TOPIC, StageNode
 from headpose_ros.nodes.plumbing.live_camera import ALL_STATIC_FRAMES, declare_cameras
@@ -41,6 +42,7 @@ class AttentionNode(StageNode):
         self._attention = self.create_publisher(msg.Attention, "attention", DEEP_QUEUE)
         self._events = self.create_publisher(msg.AttentionEvent, "attention_events", DEEP_QUEUE)
         self._markers = self.create_publisher(MarkerArray, "attention_markers", RELIABLE)
+        self._conversation = ConversationOutput(self)
         self.listen(msg.HeadPoses, "head_poses", self._on_poses, DEEP_QUEUE, "all")
         self._cameras: dict[str, Array] = {}
         self._anchors: dict[str, Any] = {}
@@ -109,15 +111,19 @@ class AttentionNode(StageNode):
         self._tree.advance(poses.stamp_ns)
         tf_positions = self._tree.positions(self._tf_frames, self._frame.name) | self._cameras
         attention = self._tracker.add(poses, tf_positions)
+        self._conversation.add(poses, self._frame.name)
         self._publish(attention)
         if self._markers.get_subscription_count():
             things = [target.placed(tf_positions) for target in self._tracker.targets]
             shown = attention_markers(attention, poses, things, message.header)
+            shown += self._conversation.markers(poses, message.header)
             self._markers.publish(MarkerArray(markers=shown))
 
     def _end_if_silent(self) -> None:
         """Ends all episodes once the cameras have stopped."""
         is_silent = self.now_ns() - self.arrival_ns > MEMORY_NS
+        if is_silent:
+            self._conversation.end(self._frame.name)
         if is_silent and (ends := self._tracker.flush()):
             self._publish(Attention(self._stamp_ns, (), tuple(ends)))
 

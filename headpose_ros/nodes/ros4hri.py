@@ -20,6 +20,7 @@ from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import poses_of
 from headpose_ros.messages.ros_fields import optical_frame, stamp_of
 from headpose_ros.messages.tf_tree import MOVING_TOPIC
+from headpose_ros.nodes.outputs.hri_interactions import Interactions
 from headpose_ros.nodes.outputs.hri_persons import Persons
 from headpose_ros.nodes.plumbing.base import LATCHED, RELIABLE, StageNode
 from headpose_ros.nodes.plumbing.live_camera import declare_cameras
@@ -64,6 +65,10 @@ class Ros4hriNode(StageNode):
         self.subscribe(
             msg.Attention, "attention", lambda m, _: self.guarded(self._on_attention, m), RELIABLE
         )
+        self._interactions = Interactions(self, self._humans)
+        self.subscribe(
+            msg.Groups, "groups", lambda m, _: self.guarded(self._on_groups, m), RELIABLE
+        )
         self.follow_corrections(self._note_corrections)
         self.create_timer(1.0, self._end_if_silent)
 
@@ -83,7 +88,8 @@ class Ros4hriNode(StageNode):
 
     def _end_if_silent(self) -> None:
         if self.now_ns() - self.arrival_ns > MEMORY_NS:
-            self._publish(RCLPY.header(self.now_ns(), self._frame.name), {})
+            self._publish(header := RCLPY.header(self.now_ns(), self._frame.name), {})
+            self._interactions.publish_engagement(header, {})
 
     def _publish(self, header: Header, faces: dict[str, HeadPose]) -> None:
         self.heads = len(faces)
@@ -157,10 +163,27 @@ class Ros4hriNode(StageNode):
             c=1.0,
         )
 
+    def _person_id(self, person: int) -> str:
+        return self._persons.id_of(self._face_id(person))
+
+    def _on_groups(self, message: msg.Groups) -> None:
+        self._frame.require(message)
+        groups = (list(filter(None, map(self._person_id, g.people))) for g in message.groups)
+        self._interactions.publish_groups(message.header, groups)
+
     def _on_attention(self, message: msg.Attention) -> None:
         self._frame.require(message)
+        robot = self._robot.casefold()
+        are_looking = {
+            person: head.target.casefold() == robot
+            if robot in map(str.casefold, head.targets)
+            else None
+            for head in message.heads
+            if (person := self._person_id(head.person))
+        }
+        self._interactions.publish_engagement(message.header, are_looking)
         for head in message.heads:
-            sender, seen = self._persons.id_of(self._face_id(head.person)), person_of(head.target)
-            receiver = "" if seen is None else self._persons.id_of(self._face_id(seen))
-            if sender and (receiver or head.target.casefold() == self._robot.casefold()):
+            sender, seen = self._person_id(head.person), person_of(head.target)
+            receiver = "" if seen is None else self._person_id(seen)
+            if sender and (receiver or are_looking[sender]):
                 self._gazes.publish(Gaze(header=message.header, sender=sender, receiver=receiver))

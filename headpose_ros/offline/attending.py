@@ -17,6 +17,7 @@ from headpose_ros.files.text import read_json, read_yaml, write_json
 from headpose_ros.files.validation import lower_case_keys
 from headpose_ros.observations import Episode
 from headpose_ros.recordings.recorded_tf import RecordedTf
+from headpose_ros.results.conversation import Conversation, write_conversation
 from headpose_ros.results.episodes import episodes_of, write_episodes
 from headpose_ros.results.folder import PARTIAL, UNTRUSTED, ResultFolder
 from headpose_ros.results.instants import instants_of
@@ -44,10 +45,14 @@ def attend_anew(
     rows, names = _numbered(results.rows)
     tracker = AttentionTracker(room.placed_targets, room.settings.min_confidence)
     tf, first_ns = RecordedTf(results.recording, room), results.first_stamp_ns
-    events: list[Episode] = []
+    events, conversation = list[Episode](), Conversation()
     for poses in progress(instants_of(rows, results), "Attending"):
         events += tracker.add(poses, tf.at(first_ns + poses.stamp_ns)).events
+        conversation.add(poses)
+    groups, gestures = conversation.finish()
     with scratch(out.path) as stage:
+        # A run has found its gestures in poses that were not yet smoothed.
+        write_conversation(stage, groups, results.gestures if results.has_gestures else gestures)
         write_rows(stage / POSES_FILE, rows, POSE_COLUMNS)
         write_episodes(stage / ATTENTION_FILE, episodes_of(events + tracker.flush(), 0, 0))
         write_json(stage / RUN_FILE, _description(results, room))

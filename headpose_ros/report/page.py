@@ -13,6 +13,7 @@ from headpose_ros.evaluation.references import compare_with_rows, read_reference
 from headpose_ros.evaluation.study import Study
 from headpose_ros.report.accuracy import accuracy
 from headpose_ros.report.attention import attention
+from headpose_ros.report.conversation import conversation
 from headpose_ros.report.floor import coverage, floor_plan
 from headpose_ros.report.markup import STYLE, Html, table, tag
 from headpose_ros.report.roster import Roster
@@ -31,7 +32,15 @@ HEAD = Html(
 )
 CAUSES = ("interrupted", "the bag is cut short", "no space left on device")
 """Why a run ends early. The stored text itself may hold paths, in any form."""
-SECTIONS = ("Health", "Floor plan", "Attention", "Yaw over time", "Camera coverage", "Accuracy")
+SECTIONS = (
+    "Health",
+    "Floor plan",
+    "Attention",
+    "Groups and gestures",
+    "Yaw over time",
+    "Camera coverage",
+    "Accuracy",
+)
 HEALTH_CAPTION = (
     "What the cameras say about each other: heads per image, the share whose rays meet another "
     "camera's, how far a usual ray passes from its head, and what would have to be added to stamps."
@@ -96,6 +105,7 @@ def _of_the_room(roster: Roster) -> dict[str, list[Html]]:
     return {
         "Floor plan": [floor_plan(roster)],
         "Attention": attention(roster),
+        "Groups and gestures": conversation(roster),
         "Camera coverage": [coverage(roster)] if roster.results.cameras else [],
     }
 

@@ -1,10 +1,9 @@
 """`attention.csv`: a row per episode."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
 
 from headpose_ros.files.cells import Record
 from headpose_ros.files.names import Names, tidied
@@ -13,7 +12,7 @@ from headpose_ros.observations import SECOND, Episode, EpisodeKind
 from headpose_ros.room.targets import person_of
 
 COLUMNS = ("start_s", "end_s", "kind", "people", "target")
-KINDS: dict[str, EpisodeKind] = {kind: kind for kind in get_args(EpisodeKind)}
+KINDS: tuple[EpisodeKind, ...] = ("attention", "mutual", "shared")
 
 
 def episodes_of(events: Iterable[Episode], first_ns: int, last_ns: int) -> list[Episode]:
@@ -29,44 +28,48 @@ def episodes_of(events: Iterable[Episode], first_ns: int, last_ns: int) -> list[
     return sorted(episodes, key=lambda episode: episode.start_ns)
 
 
+def cells_of(episode: Episode) -> dict[str, object]:
+    start_s, end_s = (round(time_s, 4) for time_s in episode.span_s)
+    return {
+        "start_s": start_s,
+        "end_s": end_s,
+        "kind": episode.kind,
+        "people": " ".join(map(str, episode.people)),
+        "target": episode.target,
+        "confidence": "" if math.isnan(episode.confidence) else round(episode.confidence, 3),
+    }
+
+
 def write_episodes(path: Path, episodes: Iterable[Episode]) -> None:
-    lines = (
-        [
-            *(round(time_s, 4) for time_s in e.span_s),
-            *(e.kind, " ".join(map(str, e.people)), e.target),
-            "" if math.isnan(e.confidence) else round(e.confidence, 3),
-        ]
-        for e in episodes
-    )
-    write_table(path, [*COLUMNS, "confidence"], lines)
+    write_table(path, [*COLUMNS, "confidence"], (cells_of(e).values() for e in episodes))
 
 
 def read_episodes(path: Path, targets: Iterable[str] = ()) -> list[Episode]:
     """Reads episodes, and spells each target as `targets` does if it is among them."""
     names = Names(targets)
-    return [_episode(record, names) for record in read_records(path, COLUMNS)]
+    records = read_records(path, COLUMNS)
+    return [replace(episode_of(r, KINDS), target=_target_of(r, names)) for r in records]
 
 
-def _episode(record: Record, targets: Names) -> Episode:
+def episode_of(record: Record, kinds: Sequence[EpisodeKind], who: str = "people") -> Episode:
+    """Reads all but the target. With only one kind, no column has to name it."""
     start_s, end_s = record.number("start_s"), record.number("end_s")
     if end_s < start_s:
         raise record.refusal("the episode ends before it starts", "correct start_s or end_s")
-    if not (kind := KINDS.get(tidied(record.text("kind")).lower())):
-        raise record.refusal(f"kind is {record.text('kind')!r}", f"write {' or '.join(KINDS)}")
-    people = tidied(record.text("people")).split()
+    typed = tidied(record.text("kind")).lower() if kinds[1:] else kinds[0]
+    if not (kind := next((kind for kind in kinds if kind == typed), None)):
+        raise record.refusal(f"kind is {record.text('kind')!r}", f"write {' or '.join(kinds)}")
+    people = tidied(record.text(who)).split()
     if not people or not all(person.isdecimal() for person in people):
         raise record.refusal(
-            f"people is {record.text('people')!r}", "write their numbers, with spaces between"
+            f"{who} is {record.text(who)!r}", "write their numbers, with spaces between"
         )
-    target = targets.spelling(record.cells["target"])
-    if person_of(target.lower()) is not None:
-        target = target.lower()
-    start_ns, end_ns = round(start_s * SECOND), round(end_s * SECOND)
+    span_ns = round(start_s * SECOND), round(end_s * SECOND)
     return Episode(
-        kind,
-        tuple(map(int, people)),
-        target,
-        start_ns,
-        end_ns,
-        record.number("confidence", math.nan),
+        kind, tuple(map(int, people)), "", *span_ns, record.number("confidence", math.nan)
     )
+
+
+def _target_of(record: Record, targets: Names) -> str:
+    target = targets.spelling(record.cells["target"])
+    return target if person_of(target.lower()) is None else target.lower()

@@ -22,6 +22,7 @@ from headpose_ros.files.text import read_json
 from headpose_ros.recordings.bag import is_bag
 from headpose_ros.recordings.footage import POSES_VIDEO
 from headpose_ros.recordings.recording import REFERENCE_FILE
+from headpose_ros.results.conversation import GESTURES_FILE, GROUPS_FILE
 from headpose_ros.results.rows import PoseRow
 from headpose_ros.results.run import (
     ATTENTION_FILE,
@@ -38,7 +39,8 @@ from headpose_ros.room.calibration import CALIBRATION_FILE
 
 PARTIAL, UNTRUSTED = "partial", "untrusted"
 RESERVE_BYTES = 1 << 17
-TABLES = (POSES_FILE, ATTENTION_FILE, RUN_FILE)
+EPISODE_FILES = (ATTENTION_FILE, GROUPS_FILE, GESTURES_FILE)
+TABLES = (POSES_FILE, *EPISODE_FILES, RUN_FILE)
 
 
 class ResultFolder:
@@ -88,7 +90,8 @@ class ResultFolder:
                 try:
                     run.finish(stage, verdict := health(), cause)
                 except OSError:  # what is torn would keep the poses from opening
-                    (stage / ATTENTION_FILE).unlink(missing_ok=True)
+                    for name in EPISODE_FILES:
+                        (stage / name).unlink(missing_ok=True)
                     if not description_in(stage):
                         (stage / RUN_FILE).unlink(missing_ok=True)
                 folder = self.deliver_apart(stage, PARTIAL)

@@ -35,8 +35,9 @@ class NamedEpisode(NamedTuple):
         return self.end_s - self.start_s
 
     def target_of(self, name: str) -> str:
-        """Returns what someone who takes part looks at: in a mutual episode, the other."""
-        return next(p for p in self.people if p != name) if self.kind == "mutual" else self.target
+        """Returns what someone who takes part looks at: or else whom they are with."""
+        others = " + ".join(other for other in self.people if other != name)
+        return others if self.kind in ("mutual", "group") else self.target
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,14 @@ class Participants:
                 episodes.append(part)
                 ends_s[key] = part.end_s
         return episodes
+
+    @cached_property
+    def groups(self) -> list[NamedEpisode]:
+        return [part for group in self.results.groups for part in self._parts(group)]
+
+    @cached_property
+    def gestures(self) -> list[NamedEpisode]:
+        return [part for gesture in self.results.gestures for part in self._parts(gesture)]
 
     def _parts(self, episode: Episode) -> Iterator[NamedEpisode]:
         """Cuts an episode wherever one of its numbers changes hands."""

@@ -13,6 +13,7 @@ from headpose_ros.geometry.camera import Placement
 from headpose_ros.models import Models
 from headpose_ros.observations import SECOND, Corrections, Episode, HeadPoses
 from headpose_ros.recordings.recording import Recording
+from headpose_ros.results.conversation import Conversation, write_conversation
 from headpose_ros.results.episodes import episodes_of, write_episodes
 from headpose_ros.results.frame_rates import FrameRates
 from headpose_ros.results.presence import Presence
@@ -52,7 +53,7 @@ class Run:
         self._first_stamp_ns = self._last_stamp_ns = 0
         self._events: list[Episode] = []
         self.rates, self._presence = FrameRates(), Presence()
-        self.instants = 0
+        self.instants, self._conversation = 0, Conversation()
         self.corrections: Sequence[Corrections] = ()
         """Those that fusion made on the way."""
         self.turns: Mapping[int, Array] = {}
@@ -62,6 +63,7 @@ class Run:
     def rows(self, poses: HeadPoses, first_stamp_ns: int) -> Iterator[PoseRow]:
         self._first_stamp_ns, self._last_stamp_ns = first_stamp_ns, poses.stamp_ns
         self.instants += 1
+        self._conversation.add(poses)
         self.rates.note("", poses.stamp_ns)
         time_s = (poses.stamp_ns - first_stamp_ns) / SECOND
         self._presence.note(time_s, (head.person for head in poses.heads))
@@ -101,6 +103,7 @@ class Run:
         if self.is_self_calibrated:
             write_calibration(folder / CALIBRATION_FILE, self._room.calibrated_cameras)
         write_episodes(folder / ATTENTION_FILE, self.episodes)
+        write_conversation(folder, *self._conversation.finish(self._first_stamp_ns))
 
 
 def fit_file_of(reference: Path) -> Path:

@@ -23,6 +23,12 @@ from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.observations import SECOND, Episode
 from headpose_ros.recordings.bag import Bag, is_bag
 from headpose_ros.recordings.recording import open_unchecked
+from headpose_ros.results.conversation import (
+    GESTURES_FILE,
+    Conversation,
+    read_gestures,
+    read_groups,
+)
 from headpose_ros.results.episodes import episodes_of, read_episodes
 from headpose_ros.results.frame_rates import FrameRates, usual_interval
 from headpose_ros.results.moves import Moves
@@ -90,10 +96,19 @@ class Results:
     """What was taken for granted about cameras that have no calibration."""
     lift_m: float = 0.0
     moves: Moves = field(default_factory=Moves)
+    groups: list[Episode] = field(default_factory=list)
+    gestures: list[Episode] = field(default_factory=list)
 
     @property
     def folder(self) -> Path:
         return folder_of(self.path)
+
+    @property
+    def has_gestures(self) -> bool:
+        """Whether they were looked for, even if none was found."""
+        return bool(self.gestures) or all(
+            (self.folder / f).exists() for f in (RUN_FILE, GESTURES_FILE)
+        )
 
     @cached_property
     def frame_s(self) -> float:
@@ -129,6 +144,9 @@ def read_results(path: Path) -> Results:
         )
     targets = [target.name for target in results.targets]
     episodes = read_episodes(attention, targets) if attention.exists() else []
+    if (results.folder / RUN_FILE).exists():  # beside a bare table, they may be anyone's
+        folder = results.folder
+        results = replace(results, groups=read_groups(folder), gestures=read_gestures(folder))
     return replace(results, rows=rows, episodes=episodes)
 
 
@@ -190,20 +208,24 @@ def _with_bag(results: Results, bag: Bag) -> Results:
             first_ns = frame.stamp_ns if first_ns is None else first_ns
             rates.note(frame.camera, frame.stamp_ns)
     rows: list[PoseRow] = []
-    stamps: list[int] = []
+    stamps, conversation = list[int](), Conversation()
     for message in bag.messages(topics):
         stamps.append(stamp_of(message.content))
         rates.note("", stamps[-1])
         first_ns = stamps[0] if first_ns is None else first_ns
-        rows += pose_rows(poses_of(message.content), first_ns)
+        rows += pose_rows(poses := poses_of(message.content), first_ns)
+        conversation.add(poses)
     if len(set(stamps)) < len(stamps):
         raise InputError(
             f"{bag.path}: its stamps repeat, as when a recording is played twice; "
             "record each replay by itself"
         )
     events = (event_of(message.content) for message in bag.messages(bag.topics_of(EVENT_TYPE)))
+    groups, gestures = conversation.finish(first_ns or 0)
     return replace(
         results,
+        groups=groups,
+        gestures=gestures,
         recording=bag.path,
         rows=PoseTable.of(sorted(rows, key=lambda row: row.time_s)),
         episodes=episodes_of(events, first_ns or 0, max(stamps)),

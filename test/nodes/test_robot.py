@@ -10,7 +10,7 @@ from itertools import count
 
 import numpy as np
 import pytest
-from hri_msgs.msg import Gaze, IdsList, NormalizedRegionOfInterest2D
+from hri_msgs.msg import EngagementLevel, Gaze, Group, IdsList, NormalizedRegionOfInterest2D
 from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_system_default
 from ros_support import PATIENCE_S, command_of, spec_of
@@ -19,6 +19,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Bool, Float32, String
 from support import FRAME_NS, ROOT, corner_cameras, environment, head_at
 from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
 
 from headpose_ros import msg
 from headpose_ros.messages.builder import RCLPY
@@ -196,3 +197,40 @@ def test_an_installed_hri_msgs_wins_and_ours_is_on_no_library_path(tmp_path):
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.stdout.startswith(str(tmp_path))
     assert "cannot open shared object file" in result.stderr
+
+
+def test_groups_gestures_and_engagement_are_published(probe, show):
+    groups, gestures = probe.inbox(msg.Groups, "groups"), probe.inbox(msg.Gesture, "gestures")
+    theirs = probe.inbox(Group, "/humans/interactions/groups")
+    levels = probe.inbox(EngagementLevel, "/humans/persons/p0003/engagement_status")
+    markers, steps = probe.inbox(MarkerArray, "attention_markers"), count()
+    for name in ("attention", "ros4hri"):
+        probe.host(*command_of(spec_of(name, SPECS)))
+
+    def talk():
+        step = next(steps) % 45
+        nodding = head_at(4, [0.6, -0.7, 1.5], 135)
+        show(PAIR[0], replace(nodding, seen_yaw=2.4, seen_tilt=0.1 * np.sin(step) * (step < 13)))
+
+    def kinds():
+        return {marker.ns for shown in markers for marker in shown.markers}
+
+    probe.until(lambda: gestures and theirs and {"group", "gesture"} <= kinds(), talk)
+    probe.until(lambda: levels and levels[-1].level == EngagementLevel.ENGAGED, talk)
+    assert (gestures[0].kind, gestures[0].person) == ("nod", 4)
+    assert list(groups[-1].groups[0].people) == [3, 4]
+    assert theirs[0].members == ["p0003", "p0004"]
+    probe.until(lambda: not theirs[-1].members, lambda: show(head_at(3, [0, 0, 1.5], 90)))
+    probe.until(
+        lambda: levels[-1].level == EngagementLevel.DISENGAGED,
+        lambda: show(head_at(3, [0, 0, 1.5], 90)),
+    )
+
+
+def test_a_target_in_pixels_is_placed_live(probe, show):
+    pixels = {c.name: c.project(np.array([0, -2, 1.5])).tolist() for c in corner_cameras()[2:]}
+    specs = room_nodes(ROOM.with_targets({"lamp": {"pixels": pixels}}), camera_nodes=False)
+    said = probe.inbox(msg.Attention, "attention")
+    probe.host(*command_of(spec_of("attention", specs)))
+    probe.until(lambda: said and said[-1].heads[0].target == "lamp", lambda: show(PAIR[0]))
+    assert said[-1].heads[0].probabilities[0] > 0.5

@@ -17,7 +17,7 @@ from headpose_ros.geometry import circular
 from headpose_ros.geometry.camera import Viewpoint
 from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.messages.builder import RCLPY
-from headpose_ros.observations import Attention, HeadPoses
+from headpose_ros.observations import Attention, Episode, HeadPoses
 from headpose_ros.room.targets import Target, person_target
 
 RING_M, RING_PEAK_M, RING_STEP = 0.2, 0.3, 4
@@ -29,6 +29,7 @@ EAR_TO_EAR = Vector3(x=0.03, y=0.34, z=0.03)
 """A bar that shows roll."""
 HEAD_PARTS = ("head", "direction", "ears", "label", "distribution")
 GREY = ColorRGBA(r=0.8, g=0.8, b=0.8, a=1.0)
+GROUPED, CHEST_M = ColorRGBA(r=0.3, g=0.8, b=0.7, a=1.0), 0.4
 WATCHED = ColorRGBA(r=1.0, g=0.85, b=0.2, a=1.0)
 
 
@@ -96,6 +97,27 @@ def attention_markers(
             ends = np.array([places[person_target(head.person)], places[head.target]])
             common = {"header": header, "id": _marker_id(head.person), "lifetime": LIFETIME}
             markers.append(_lines(Marker.LINE_LIST, ends, ns="attention", color=colour, **common))
+    return markers
+
+
+def conversation_markers(
+    groups: Iterable[Episode], gestures: Iterable[Episode], poses: HeadPoses, header: Header
+) -> list[Marker]:
+    """Returns lines from each group's middle to its people, and a word over whoever has nodded."""
+    places, markers = {head.person: head.position for head in poses.heads}, []
+    common = {"header": header, "lifetime": LIFETIME}
+    for number, group in enumerate(groups):
+        if members := [places[p] - [0, 0, CHEST_M] for p in group.people if p in places]:
+            ends = np.array([end for one in members for end in (np.mean(members, axis=0), one)])
+            markers.append(
+                _lines(Marker.LINE_LIST, ends, ns="group", id=number, color=GROUPED, **common)
+            )
+    for number, gesture in enumerate(gestures):
+        if (place := places.get(gesture.people[0])) is not None:
+            above = place + np.array([0, 0, TEXT_SIZE.z])
+            markers.append(
+                _label(gesture.kind, above, ns="gesture", id=number, color=WATCHED, **common)
+            )
     return markers
 
 

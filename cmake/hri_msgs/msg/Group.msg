@@ -1,0 +1,3 @@
+std_msgs/Header header
+string group_id
+string[] members

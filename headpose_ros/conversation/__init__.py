@@ -1,0 +1,1 @@
+"""From head poses to who is with whom, and who nods."""
