@@ -43,7 +43,6 @@ class AttentionTracker:
         self._min_confidence, self._episodes = min_confidence, Episodes()
         self._histories: dict[int, tuple[int, HeadHistory]] = {}
         self._stamp_ns: int | None = None
-        self._looks: dict[int, str] = {}
         self._level: Correction | None = None
         self.set_targets(targets)
 
@@ -77,11 +76,11 @@ class AttentionTracker:
 
         # How likely each person looks at each of those, and what that says for long enough.
         table = self._chances(poses, np.reshape(list(points.values()), (-1, 3)))
+        running = self._episodes.targets()
         looks = {
-            head.person: self._look(head, names, chances)
+            head.person: self._look(head, running.get(head.person), names, chances)
             for head, chances in zip(poses.heads, table, strict=True)
         }
-        self._looks = {person: look.target for person, look in looks.items()}
         events += self._episodes.update(poses.stamp_ns, looks)
         steady = self._episodes.targets()
         heads = [
@@ -94,10 +93,10 @@ class AttentionTracker:
         """At the end of a recording, ends the episodes that are running."""
         return self._episodes.flush()
 
-    def _look(self, head: HeadPose, names: list[str], chances: Array) -> Look:
+    def _look(self, head: HeadPose, last: str | None, names: list[str], chances: Array) -> Look:
         """A look that has begun is harder to end than to begin, so noise does neither."""
         held = chances.copy()
-        if (last := self._looks.get(head.person)) in names:
+        if last in names:
             held[names.index(last)] *= 1 + (
                 min(1, head.yaw_std / NOISY_STD) if head.yaw_std > 0 else 0
             )

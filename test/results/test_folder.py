@@ -15,7 +15,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.files.output import staged
 from headpose_ros.recordings.recording import open_recording
 from headpose_ros.recordings.writers import write_videos
-from headpose_ros.results.folder import ResultFolder
+from headpose_ros.results.folder import TABLES, ResultFolder
 from headpose_ros.results.labels import labels_of
 from headpose_ros.results.stored import read_results
 
@@ -51,7 +51,7 @@ def test_a_second_run_moves_the_first_whole_and_a_third_loses_neither(short, ear
     (out / "notes.txt").write_text("mine")
     assert str(out / "previous") in headpose("run", short, "--out", out).stdout
     assert contents(out / "previous") == first
-    assert sorted(contents(out)) == ["attention.csv", "notes.txt", "poses.csv", "run.json"]
+    assert sorted(contents(out)) == sorted([*TABLES, "notes.txt"])
 
     (out / "labels.csv").write_text("run,person,label\nout,0,P01")
     headpose("run", short, "--out", out)
