@@ -14,6 +14,8 @@ PAUSE_NS = 7 * SECOND // 10
 """Turning points that are closer belong to one gesture."""
 LEAST_SWING, SWING_PER_JITTER, JITTER_S = math.radians(4), 5.5, 10.0
 """A swing is at least this large, and stands out from the usual jitter of this head's readings."""
+SWING_PER_STD = 3.0
+"""And from what the networks' errors can do, which last for several frames."""
 FIRST_COUNT = 10
 """A newcomer counts as steady, with the weight of so many samples."""
 BALANCE, PURITY = 0.25, 0.7
@@ -27,6 +29,7 @@ class _Sample(NamedTuple):
     yaw: float
     """Unwrapped."""
     tilt: float
+    yaw_std: float
 
 
 class _Beat(NamedTuple):
@@ -50,11 +53,11 @@ class _Head:
     count: int = FIRST_COUNT
     beats: dict[EpisodeKind, list[_Beat]] = field(default_factory=lambda: {k: [] for k in AXES})
 
-    def add(self, stamp_ns: int, yaw: float, tilt: float) -> None:
-        samples = self.samples
+    def add(self, stamp_ns: int, head: HeadPose) -> None:
+        samples, yaw, tilt = self.samples, head.seen_yaw, head.seen_tilt
         if samples:
             yaw = samples[-1].yaw + angles.wrap(yaw - samples[-1].yaw)
-        samples.append(_Sample(stamp_ns, yaw, 0.0 if math.isnan(tilt) else tilt))
+        samples.append(_Sample(stamp_ns, yaw, 0.0 if math.isnan(tilt) else tilt, head.yaw_std))
         self.pending += 1
         if len(samples) > 2:
             # Noise shakes both axes, and a gesture only one.
@@ -80,7 +83,10 @@ class _Head:
     def _try(self, index: int) -> None:
         middle = self.samples[index]
         near = [s for s in self.samples if abs(s.stamp_ns - middle.stamp_ns) <= SWING_NS]
-        at, least = near.index(middle), max(LEAST_SWING, SWING_PER_JITTER * self.jitter)
+        at, least = (
+            near.index(middle),
+            max(LEAST_SWING, SWING_PER_JITTER * self.jitter, SWING_PER_STD * middle.yaw_std),
+        )
         for kind, (axis, _) in AXES.items():
             if not 0 < at < len(near) - 1:
                 return
@@ -134,7 +140,7 @@ class GestureTracker:
                 ended += self._heads.pop(person).finished(math.inf)
         for head in filter(_is_seen, poses.heads):
             known = self._heads.setdefault(head.person, _Head(head.person))
-            known.add(now_ns, head.seen_yaw, head.seen_tilt)
+            known.add(now_ns, head)
             ended += known.finished(now_ns)
         return ended
 

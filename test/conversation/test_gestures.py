@@ -20,7 +20,7 @@ def gestures_of(yaw_deg, tilt_deg, seed=0, noise_deg=0.7, fps=15, seconds=6):
 
 
 def wave(time_s):
-    return 6 * np.sin(4 * np.pi * time_s) * (2 < time_s < 3)
+    return 8 * np.sin(4 * np.pi * time_s) * (2 < time_s < 3)
 
 
 @SEEDS
@@ -50,4 +50,4 @@ def test_turns_glances_circles_and_noise_are_none(seed):
 def test_fusion_passes_on_the_swing_that_its_filter_damps():
     instants = fuse(lambda frame, _: [([0, 0, 1.6], np.radians(wave(frame / 15)))], 60)
     seen, smoothed = np.transpose([(head.seen_yaw, head.yaw) for (head,) in instants])
-    assert np.ptp(smoothed) < np.ptp(seen) == pytest.approx(np.radians(12), abs=0.03)
+    assert np.ptp(smoothed) < np.ptp(seen) == pytest.approx(np.radians(16), abs=0.03)

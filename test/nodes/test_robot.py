@@ -210,7 +210,7 @@ def test_groups_gestures_and_engagement_are_published(probe, show):
     def talk():
         step = next(steps) % 45
         nodding = head_at(4, [0.6, -0.7, 1.5], 135)
-        show(PAIR[0], replace(nodding, seen_yaw=2.4, seen_tilt=0.1 * np.sin(step) * (step < 13)))
+        show(PAIR[0], replace(nodding, seen_yaw=2.4, seen_tilt=0.15 * np.sin(step) * (step < 13)))
 
     def kinds():
         return {marker.ns for shown in markers for marker in shown.markers}
