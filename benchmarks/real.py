@@ -10,9 +10,9 @@ import numpy as np
 
 from benchmarks import people, single_crops
 from benchmarks.accuracy import HEADER, row_of
-from benchmarks.data import Data
+from benchmarks.data import Data, Take
 from benchmarks.report import degrees, percent, publish
-from benchmarks.stages import end_to_end, mean_of
+from benchmarks.stages import Outcome, estimate, extract, in_hindsight, mean_of
 from benchmarks.videos import Tally, tally
 from benchmarks.whenet import Whenet
 from headpose_ros.offline.running import run_recording
@@ -78,12 +78,17 @@ def _recordings(data: Data) -> None:
     }
     rows = []
     for name, take in takes.items():
-        default, classic = (end_to_end(take, Settings(preset=p)) for p in (None, Preset.CLASSIC))
+        default, classic = (_outcome(take, Settings(preset=p)) for p in (None, Preset.CLASSIC))
         of_classic = degrees(mean_of([classic], "yaw_error_deg"))
         rows.append([*row_of(name, [take], [default], whenet), of_classic])
-    nobody = end_to_end(data.real("lab_empty"), Settings()).score.output_heads
+    nobody = _outcome(data.real("lab_empty"), Settings()).score.output_heads
     rows.append(["`lab_empty`", "", f"{nobody} heads", "", "", "", "", ""])
     publish("recordings", [*HEADER, "`classic`"], rows)
+
+
+def _outcome(take: Take, settings: Settings) -> Outcome:
+    views = estimate(extract(take, settings), settings)
+    return Outcome.of(in_hindsight(views, settings), take.reference)
 
 
 def close_up_rows(data: Data, width: int) -> tuple[int, int]:

@@ -42,7 +42,7 @@ def tally(video: Path, results: Results) -> Tally:
     for time_s, truth in table.items():
         is_now = np.abs(times_s - time_s) < results.frame_s / 2
         heads = [results.rows[index] for index in np.flatnonzero(is_now).tolist()]
-        pixels = [camera.project(head.position)[0] for head in heads]
+        pixels = [results.moves.at(camera, time_s).project(head.position)[0] for head in heads]
         for person, head in matches(list(truth.values()), pixels):
             followed[heads[head].person].append((list(truth)[person], time_s))
         reported += len(heads)

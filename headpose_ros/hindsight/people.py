@@ -17,7 +17,7 @@ from headpose_ros.room.space import Space
 from headpose_ros.settings import Settings
 
 GLIMPSE_S = 1.0
-"""What is never seen for longer is nobody, unless the recording is hardly longer."""
+"""What is seen for less in all is nobody, unless the recording is hardly longer."""
 
 
 class Afterthought:
@@ -59,7 +59,7 @@ class Afterthought:
         if visits:
             visits = Linker(visits, self._remember_s).linked(visits)
         least_s = min(GLIMPSE_S, self.fuser.seconds / 2)
-        visits = [visit for visit in visits if visit.seconds > least_s]
+        visits = [visit for visit in visits if visit.seconds >= least_s]
         if self._people:
             visits = among(visits, self._people)
         return sorted(visits, key=lambda visit: (visit.first.first.stamp_ns, visit.first.key))

@@ -23,7 +23,7 @@ def thought_of(script, seconds, cameras=CAMERAS, people=None, fps=15, **settings
     """`script(time_s)` lists each head's track, place and further fields of its sighting."""
     with closing(Afterthought(Settings(**settings), Space(), people)) as thought:
         stage = RoomStage(thought.fuser)
-        for stamp_ns in range(0, round(seconds * SECOND), FRAME_NS * 15 // fps):
+        for stamp_ns in range(0, round(seconds * SECOND), round(FRAME_NS * 15 / fps)):
             for camera in cameras:
                 views = []
                 for track, place, fields in script(stamp_ns / SECOND):
@@ -128,6 +128,11 @@ def test_a_closed_session_has_no_more_numbers_and_keeps_who_is_there_at_once_apa
 
 def test_one_still_is_enough():
     assert numbers(thought_of(lambda _: [(0, HERE, {})], 0.05, CAMERAS[:1])) == {0}
+
+
+def test_someone_in_one_of_many_stills_counts():
+    instants = thought_of(lambda t: [(0, HERE, {})] * (3 < t < 5), 20, fps=0.25)
+    assert [len(heads) for _, heads in instants] == [0, 1, 0, 0, 0]
 
 
 def test_a_spool_gives_back_what_it_took_any_number_of_times():
