@@ -16,6 +16,8 @@ from headpose_ros.calibration.survey.unknowns import Unknowns, expectations
 
 EDGE_DOUBTS = np.radians([8, 6, 4, 3, 2, 1.5, 1, 0.5])
 """Few people in few cameras leave the first guess this far off. It narrows round by round."""
+EDGE_REACH = 1.5 * EDGE_DOUBTS[0]
+"""A camera that the heads leave looser finds some edges to confirm it anywhere."""
 FURTHER_STARTS, RIVAL_SHARE = 4, 0.9
 CAUTION = 2.5
 """Real errors are about this many times what the covariance says, since they repeat."""
@@ -47,12 +49,16 @@ class Finish(NamedTuple):
     adjusted: Adjusted
     knowledge: list[Knowledge]
     rivals: Mapping[str, Sequence[Rig]] = {}
+    beyond_edges: Mapping[str, Doubt] = {}
+    """The doubts by the heads alone, of the cameras for which they stand."""
 
 
 def by_edges(start: Finish, placer: Placer, edges: Mapping[str, Edges]) -> Finish:
     """Edges confirm whatever they are first taken for, so a loose rig starts from several draws."""
     rigs, paths = [start.adjusted.rig], placer.paths
-    if not all(doubt.is_placed for doubt in doubts_of(start, placer.unknowns).values()):
+    by_heads = doubts_of(start, placer.unknowns)
+    beyond = {camera: doubt for camera, doubt in by_heads.items() if (doubt.turn or 0) > EDGE_REACH}
+    if not all(doubt.is_placed for doubt in by_heads.values()):
         rigs += start.adjusted.alternatives(FURTHER_STARTS)
     least = RIVAL_SHARE * support_for_all(start.adjusted.rig, paths).share
     finishes = [finish for rig in rigs if (finish := _squared(rig, placer, edges))]
@@ -63,7 +69,7 @@ def by_edges(start: Finish, placer: Placer, edges: Mapping[str, Edges]) -> Finis
     best = int(np.log1p(fits).sum(axis=1).argmax())
     are_rivals = zip(rigs[0], (fits >= RIVAL_SHARE * fits[best]).T, strict=True)
     rivals = {c: [finishes[i].adjusted.rig for i in np.flatnonzero(mask)] for c, mask in are_rivals}
-    return finishes[best]._replace(rivals=rivals)
+    return finishes[best]._replace(rivals=rivals, beyond_edges=beyond)
 
 
 def _squared(rig: Rig, placer: Placer, edges: Mapping[str, Edges]) -> Finish | None:
@@ -82,7 +88,7 @@ def doubts_of(finish: Finish, unknowns: Mapping[str, Unknowns]) -> dict[str, Dou
     while True:
         doubts |= _doubts_among(cameras, finish, unknowns)
         if len(cameras) <= 2 or all(doubts[camera].is_placed for camera in cameras):
-            return doubts
+            return doubts | dict(finish.beyond_edges)
         cameras.remove(max(cameras, key=lambda camera: doubts[camera].looseness))
 
 
