@@ -22,7 +22,7 @@ SPEAKER_PULL = 1.5
 LENS_SHARE = 0.2
 """The doubt about a guessed field of view, which stretches all depths alike."""
 KNOWN_M = 0.08
-"""A depth that is surer than this comes from several cameras, whose lenses are known."""
+"""A depth that is surer than this shows that the room has several cameras."""
 DRAWS = np.array(
     [
         [0.0, 0.0, 0.0],
@@ -67,9 +67,8 @@ def _possible_sights(heads: Sequence[HeadPose]) -> Array:
     depths = np.sqrt(variances[:, 2:] - variances[:, 1:2]) * axes[..., 2]
     depths *= np.where(depths @ depths[0] < 0, -1, 1)[:, None]
     if np.linalg.norm(depths, axis=1).min() < KNOWN_M:
-        stretch = 0 * sights
-    else:
-        along = depths.sum(axis=0) / np.linalg.norm(depths.sum(axis=0))
-        stretch = LENS_SHARE * (sights @ along)[..., None] * along
+        return np.asarray(sights[None])
+    along = depths.sum(axis=0) / np.linalg.norm(depths.sum(axis=0))
+    stretch = LENS_SHARE * (sights @ along)[..., None] * along
     own, other, lens = DRAWS.T[..., None, None, None]
     return np.asarray(sights + other * depths - own * depths[:, None] + lens * stretch)

@@ -117,7 +117,9 @@ class AttentionTracker:
             return np.zeros((0, 0))
         eyes = np.array([head.position for head in poses.heads])
         things = self._things.chances(eyes, gazes, points)
-        return np.hstack([things, face_chances(poses.heads, gazes)])
+        # A thing that the gaze is aimed at explains it, and leaves a face the rest.
+        rest = 1 - things.max(axis=1, keepdims=True, initial=0)
+        return np.hstack([things, rest * face_chances(poses.heads, gazes)])
 
     def _forget(self, stamp_ns: int) -> list[Episode]:
         """Forgets those who have left, and everything after a jump in time or a long silence."""

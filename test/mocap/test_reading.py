@@ -184,7 +184,7 @@ def rigid_bodies(step):
 
 def own_heads(step, with_poses=True):
     """As the nodes publish persons 0 and 1. The recorder misses the first poses."""
-    at_rest, angles = new("geometry_msgs/Vector3", 0.0, 0.0, 0.0), [0.0] * 4
+    at_rest, angles = new("geometry_msgs/Vector3", 0.0, 0.0, 0.0), [0.0] * 6
     fields = (pose(step, 0.5), np.zeros(9), at_rest, *angles, np.zeros(360, np.float32), [])
     heads = [new("headpose_ros/HeadPose", person, *fields) for person in (0, 1)]
     if with_poses and step > 2:
