@@ -31,7 +31,8 @@ def test_separate_processes_give_the_poses_of_the_offline_run(clip, tmp_path, pr
     variables = replay.environment | {"PYTHONPATH": environment()["PYTHONPATH"]}
     with running(*(node.arguments for node in nodes), env=variables):
         headpose(*replay.arguments)
-    headpose("run", clip, "--out", tmp_path / "offline", *(["--preset", preset] if preset else []))
+    options = ["--no-hindsight", *(["--preset", preset] if preset else [])]
+    headpose("run", clip, "--out", tmp_path / "offline", *options)
     live = scored(tmp_path / "live", clip)
     assert live.found > 0.98
     assert live.yaw_error_deg < limit_deg
@@ -67,7 +68,7 @@ def test_lockstep_loses_nothing_to_a_slow_start_or_a_camera_that_ends_early(clip
         finally:
             replaying.kill()
         assert replaying.returncode == 0
-    headpose("run", tmp_path, "--out", tmp_path / "offline")
+    headpose("run", tmp_path, "--out", tmp_path / "offline", "--no-hindsight")
     agreement = scored(tmp_path / "live", tmp_path / "offline" / "poses.csv")
     assert (agreement.found, agreement.false) == (1, 0)
     assert agreement.yaw_error_deg < 0.1
@@ -123,7 +124,7 @@ def test_the_demo_shows_its_score_and_attention_and_writes_a_video_and_a_report(
     printed = headpose("demo", "--out", tmp_path).stdout
     assert all(word in printed for word in ("Mean yaw error", "whiteboard", "person_1"))
     assert scored(tmp_path, DEMO).found > 0.98
-    files = "attention.csv poses.csv poses.mp4 report.html run.json"
+    files = "attention.csv gestures.csv groups.csv poses.csv poses.mp4 report.html run.json"
     assert sorted(path.name for path in tmp_path.iterdir()) == files.split()
     left = {str(path.parent.relative_to(home)) for path in home.rglob("*") if path.is_file()}
     assert left <= {".ros/log", ".cache/matplotlib"}

@@ -72,8 +72,8 @@ def test_fusion_reports_each_cameras_health_and_says_when_it_cannot_be_trusted(p
     probe.until(lambda: "d.miss_m" in status["fusion"] and poses, publish)
     assert status["fusion"]["d.met_share"] > 0.95
     assert status["fusion"]["message"] == "running"
-    late_s["d"] = 2
-    clock = 'cannot be trusted: camera "d": its clock is 2.0'
+    late_s["d"] = 3  # too far to be corrected
+    clock = 'cannot be trusted: camera "d": its clock is 3.0'
     probe.until(lambda: clock in status["fusion"]["message"], publish)
     cameras[1] = replace(cameras[0], name="b")
     probe.until(lambda: '"a" and "b" have one pose' in status["fusion"]["message"], publish)
