@@ -1,13 +1,12 @@
 """Two rooms in one domain, whose nodes hear each other since nobody gave them namespaces."""
 
-from itertools import count
-
 from ros_support import command_of
 from support import FRAME_NS, corner_cameras, head_at, perfect_views
 
 from headpose_ros import msg
 from headpose_ros.messages.builder import RCLPY
 from headpose_ros.messages.own_messages import crops_message, poses_message, views_message
+from headpose_ros.messages.ros_fields import stamp_of
 from headpose_ros.nodes.startup.graph import RecordOptions, room_nodes
 from headpose_ros.observations import HeadCrops, HeadPoses
 from headpose_ros.recordings.bag import Bag
@@ -18,7 +17,7 @@ def test_every_node_skips_and_names_the_other_room(probe, tmp_path):
     specs = room_nodes(Room.of(corner_cameras()), record=RecordOptions(tmp_path / "session"))
     specs = [spec for spec in specs if spec.name == spec.kind or spec.name == "a_pose_estimator"]
     nodes = [probe.host(*command_of(spec)) for spec in specs]
-    create, instants = probe.node.create_publisher, count(1)
+    create, sent_ns = probe.node.create_publisher, [0]
     crops, views = (
         create(msg.HeadCrops, "a/head_crops", 10),
         create(msg.HeadViews, "head_views", 64),
@@ -27,7 +26,11 @@ def test_every_node_skips_and_names_the_other_room(probe, tmp_path):
     heard, status = probe.inbox(msg.HeadPoses, "head_poses"), probe.diagnostics()
 
     def publish():
-        stamp_ns = next(instants) * FRAME_NS
+        # On a busy machine, fusion would skip so far ahead that it loses the person.
+        own_ns = [stamp_of(poses) for poses in heard if poses.header.frame_id == "room"]
+        if own_ns and sent_ns[-1] - own_ns[-1] > 10 * FRAME_NS:
+            return
+        sent_ns.append(stamp_ns := sent_ns[-1] + FRAME_NS)
         for camera in corner_cameras():
             for frame, place in {"hall": [-1, -1, 1.6], "room": [1, 1, 1.6]}.items():
                 views.publish(views_message(perfect_views(camera, stamp_ns, [(place, 0)]), frame))
