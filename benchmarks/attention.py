@@ -37,7 +37,7 @@ class Counts(NamedTuple):
         is_said, is_true = np.isin(said, names) & (truth != ""), np.isin(truth, names)
         right = (is_said & (said == truth)).sum()
         f1 = 2 * right / (is_said.sum() + is_true.sum())
-        return cls(right / max(1, is_said.sum()), right / is_true.sum(), f1)
+        return cls(right / max(1, int(is_said.sum())), right / is_true.sum(), f1)
 
     def cells(self) -> list[str]:
         return [f"{value:.2f}" for value in self]

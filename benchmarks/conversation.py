@@ -53,7 +53,7 @@ def measure(data: Data) -> None:
     for path in [*sources, data.folder / "videos" / "pets09_walkers.avi"]:
         results = run(open_recording(path))
         minutes = len(results.rows) * results.frame_s / 60
-        rows.append([f"`{path.stem}`", f"{minutes:.1f}", len(results.gestures)])
+        rows.append([f"`{path.stem}`", f"{minutes:.1f}", str(len(results.gestures))])
     publish("false_gestures", ["Recording", "Person-minutes", "Gestures"], rows)
 
 

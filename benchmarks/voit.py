@@ -119,7 +119,7 @@ def _leave_one_out(data: Data) -> list[list[str]]:
         shutil.copy(SHIPPED / "mlp.json", folder)
         for number, person in enumerate(cast):
             others = people != person
-            known = Patterns(patterns.inputs[others], patterns.pans[others])
+            known = Patterns(patterns.inputs[others.tolist()], patterns.pans[others.tolist()])
             fit_networks(known, SUBJECT_STEPS, 0, Path(folder) / "mlp.onnx")
             heads = _heads(frames, VOIT.changed({"models": folder}))
             own = [head for head in heads if head.truth.person == str(number)]

@@ -54,7 +54,7 @@ class Misfit:
             for error, mask, shrinkage, least in zip(
                 self.errors(rig), counted, shrinkages, LEAST_SIGMAS, strict=True
             ):
-                sizes = np.linalg.norm(error, axis=-1) / shrinkage
+                sizes = np.linalg.norm(error, axis=-1) / np.asarray(shrinkage)
                 sigma = max(least, np.median(sizes[mask]) / MEDIAN_SIGMAS if mask.any() else 0)
                 sigmas.append(sigma)
                 trust.append(mask / (1 + (sizes / sigma / OUTLIER_SIGMAS) ** 2))

@@ -63,10 +63,10 @@ class Mount:
         return float(np.linalg.norm(cv2.Rodrigues(self.rotation @ other.rotation.T)[0]))
 
     def room_time(self, own_s: Array) -> Array:
-        return own_s * (1 + self.drift) + self.clock_s
+        return np.asarray(own_s * (1 + self.drift) + self.clock_s)
 
     def own_time(self, room_s: Array) -> Array:
-        return (room_s - self.clock_s) / (1 + self.drift)
+        return np.asarray((room_s - self.clock_s) / (1 + self.drift))
 
     def untimed(self) -> "Mount":
         return replace(self, clock_s=0.0, drift=0.0)

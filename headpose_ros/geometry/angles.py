@@ -19,7 +19,7 @@ def wrap(angle: Angle) -> Angle:
 
 def difference(angle: ArrayLike, origin: ArrayLike) -> Array:
     """Returns the shortest signed turn from `origin` to `angle`."""
-    return wrap(np.asarray(np.subtract(angle, origin)))
+    return wrap(np.asarray(np.asarray(angle) - np.asarray(origin)))
 
 
 def distance(a: ArrayLike, b: ArrayLike) -> Array:
@@ -29,7 +29,8 @@ def distance(a: ArrayLike, b: ArrayLike) -> Array:
 
 def mean(angles: ArrayLike, weights: ArrayLike = 1.0) -> float:
     """Returns the direction of the weighted sum of unit vectors."""
-    return float(np.angle(np.sum(np.multiply(weights, np.exp(1j * np.asarray(angles))))))
+    pulls: Array = np.asarray(weights) * np.exp(1j * np.asarray(angles))
+    return float(np.angle(pulls.sum()))
 
 
 def interpolate(start: float, end: float, share: float) -> float:

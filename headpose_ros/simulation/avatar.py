@@ -106,7 +106,8 @@ class _Gltf:
     def _array(self, index: int) -> Array:
         accessor = self._file.accessors[index]
         view = self._file.bufferViews[accessor.bufferView]
-        kind, width = np.dtype(_COMPONENTS[accessor.componentType]), _WIDTHS[accessor.type]
+        kind: np.dtype[np.generic] = np.dtype(_COMPONENTS[accessor.componentType])
+        width = _WIDTHS[accessor.type]
         strides = (view.byteStride or kind.itemsize * width, kind.itemsize)
         offset = (view.byteOffset or 0) + (accessor.byteOffset or 0)
         return np.ndarray((accessor.count, width), kind, self._blob, offset, strides)

@@ -88,7 +88,7 @@ def add_blob(
 
 def _box(rng: np.random.Generator, image: Image) -> None:
     corner = _anywhere(rng)
-    opposite = _point(rng, corner, rng.choice([20, 90]))
+    opposite = _point(rng, corner, int(rng.choice([20, 90])))
     cv2.rectangle(image, corner, opposite, _colour(rng), int(rng.choice([-1, -1, 1, 3])))
 
 

@@ -46,7 +46,8 @@ def tune_cnn(samples: Sequence[Sample], start: Path, path: Path, seed: int) -> N
 
     def draw() -> list[Sample]:
         return [
-            _varied(rng, samples[index]) for index in rng.integers(len(samples), size=cnn.BATCH)
+            _varied(rng, samples[int(index)])
+            for index in rng.integers(len(samples), size=cnn.BATCH)
         ]
 
     def loss_at(_: int) -> Tensor:

@@ -240,8 +240,11 @@ def test_one_video_is_levelled_and_its_targets_go_with_it(bare, tmp_path):
     results = read_results(tmp_path)
     height_m = results.cameras[0].position[2]
     assert height_m == pytest.approx(2.7, abs=0.25)
-    places = [target.corners[0] for target in results.targets]
-    assert places == pytest.approx(np.array([[0, 0, height_m], [1, 0, height_m - 1]]))
+    (camera,) = results.cameras
+    optical = [
+        camera.rotation @ (target.corners[0] - camera.position) for target in results.targets
+    ]
+    assert np.array(optical) == pytest.approx(np.array([[0, 0, 0], [0, 1, 1]]), abs=1e-6)
     assert np.percentile([row.position[2] for row in results.rows], 75) == pytest.approx(
         1.6, abs=0.1
     )
