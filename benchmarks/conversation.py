@@ -1,7 +1,6 @@
 """Looks between people, groups and gestures, on real people."""
 
 import math
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -13,16 +12,14 @@ import numpy as np
 from benchmarks.data import Data
 from benchmarks.real import CONVERSATIONS
 from benchmarks.report import percent, publish
-from benchmarks.videos import table_of
+from benchmarks.videos import run, table_of
 from headpose_ros.conversation.gestures import GestureTracker
 from headpose_ros.conversation.groups import GroupTracker
 from headpose_ros.files.records import read_records
 from headpose_ros.observations import SECOND, Episode, Frame, HeadPose, HeadPoses
-from headpose_ros.offline.running import run_recording
 from headpose_ros.recordings.recording import Recording, open_recording
-from headpose_ros.results.folder import ResultFolder
 from headpose_ros.results.instants import instants_of
-from headpose_ros.results.stored import Results, read_results
+from headpose_ros.results.stored import Results
 from headpose_ros.results.tables import read_rows
 from headpose_ros.room.targets import person_of
 from headpose_ros.training.marks import matches
@@ -55,11 +52,6 @@ def measure(data: Data) -> None:
         minutes = len(results.rows) * results.frame_s / 60
         rows.append([f"`{path.stem}`", f"{minutes:.1f}", str(len(results.gestures))])
     publish("false_gestures", ["Recording", "Person-minutes", "Gestures"], rows)
-
-
-def run(recording: Recording) -> Results:
-    with tempfile.TemporaryDirectory() as folder:
-        return read_results(run_recording(recording, ResultFolder(Path(folder)))[1])
 
 
 def looks(video: Path, results: Results) -> Counter[str]:

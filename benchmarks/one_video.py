@@ -1,6 +1,5 @@
 """One uncalibrated camera: targets that are given in its picture, and the blur of its faces."""
 
-import tempfile
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from benchmarks.data import Data
 from benchmarks.real import CONVERSATIONS
 from benchmarks.report import percent, publish
 from benchmarks.tracking import without_depth
-from benchmarks.videos import table_of
+from benchmarks.videos import run, table_of
 from headpose_ros.arrays import Array
 from headpose_ros.cli.demo import DEMO_RECORDING
 from headpose_ros.drawing.covers import MARGIN_HEADS, Covers
@@ -20,10 +19,8 @@ from headpose_ros.evaluation.matching import compare
 from headpose_ros.files.records import read_records
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.observations import SECOND
-from headpose_ros.offline.running import run_recording
-from headpose_ros.recordings.recording import REFERENCE_FILE, Recording, open_recording
-from headpose_ros.results.folder import ResultFolder
-from headpose_ros.results.stored import Results, read_results
+from headpose_ros.recordings.recording import REFERENCE_FILE, open_recording
+from headpose_ros.results.stored import Results
 from headpose_ros.results.tables import read_rows
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import Room
@@ -60,7 +57,7 @@ def meeting(folder: Path = DEMO_RECORDING) -> list[list[object]]:
             (bare, bare.room.with_targets({n: {"pixels": {name: p}} for n, p in shown.items()})),
             (known, replace(known.room, targets=true)),
         ]
-        looks = [_looks(_run(replace(r, room=room)), folder, camera, shown) for r, room in rooms]
+        looks = [_looks(run(replace(r, room=room)), folder, camera, shown) for r, room in rooms]
         rows.append([f"`{name}`", ", ".join(shown), *_f1(looks[0]), *_f1(looks[1])])
         pooled = [before + own for before, own in zip(pooled, looks, strict=True)]
     return [*rows, ["All", "", *_f1(pooled[0]), *_f1(pooled[1])]]
@@ -71,11 +68,6 @@ def _pixels(target: Target, camera: Camera) -> list[list[float]]:
     if target.corners is None or not camera.viewpoint.sees(target.corners.mean(axis=0)):
         return []
     return list(camera.project(target.corners).clip(0, camera.size).tolist())
-
-
-def _run(recording: Recording) -> Results:
-    with tempfile.TemporaryDirectory() as folder:
-        return read_results(run_recording(recording, ResultFolder(Path(folder)))[1])
 
 
 def _looks(

@@ -1,7 +1,6 @@
 """Scores all real data. Run it before and after a change to a model or a stage."""
 
 import math
-import tempfile
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -13,13 +12,10 @@ from benchmarks.accuracy import HEADER, row_of
 from benchmarks.data import Data, Take
 from benchmarks.report import degrees, percent, publish
 from benchmarks.stages import Outcome, estimate, extract, in_hindsight, mean_of
-from benchmarks.videos import Tally, tally
+from benchmarks.videos import Tally, run, tally
 from benchmarks.whenet import Whenet
-from headpose_ros.offline.running import run_recording
 from headpose_ros.pipeline import Pipeline
 from headpose_ros.recordings.recording import open_recording
-from headpose_ros.results.folder import ResultFolder
-from headpose_ros.results.stored import read_results
 from headpose_ros.settings import Preset, Settings
 from headpose_ros.training.marks import people_in_photographs
 from headpose_ros.training.scenes import coco
@@ -49,9 +45,7 @@ def measure(data: Data) -> None:
 
 
 def _tally(video: Path) -> Tally:
-    with tempfile.TemporaryDirectory() as folder:
-        _, out, _ = run_recording(open_recording(video), ResultFolder(Path(folder)))
-        return tally(video, read_results(out))
+    return tally(video, run(open_recording(video)))
 
 
 def _video_row(name: str, counts: Tally) -> list[object]:
@@ -100,5 +94,5 @@ def close_up_rows(data: Data, width: int) -> tuple[int, int]:
         replace(frame, image=cv2.resize(frame.image, size, interpolation=cv2.INTER_AREA))
         for frame in recording.frames()
     )
-    run = list(Pipeline(room).run(frames))
-    return len(run), sum(len(poses.heads) for poses in run)
+    instants = list(Pipeline(room).run(frames))
+    return len(instants), sum(len(poses.heads) for poses in instants)

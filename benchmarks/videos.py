@@ -1,5 +1,6 @@
 """Scores whole runs on single videos against their tables of heads, in pixels."""
 
+import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,7 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from headpose_ros.files.records import read_records
-from headpose_ros.results.stored import Results
+from headpose_ros.offline.running import run_recording
+from headpose_ros.recordings.recording import Recording
+from headpose_ros.results.folder import ResultFolder
+from headpose_ros.results.stored import Results, read_results
 from headpose_ros.training.marks import matches
 from headpose_ros.training.scenes import MarkedHead
 
@@ -32,6 +36,12 @@ class Tally:
 
     def shares(self) -> tuple[float, float]:
         return self.found / self.heads, 1 - self.found / max(1, self.reported)
+
+
+def run(recording: Recording) -> Results:
+    """Returns what `headpose run` would write."""
+    with tempfile.TemporaryDirectory() as folder:
+        return read_results(run_recording(recording, ResultFolder(Path(folder)))[1])
 
 
 def tally(video: Path, results: Results) -> Tally:

@@ -9,6 +9,7 @@ from headpose_ros.drawing.saving import save_pictures
 from headpose_ros.drawing.video import write_annotated_video
 from headpose_ros.export.media import camera_media
 from headpose_ros.files.output import sign, staged
+from headpose_ros.observations import SECOND
 from headpose_ros.recordings.footage import POSES_VIDEO
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.recordings.sound import first_sound
@@ -27,7 +28,7 @@ def save_video(
 ) -> None:
     """A blurred video has neither sound nor names."""
     media = [] if blur else camera_media(results, recording.path)
-    sound = first_sound((m.path, first_ns + round(m.start_s * 1e9)) for m in media)
+    sound = first_sound((m.path, first_ns + round(m.start_s * SECOND)) for m in media)
     covers, names = (Covers(recording), None) if blur else (None, labels)
     with staged(results.folder, inputs) as stage:
         path = stage / POSES_VIDEO

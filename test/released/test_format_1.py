@@ -19,10 +19,11 @@ STORED = Path(__file__).with_name("format_1")
 MEETING = STORED / "meeting"
 
 
+@pytest.mark.parametrize("stored", [STORED, STORED.with_name("second_release")])
 @pytest.mark.parametrize("name", ["results", "session"])
-def test_a_result_and_a_session_score_as_they_did(name):
-    expected = json.loads((STORED / "expected.json").read_text())[name]
-    figures = json.loads(headpose("evaluate", STORED / name, MEETING, "--json").stdout)
+def test_a_result_and_a_session_score_as_they_did(stored, name):
+    expected = json.loads((stored / "expected.json").read_text())[name]
+    figures = json.loads(headpose("evaluate", stored / name, MEETING, "--json").stdout)
     assert {key: figures[key] for key in expected} == pytest.approx(expected, abs=1e-4)
 
 
