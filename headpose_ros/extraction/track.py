@@ -106,10 +106,10 @@ class Track:
         is_seconded = self.verdicts and verdict * self.log_odds > 0
         self.log_odds = (self.log_odds + verdict) / 2 if self.verdicts else verdict
         is_settled = is_seconded or self.change(pyramid, self.head) < UNCHANGED
-        self.doubt, self.doubt_per_s = (
-            0.0 if self.verdicts and is_settled else self._unsureness(),
-            0.0,
-        )
+        self.doubt = 0.0 if self.verdicts and is_settled else self._unsureness()
+        # Against verdicts of other pictures, one is not enough. In a moment a head looks different.
+        is_disputed = self.doubt_per_s and not is_seconded
+        self.doubt_per_s = DOUBT_PER_S * self._unsureness() / self.verdicts if is_disputed else 0.0
         self.verdicts, self.judged_mark = self.verdicts + 1, self.head.probability
         self.glimpse, self.jump = Glimpse(_picture(pyramid, self.head)), 0.0
 

@@ -15,6 +15,8 @@ from headpose_ros.views.rays import ALONG_SHARE, Ray
 
 FIRST_LOG_ODDS, SETTLING_S = -3.0, 0.15
 """Where a candidate's odds start, and the time constant with which they follow the evidence."""
+LATELY_S = 2.0
+"""A camera's track may slide onto a thing, so what spoke for it before fades in this time."""
 PLAIN_SHARE = 0.1
 FIRM_SUPPORT = 1.5
 """A place is known from two likely sightings, and not from one that crosses a doubtful one."""
@@ -37,9 +39,8 @@ class Candidate:
     """What the cameras said last, which those odds follow."""
     flatness: float | None = None
     """A running mean of the log odds that it is a picture, by the directions that cameras read."""
-    walked_heads: float = 0.0
-    """The furthest that a camera has followed it from its start, in head heights."""
-    starts: dict[str, Sighting] = field(default_factory=dict)
+    walks: dict[str, tuple[Sighting, Array]] = field(default_factory=dict)
+    """By camera, its last sighting and the way that it has lately come, in head heights."""
     number: int | None = None
     is_new: bool = True
     """It was made at this instant."""
@@ -74,6 +75,10 @@ class Candidate:
     def is_triangulated(self) -> bool:
         return self.exists and self.support() >= FIRM_SUPPORT
 
+    @property
+    def walked_heads(self) -> float:
+        return max((math.hypot(*way.tolist()) for _, way in self.walks.values()), default=0.0)
+
     def support(self, without: str = "") -> float:
         """Returns the summed probabilities of the sightings, without one camera's."""
         return sum([r.view.sighting.probability for c, r in self.rays.items() if c != without])
@@ -89,6 +94,8 @@ class Candidate:
         self.unseen_s += elapsed_s
         self.lone_s += elapsed_s
         self.is_new = False
+        for _, way in self.walks.values():
+            way *= math.exp(-elapsed_s / LATELY_S)
 
     def keep_rays_of(self, cameras: Collection[str]) -> None:
         self.rays = {camera: ray for camera, ray in self.rays.items() if camera in cameras}
@@ -104,10 +111,10 @@ class Candidate:
             self.unseen_s = 0.0
 
     def _note_walk(self, camera: str, now: Sighting) -> None:
-        if (start := self.starts.get(camera)) is None or start.track != now.track:
-            self.starts[camera] = start = replace(now, appearance=None)
-        heads = math.dist(start.ray, now.ray) / max(start.angular_size, now.angular_size)
-        self.walked_heads = max(self.walked_heads, heads)
+        last, way = self.walks.get(camera) or (now, np.zeros(3))
+        if last.track == now.track:
+            way += (now.ray - last.ray) / max(last.angular_size, now.angular_size)
+        self.walks[camera] = replace(now, appearance=None), way
 
     def learn_size(self, camera: str, size: float, step: float) -> None:
         known = self.sizes.get(camera, 1.0)
