@@ -1,5 +1,6 @@
 """Real nodes, in this process or their own, and a node from which tests talk to them."""
 
+import os
 import signal
 import subprocess
 import time
@@ -14,7 +15,7 @@ from support import HEADPOSE, environment
 from headpose_ros.nodes.startup.launch_arguments import LaunchValues
 from headpose_ros.nodes.startup.running import make_node
 
-PATIENCE_S = 240
+PATIENCE_S = float(os.environ.get("HEADPOSE_TEST_PATIENCE_S", 240))
 """Only a test that fails waits this long."""
 
 

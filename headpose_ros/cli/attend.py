@@ -19,11 +19,11 @@ def attend(
 ) -> None:
     """Compute attention anew from stored poses, for other targets."""
     from headpose_ros.cli.printing import warn_about
-    from headpose_ros.offline.attending import attend_anew
+    from headpose_ros.offline.attending import attend_anew, require_sound
     from headpose_ros.results.folder import ResultFolder
     from headpose_ros.results.run import POSES_FILE
     from headpose_ros.results.stored import read_results
 
     place = ResultFolder(out, [poses, poses / POSES_FILE, *filter(None, [targets])])
     warn_about(results := read_results(poses))
-    attend_anew(results, targets, min_confidence, place)
+    require_sound(results, attend_anew(results, targets, min_confidence, place))

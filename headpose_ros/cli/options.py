@@ -37,7 +37,7 @@ Footage = Annotated[
     Path | None, typer.Option(help="The run's footage, if it is no longer where it was.")
 ]
 ViewHost = Annotated[
-    str, typer.Option(help="Where the page listens. Whoever can reach it sees the cameras.")
+    str, typer.Option(help="Where the page listens. On any other address it needs a token.")
 ]
 ViewPort = Annotated[int, typer.Option(min=0, max=65535, help="Its port, or the next free one.")]
 Labels = Annotated[

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from headpose_ros.cli.options import Labels, PartialReference
+from headpose_ros.cli.options import Footage, Labels, PartialReference
 from headpose_ros.errors import InputError
 
 
@@ -22,6 +22,10 @@ def report(
     names: Annotated[
         str | None, typer.Option(help="What to call the runs, with commas. By default numbers.")
     ] = None,
+    picture: Annotated[
+        str | None, typer.Option(help="Also map attention over this camera's emptied picture.")
+    ] = None,
+    recording: Footage = None,
     labels: Labels = None,
     partial_reference: PartialReference = False,
 ) -> None:
@@ -46,8 +50,13 @@ def report(
     require_writable([out])
     own = [f / REFERENCE_FILE if (f / REFERENCE_FILE).exists() else None for f in folders]
     references = cycle(reference or own)
+    if recording and runs[1:]:
+        raise InputError("--recording names the footage of one run; report on that on its own")
+    is_brief, pictured = len(runs) > MAX_RUNS, (picture, recording) if picture else None
+    if picture and is_brief:
+        raise InputError(f"--picture needs {MAX_RUNS} runs or fewer; more get no figures")
     columns = [
-        Column.of(title, run, next(references), labels, partial_reference, len(runs) > MAX_RUNS)
+        Column.of(title, run, next(references), labels, partial_reference, is_brief, pictured)
         for title, run in zip(titles, runs, strict=True)
     ]
     with staged(out.parent) as stage:

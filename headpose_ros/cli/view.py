@@ -12,20 +12,29 @@ def view(
     run: RunPath,
     targets: Annotated[
         Path | None,
-        typer.Option(help="The file that Save writes into. By default the run's targets.yaml."),
+        typer.Option(
+            help="The file of targets to show and to save into. By default the run's targets.yaml."
+        ),
     ] = None,
     recording: Footage = None,
     view_host: ViewHost = VIEW_HOST,
     view_port: ViewPort = VIEW_PORT,
 ) -> None:
-    """Show a run or a recorded session in the browser, with a slider for its time."""
+    """Check, name and export a run or a recorded session in the browser."""
     from headpose_ros.results.stored import read_results
-    from headpose_ros.viewer.playback import Playback
+    from headpose_ros.stages.forking import meanwhile
 
-    results = read_results(run)
-    playback = Playback(
-        results, recording, targets or results.folder / "targets.yaml", view_host, view_port
-    )
-    typer.echo(f"The run is at {playback.page.server.address}; Ctrl-C ends this.")
+    with meanwhile(lambda: read_results(run)) as read:  # a long run takes as long as these imports
+        from headpose_ros.offline.finishing import finish
+        from headpose_ros.viewer.page import Page
+        from headpose_ros.viewer.playback import Playback
+        from headpose_ros.viewer.server import PageServer
+
+        results = read()
+    playback = Playback(results, recording, targets or results.folder / "targets.yaml", finish)
+    server = PageServer(view_host, view_port, lambda: Page(playback))
+    typer.echo(playback.remark, err=True, nl=bool(playback.remark))
+    typer.echo(f"The run is at {server.address} until Ctrl-C.")
     with suppress(KeyboardInterrupt):
-        playback.serve()
+        server.wait()
+    server.stop()

@@ -19,7 +19,7 @@ from headpose_ros.recordings.sound import Sound
 from headpose_ros.recordings.video import VideoWriter
 from headpose_ros.results.conversation import GESTURES
 from headpose_ros.results.frame_rates import usual_interval
-from headpose_ros.results.labels import Labels
+from headpose_ros.results.labels import Labels, without_struck
 from headpose_ros.results.rows import column
 from headpose_ros.results.stored import Results
 from headpose_ros.results.trajectories import Trajectories
@@ -48,7 +48,7 @@ def write_annotated_video(
 def _annotated_frames(
     recording: Recording, results: Results, first_ns: int, labels: Labels, covers: Covers | None
 ) -> Iterator[tuple[int, Image]]:
-    rows, cameras = results.rows, list(recording.room.cameras.values())
+    rows, cameras = without_struck(results.rows, labels), list(recording.room.cameras.values())
     columns = math.ceil(math.sqrt(len(cameras)))
     width = VIEWS_WIDTH // columns
     height = round(width * min(1, max(c.size[1] / c.size[0] for c in cameras)) / 2) * 2

@@ -10,12 +10,10 @@ from pathlib import Path
 from headpose_ros.export.pixels import pixel_lines
 from headpose_ros.export.speech import SPEECH, SPEECH_FILE, Turns, speech_lines
 from headpose_ros.files.records import extend_table
-from headpose_ros.results.participants import NamedEpisode, Participants
+from headpose_ros.results.participants import Participants
 from headpose_ros.room.targets import ELSEWHERE
 
 Line = list[object]
-Looks = dict[str, list[NamedEpisode]]
-"""Each participant's episodes of attention, in order."""
 POSES = (
     *("participant", "time_s", "person", "x_m", "y_m", "z_m"),
     *("yaw_deg", "yaw_std_deg", "tilt_deg", "roll_deg", "views", "target"),
@@ -46,14 +44,10 @@ def write_tables(
     folder: Path, people: Participants, run: str = "", turns: Turns | None = None
 ) -> None:
     """Adds to the tables that are there. With a `run`, they begin with that column."""
-    looks: Looks = defaultdict(list)
-    for episode in people.episodes:
-        if episode.kind == "attention":
-            looks[episode.people[0]].append(episode)
     tables = [
-        _poses(people, looks),
+        _poses(people),
         _episodes(people),
-        _totals(people, looks),
+        _totals(people),
         _presence(people),
         pixel_lines(people),
         _groups(people),
@@ -73,15 +67,16 @@ def _cell(value: object) -> object:
     return "" if math.isnan(value) else round(value, 4) + 0
 
 
-def _poses(people: Participants, looks: Looks) -> Iterator[Line]:
+def _poses(people: Participants) -> Iterator[Line]:
     for name, rows in people.everyone.items():
-        starts_s = [look.start_s for look in looks[name]]
+        looks = people.looks[name]
+        starts_s = [look.start_s for look in looks]
         for row in rows:
             time_s = round(row.time_s, 4)
             index = bisect_right(starts_s, time_s + 1e-4) - 1
-            is_looking = index >= 0 and time_s + 1e-4 < looks[name][index].end_s
+            is_looking = index >= 0 and time_s + 1e-4 < looks[index].end_s
             turns = (round(math.degrees(a), 2) for a in (row.yaw, row.yaw_std, row.tilt, row.roll))
-            target = looks[name][index].target if is_looking else ELSEWHERE
+            target = looks[index].target if is_looking else ELSEWHERE
             yield [name, time_s, row.person, *row.position.tolist(), *turns, row.views, target]
 
 
@@ -95,18 +90,10 @@ def _episodes(people: Participants) -> Iterator[Line]:
             yield [name, number, episode.kind, target, kind, *times_s, episode.confidence]
 
 
-def _totals(people: Participants, looks: Looks) -> Iterator[Line]:
-    """Also lists what could have been looked at and was not, since a zero is a result too."""
+def _totals(people: Participants) -> Iterator[Line]:
     for name, visits in people.visits.items():
-        company = [other for other in people.visits if other != name and _meet(people, name, other)]
-        by_target: dict[tuple[str, bool], list[NamedEpisode]] = {
-            **{(thing.name, False): [] for thing in people.results.targets},
-            **{(other, True): [] for other in company},
-        }
-        for look in looks[name]:
-            by_target.setdefault((look.target, look.is_at_person), []).append(look)
         present_s = max(people.present_s(name), 1e-9)
-        for (target, is_person), own in by_target.items():
+        for (target, is_person), own in people.looks_by_target(name).items():
             time_s, first_s = (
                 math.fsum(e.length_s for e in own),
                 own[0].start_s if own else math.nan,
@@ -130,7 +117,7 @@ def _pairs(people: Participants) -> Iterator[Line]:
     for episode in (e for e in [*people.episodes, *people.groups] if e.kind != "shared"):
         for pair in permutations(episode.people, 2):
             lengths_s[episode.kind, pair].append(episode.length_s)
-    for pair in (pair for pair in permutations(people.visits, 2) if _meet(people, *pair)):
+    for pair in (pair for pair in permutations(people.visits, 2) if people.meet(*pair)):
         mutual, grouped = lengths_s.get(("mutual", pair), []), lengths_s.get(("group", pair), [])
         yield [*pair, math.fsum(mutual), len(mutual), math.fsum(grouped)]
 
@@ -138,10 +125,6 @@ def _pairs(people: Participants) -> Iterator[Line]:
 def _presence(people: Participants) -> Iterator[Line]:
     for name, visits in people.visits.items():
         yield [name, people.present_s(name), visits[0][0], visits[-1][1], len(visits)]
-
-
-def _meet(people: Participants, first: str, second: str) -> bool:
-    return any(a < d and c < b for a, b in people.visits[first] for c, d in people.visits[second])
 
 
 def _kind(is_person: bool) -> str:

@@ -19,7 +19,7 @@ from headpose_ros.extraction.tiles import is_above_floor
 from headpose_ros.extraction.track import UNCHANGED, Track
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.imaging.pyramid import Pyramid, Window
-from headpose_ros.room.polygons import Polygons
+from headpose_ros.room.polygons import Polygons, is_inside
 
 LOST_S = 0.6
 """A head is lost when a look after this long does not find it."""
@@ -46,7 +46,7 @@ class CameraTracker:
         budget: Budget,
     ) -> None:
         self._camera, self._foreground = camera, foreground
-        self._ignored = [np.array(polygon, np.float32) for polygon in ignore]
+        self._ignored = ignore
         self._finder, self._judge = finder, judge
         self._search, self._budget = Search(camera), budget
         self._tracks: list[Track] = []
@@ -216,12 +216,9 @@ class CameraTracker:
 
     def _could_be_seen(self, head: Detection) -> bool:
         width, height = self._camera.size
-        is_inside = (
-            0 <= head.x < width and 0 <= head.y < height and MIN_HEAD_PX <= head.height <= height
-        )
-        return is_inside and all(
-            cv2.pointPolygonTest(p, head[:2], False) < 0 for p in self._ignored
-        )
+        is_in_image = 0 <= head.x < width and 0 <= head.y < height
+        has_size = MIN_HEAD_PX <= head.height <= height
+        return is_in_image and has_size and not is_inside(head[:2], self._ignored)
 
     def without_people(self, whole: Array) -> Array:
         """Returns a mask of any size, with zeros where the known people are."""

@@ -9,6 +9,7 @@ command itself writes a copy is not lost either.
 import filecmp
 import logging
 import os
+import shutil
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -104,6 +105,23 @@ def require_empty(folder: Path) -> None:
         raise InputError(f"{folder}: is a file; choose a new folder")
     if folder.is_dir() and any(folder.iterdir()):
         raise InputError(f"{folder}: is not empty; choose a new folder")
+
+
+def keep_copy(path: Path) -> None:
+    """Copies a user's file, before it is rewritten, to a name that ends in .bak."""
+    shutil.copy2(path, unused(path.parent, f"{path.name}.bak"))
+
+
+def rewrite(path: Path, text: str) -> None:
+    """Replaces a user's text file at once, and keeps its line ends and who may read it."""
+    path = path.resolve()
+    has_returns = path.exists() and b"\r\n" in path.read_bytes()
+    with scratch(path.parent) as stage:
+        new = stage / path.name
+        new.write_text(text, "utf-8", newline="\r\n" if has_returns else "\n")
+        if path.exists():
+            shutil.copymode(path, new)  # it may hold a camera's password
+        new.replace(path)
 
 
 def sign(path: Path) -> None:

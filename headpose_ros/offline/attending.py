@@ -21,6 +21,7 @@ from headpose_ros.results.conversation import Conversation, write_conversation
 from headpose_ros.results.episodes import episodes_of, write_episodes
 from headpose_ros.results.folder import PARTIAL, UNTRUSTED, ResultFolder
 from headpose_ros.results.instants import instants_of
+from headpose_ros.results.labels import labels_of, without_struck
 from headpose_ros.results.rows import PoseRow, column
 from headpose_ros.results.run import (
     ATTENTION_FILE,
@@ -39,14 +40,15 @@ log = logging.getLogger(__name__)
 
 def attend_anew(
     results: Results, file: Path | None, min_confidence: float | None, out: ResultFolder
-) -> None:
-    """Writes the result. Without a `file`, the targets are the run's own."""
+) -> Path:
+    """Writes the result, and returns its folder. Without a `file`, the targets are the run's."""
     room = _room_of(results, file).with_settings({"min_confidence": min_confidence})
     rows, names = _numbered(results.rows)
     tracker = AttentionTracker(room.placed_targets, room.settings.min_confidence)
     tf, first_ns = RecordedTf(results.recording, room), results.first_stamp_ns
     events, conversation = list[Episode](), Conversation()
-    for poses in progress(instants_of(rows, results), "Attending"):
+    real = rows if names else without_struck(rows, labels_of(results))
+    for poses in progress(instants_of(real, results), "Attending"):
         events += tracker.add(poses, tf.at(first_ns + poses.stamp_ns)).events
         conversation.add(poses)
     groups, gestures = conversation.finish()
@@ -62,7 +64,7 @@ def attend_anew(
             _carry_labels(results.folder, out.path, stage)
         for remark in tf.remarks():
             log.warning("Warning: %s", remark)
-        _deliver(stage, results, out)
+        return _deliver(stage, results, out)
 
 
 def _carry_labels(source: Path, out: Path, stage: Path) -> None:
@@ -75,29 +77,34 @@ def _carry_labels(source: Path, out: Path, stage: Path) -> None:
         shutil.copy2(max(found, key=lambda file: file.stat().st_mtime), stage)
 
 
-def _deliver(stage: Path, results: Results, out: ResultFolder) -> None:
+def _deliver(stage: Path, results: Results, out: ResultFolder) -> Path:
     """A result keeps its standing, and a poor one displaces no other."""
     if results.health and results.health.faults:
-        folder = out.deliver_apart(stage, UNTRUSTED)
+        return out.deliver_apart(stage, UNTRUSTED)
+    if results.cut_short:
+        return out.deliver_apart(stage, PARTIAL)
+    out.deliver(stage)
+    return out.path
+
+
+def require_sound(results: Results, folder: Path) -> None:
+    if results.health and results.health.faults:
         raise UntrustedResultError(f"the poses cannot be trusted, so the result is in {folder}")
     if results.cut_short:
-        folder = out.deliver_apart(stage, PARTIAL)
         raise PartialResultError(f"the poses end early, so the result is in {folder}")
-    out.deliver(stage)
 
 
 def _room_of(results: Results, file: Path | None) -> Room:
     """Returns the result's cameras with the file's targets, in the result's frame."""
-    room = replace(Room.of(results.cameras), frame=results.frame)
-    room = room.with_settings({"min_confidence": results.settings.get("min_confidence")})
+    room = results.room_with(())
     if file is None:
         return replace(room, targets=results.targets)
     content = read_yaml(file, as_typed=True)
     if "targets" not in (keys := lower_case_keys(content) if isinstance(content, dict) else {}):
         raise InputError(f'{file}: has no "targets"; list them under that key, as in a room file')
     settings = room.settings.changed({"min_confidence": keys.get("min_confidence")}, str(file))
-    room = replace(room, settings=settings).with_targets(keys["targets"], file)
-    return room.levelled(results.cameras[0].rotation, results.lift_m) if results.lift_m else room
+    targets = room.with_targets(keys["targets"], file).targets
+    return replace(results.room_with(targets), settings=settings)
 
 
 def _numbered(rows: Sequence[PoseRow]) -> tuple[Sequence[PoseRow], list[str]]:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,6 +36,8 @@ MAX_B_FRAMES = 16
 """H.264 stores no frame further than this from where it is shown."""
 LEAD_S = 1.0
 """Decoding starts this long before the frames that are wanted, which may refer to earlier ones."""
+SEEK_FROM_S = 60.0
+"""Up to here, skipping packets is as quick as reading the index."""
 SIXTEEN_BITS = re.compile(r"gray16|bayer_....16|gbra?p16|(rgb|bgr)(48|a64)")
 """The pixel formats that sensors fill only in part. The others say how many bits they use."""
 
@@ -112,6 +115,17 @@ class Video:
         with _opened(self.path) as container:
             yield container
 
+    @cached_property
+    def _regular_ticks(self) -> list[int]:
+        """The stamps in the file's index, if that has every frame, until one may need mending."""
+        with self._opened() as container:
+            ticks = [entry.timestamp for entry in container.streams.video[0].index_entries]
+        if len(ticks) != self.count or self._look_ahead:
+            return []
+        timeline, tick_ns = Timeline(self._period_ns), float(self._tick_s * SECOND)
+        steps = enumerate(np.diff(ticks).tolist())
+        return ticks[: next((n for n, s in steps if timeline.is_irregular(s * tick_ns)), None)]
+
     def _packets(self, container: InputContainer, skip_s: float = 0) -> Iterator[Any]:
         """Yields the packets from the last key frame before `skip_s`.
 
@@ -119,6 +133,9 @@ class Video:
         """
         held: list[Any] = []
         timeline = Timeline(self._period_ns) if skip_s > 0 else None
+        if skip_s > SEEK_FROM_S and (ticks := self._regular_ticks):
+            wanted = min(round((self._first_s + skip_s) / self._tick_s), ticks[-1])
+            container.seek(max(wanted, ticks[0]), stream=container.streams.video[0])
         for index, packet in enumerate(container.demux(video=0)):
             if packet.size and (self._fps or packet.pts is None):
                 packet.pts = index if self._fps else packet.dts

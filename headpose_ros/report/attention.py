@@ -1,15 +1,13 @@
-"""Episodes of attention: when, at what for how long, and between whom."""
+"""Episodes of attention over time."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 from matplotlib import colormaps
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from headpose_ros.report.markup import Html, new_figure, picture, short, table, tag
+from headpose_ros.report.markup import Html, new_figure, picture, short, tag
 from headpose_ros.report.roster import Colour, Roster
 
 MAX_THINGS = 8
@@ -40,8 +38,7 @@ def attention(roster: Roster) -> list[Html]:
         return [tag("p", "Nobody attended to a target or to another person.")]
     watched = {span.target for span in spans["attention"]}
     colours = {name: colour for name, colour in colours.items() if name in watched}
-    parts = [_timeline(roster, spans, colours), _totals(roster, spans["attention"], colours)]
-    return [*parts, _pairs(spans["mutual"])] if spans["mutual"] else parts
+    return [_timeline(roster, spans, colours)]
 
 
 def _colours(roster: Roster) -> dict[str, Colour]:
@@ -84,36 +81,3 @@ def _timeline(roster: Roster, spans: dict[str, list[Span]], colours: dict[str, C
         "What each person attended to. A thin line is elsewhere: they were there, and looked at "
         "no target. Without it, they were away.",
     )
-
-
-def _totals(roster: Roster, looks: Sequence[Span], colours: dict[str, Colour]) -> Html:
-    people, targets = list(roster.shown), list(colours)
-    seconds = np.zeros((len(people) + 1, len(targets)))  # the last row is for those not shown
-    for look in looks:
-        row = people.index(look.who) if look.who in people else -1
-        seconds[row, targets.index(look.target)] += look.length_s
-    names = [short(name) for name in targets]
-    figure, (totals, matrix) = new_figure(1.2 + 0.3 * max(len(targets), len(people)), columns=2)
-    bars = totals.barh(range(len(targets)), seconds.sum(axis=0), color=list(colours.values()))
-    totals.bar_label(bars, fmt="%.0f", padding=2)
-    totals.set_yticks(range(len(targets)), names)
-    totals.set(title="Time per target", xlabel="Person-seconds", ylim=(len(targets) - 0.5, -0.5))
-
-    present_s = np.array([roster.present_s(name) for name in roster.shown])
-    shares = 100 * seconds[:-1] / present_s.clip(1e-9)[:, None]
-    matrix.imshow(shares, cmap="Blues", vmin=0, vmax=1.7 * shares.max() + 1, aspect="auto")
-    for (row, place), share in np.ndenumerate(shares):
-        matrix.text(place, row, f"{share:.0f}" if share else "", ha="center", va="center", size=7)
-    matrix.set_xticks(range(len(targets)), names, rotation=45, ha="right")
-    matrix.set_yticks(range(len(people)), map(short, people))
-    matrix.set_title("Who looked at whom, and at what")
-    return picture(figure, "A row gives the percentage of that person's time in the room.")
-
-
-def _pairs(mutual: Sequence[Span]) -> Html:
-    lengths = defaultdict(list)
-    for span in mutual:
-        lengths[span.who].append(span.length_s)
-    longest = sorted(lengths.items(), key=lambda pair: -sum(pair[1]))[:10]
-    lines = [[pair, str(len(of)), f"{sum(of):.1f} s"] for pair, of in longest]
-    return table([["Most mutual attention", "Episodes", "Time"], *lines])

@@ -11,6 +11,7 @@ from matplotlib.patches import Wedge
 
 from headpose_ros.arrays import Array
 from headpose_ros.geometry import angles
+from headpose_ros.report.attention_map import Spots, paint_heat
 from headpose_ros.report.markup import Html, new_figure, picture, short
 from headpose_ros.report.roster import Roster, thinned
 from headpose_ros.results.rows import column
@@ -20,6 +21,19 @@ MAX_PATH_POINTS, MAX_CONES = 20_000, 4000
 HALF_CONE = math.radians(10)
 BREAK_S = 1.0
 INK = "#333333"
+
+
+def attention_plan(roster: Roster, spots: Spots) -> Html:
+    figure, (axes,) = _plans(roster, [""], columns=1)
+    paint_heat(axes, spots.places, spots.seconds)
+    for name, rows in roster.shown.items():
+        usual = np.median(rows.column("position"), axis=0)
+        axes.plot(*usual[:2], "o", color=roster.colour(name), ms=5)
+        _write(axes, short(name), usual, roster.colour(name), "center")
+    caption = (
+        "Looks at things and at people: the redder, the longer. A dot is someone's usual place."
+    )
+    return picture(figure, caption)
 
 
 def floor_plan(roster: Roster) -> Html:
@@ -71,15 +85,17 @@ def coverage(roster: Roster) -> Html:
     )
 
 
-def _plans(roster: Roster, titles: list[str]) -> tuple[Figure, list[Axes]]:
-    """Makes two axes side by side, with a plan of the room on those that get a title."""
+def _plans(roster: Roster, titles: list[str], columns: int = 2) -> tuple[Figure, list[Axes]]:
+    """Makes axes side by side, with a plan of the room on those that get a title."""
     results = roster.results
     things = {t.name: t.corners for t in results.targets if t.corners is not None}
     places = [column(thinned(results.rows, MAX_PATH_POINTS), "position"), *things.values()]
     points = np.vstack(places + [camera.position for camera in results.cameras])[:, :2]
     low, high = points.min(axis=0) - MARGIN_M, points.max(axis=0) + MARGIN_M
     width, depth = high - low
-    figure, pair = new_figure(float(np.clip(0.7 + 2.8 * depth / width, 2.5, 5.5)), columns=2)
+    figure, pair = new_figure(
+        float(np.clip(0.7 + 5.6 / columns * depth / width, 2.5, 5.5)), columns=columns
+    )
     for axes, title in zip(pair, titles, strict=False):
         axes.set(title=title, xlabel="x (m)", ylabel="y (m)", aspect="equal")
         axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))

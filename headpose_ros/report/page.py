@@ -8,13 +8,18 @@ from pathlib import Path
 import matplotlib
 
 from headpose_ros import __version__
+from headpose_ros.arrays import Image
 from headpose_ros.calibration.verdict import Health
+from headpose_ros.drawing.empty_room import empty_room
 from headpose_ros.evaluation.references import compare_with_rows, read_reference
 from headpose_ros.evaluation.study import Study
+from headpose_ros.geometry.camera import Camera
 from headpose_ros.report.accuracy import accuracy
+from headpose_ros.report.answers import looks, presence
 from headpose_ros.report.attention import attention
+from headpose_ros.report.attention_map import Spots, over_picture
 from headpose_ros.report.conversation import conversation
-from headpose_ros.report.floor import coverage, floor_plan
+from headpose_ros.report.floor import attention_plan, coverage, floor_plan
 from headpose_ros.report.markup import STYLE, Html, table, tag
 from headpose_ros.report.roster import Roster
 from headpose_ros.report.totals import Totals, study_of
@@ -23,6 +28,8 @@ from headpose_ros.results.labels import labels_of
 from headpose_ros.results.stored import read_results
 from headpose_ros.stages.forking import meanwhile
 
+Pictured = tuple[str, Path | None]
+"""A camera, and the footage if that has moved."""
 MAX_RUNS = 8
 """Side by side. More get a row each, and no figures of their own."""
 HEAD = Html(
@@ -33,10 +40,13 @@ HEAD = Html(
 CAUSES = ("interrupted", "the bag is cut short", "no space left on device")
 """Why a run ends early. The stored text itself may hold paths, in any form."""
 SECTIONS = (
+    "Who was there",
+    "Who looked at what",
+    "Groups and gestures",
+    "Where attention fell",
+    "Attention over time",
     "Health",
     "Floor plan",
-    "Attention",
-    "Groups and gestures",
     "Yaw over time",
     "Camera coverage",
     "Accuracy",
@@ -69,6 +79,7 @@ class Column:
         labels: Path | None = None,
         partial_reference: bool = False,
         is_brief: bool = False,
+        pictured: Pictured | None = None,
     ) -> "Column":
         with meanwhile(lambda: read_reference(reference) if reference else None) as read:
             results, truth = read_results(run), read()
@@ -83,8 +94,12 @@ class Column:
             warnings = results.health.warnings if results.health else []
             facts |= {"Warnings": "; ".join(warnings)} if warnings else {}
             return cls(name, facts, sections, Totals.of(roster))
+        backdrop = empty_room(results, *pictured) if pictured else None
         sections["Health"] = _health(results.health) if results.health else []
-        with matplotlib.rc_context(STYLE), meanwhile(lambda: _of_the_room(roster)) as drawn:
+        with (
+            matplotlib.rc_context(STYLE),
+            meanwhile(lambda: _of_the_room(roster, backdrop)) as drawn,
+        ):
             if reference and truth is not None:
                 comparison = compare_with_rows(results, reference, truth)
                 study = Study.of(
@@ -92,19 +107,25 @@ class Column:
                 )
                 facts |= study.score.figures()
                 sections["Accuracy"] = accuracy(study)
-            if results.rows:
+            if roster.results.rows:
                 sections["Yaw over time"] = [yaw_over_time(roster, comparison)]
             sections |= drawn()
         return cls(name, facts, sections, Totals.of(roster))
 
 
-def _of_the_room(roster: Roster) -> dict[str, list[Html]]:
+def _of_the_room(roster: Roster, backdrop: tuple[Camera, Image] | None) -> dict[str, list[Html]]:
     """Returns the sections that need no reference."""
     if not roster.results.rows:
         return {}
+    spots = Spots.of(roster)
+    maps = [attention_plan(roster, spots)] if len(spots.places) else []
     return {
+        "Who was there": presence(roster),
+        "Who looked at what": looks(roster),
+        "Where attention fell": maps
+        + ([over_picture(roster, spots, *backdrop)] if backdrop else []),
+        "Attention over time": attention(roster),
         "Floor plan": [floor_plan(roster)],
-        "Attention": attention(roster),
         "Groups and gestures": conversation(roster),
         "Camera coverage": [coverage(roster)] if roster.results.cameras else [],
     }
@@ -153,9 +174,10 @@ def _facts(roster: Roster) -> dict[str, str]:
         str(results.settings.get(k, "")) for k in ("estimator", "rule", "alignment", "smoothing")
     ]
     drawn = f"; the {shown} who stayed longest are drawn" if shown < people else ""
+    first_s, last_s = results.first_and_last_s
     facts = {
         "Cannot be trusted": "; ".join(results.health.faults) if results.health else "",
-        "Length": f"{results.rows[-1].time_s:.1f} s" if results.rows else "",
+        "Length": f"{last_s - first_s + results.frame_s:.1f} s" if last_s > first_s else "",
         "Ends early": _early_end(results.cut_short),
         "People": f"{people}{drawn}",
         "Cameras": ", ".join(camera.name for camera in results.cameras),

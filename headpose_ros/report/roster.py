@@ -34,8 +34,8 @@ class Roster(Participants):
 
     @cached_property
     def span_s(self) -> tuple[float, float]:
-        rows = self.results.rows
-        return min(0, rows[0].time_s), max(rows[-1].time_s, 1)
+        first_s, last_s = self.results.first_and_last_s
+        return first_s, max(last_s, first_s + 1)
 
     def colour(self, name: str) -> Colour:
         """Returns a person's colour in RViz and the video, darkened for paper."""

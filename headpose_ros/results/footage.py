@@ -8,6 +8,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.files.names import spelled_as
 from headpose_ros.recordings.bag import is_bag
 from headpose_ros.recordings.recording import Recording, open_unchecked
+from headpose_ros.results.same_footage import require_same
 from headpose_ros.results.stored import Results
 from headpose_ros.room.feeds import ros_name, usual_topic
 
@@ -24,7 +25,10 @@ def cameras_of(results: Results, names: Collection[str]) -> dict[str, str]:
 def footage_of(results: Results, path: Path | None = None) -> tuple[Recording, int]:
     """Returns it with the result's cameras, and the stamp from which the result's times count."""
     if not (path := path or results.recording) or not path.exists():
-        raise InputError(f"{results.path}: its footage is not at hand; name it with --recording")
+        where = f", {path}," if path else ""
+        raise InputError(
+            f"{results.path}: its footage{where} is not at hand; name it with --recording"
+        )
     recording = open_unchecked(path, fps=results.fps)
     found = {c: name for name, c in cameras_of(results, recording.room.feeds).items()}
     if results.crops and len(recording.room.feeds) == 1:
@@ -49,4 +53,7 @@ def footage_of(results: Results, path: Path | None = None) -> tuple[Recording, i
         names = ", ".join(camera.name for camera in results.cameras) or "none"
         raise InputError(f"{path}: has no images of the run's cameras, which are: {names}")
     recording = recording.with_room(recording.room.with_feeds(feeds)).between(*results.span_s)
-    return recording, results.first_stamp_ns if is_bag(path) else recording.origin_ns()
+    first_ns = results.first_stamp_ns if is_bag(path) else recording.origin_ns()
+    if not results.recording or path.resolve() != results.recording.resolve():
+        require_same(results, recording, first_ns)
+    return recording, first_ns

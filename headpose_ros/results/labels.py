@@ -16,12 +16,14 @@ from headpose_ros.errors import InputError
 from headpose_ros.files.cells import Record
 from headpose_ros.files.names import Names, name_key
 from headpose_ros.files.output import PREVIOUS
-from headpose_ros.files.records import read_records
-from headpose_ros.results.rows import PoseRow, column, indices_by
+from headpose_ros.files.records import read_records, write_table
+from headpose_ros.results.rows import PoseRow, PoseTable, column, indices_by
 from headpose_ros.results.run import LABELS_FILE
 from headpose_ros.results.stored import Results
 from headpose_ros.room.targets import person_of
 
+NOBODY = "(nobody)"
+"""The label that strikes out a false number."""
 HANDOVER_S = 0.5
 """When someone gets a new number, the old one may still be predicted for this long."""
 TIME_WORDS = {
@@ -59,6 +61,28 @@ class Labels:
                 labels[own[(start_s <= times_s[own]) & (times_s[own] < end_s)]] = label
         return labels
 
+    def with_stint(self, person: str, new: Stint) -> "Labels":
+        """Gives a number another label for a time. An empty label leaves it without one."""
+        stints = [new]
+        for old in self.stints.get(person, ()):
+            stints.append(old._replace(end_s=min(old.end_s, new.start_s)))
+            stints.append(old._replace(start_s=max(old.start_s, new.end_s)))
+        kept = sorted((s for s in stints if s.label and s.start_s < s.end_s), key=lambda s: s[1:])
+        return Labels(self.stints | {person: kept})
+
+    def write(self, path: Path) -> None:
+        lines = (
+            [person, stint.label, *(t if math.isfinite(t) else "" for t in stint[1:])]
+            for person, own in self.stints.items()
+            for stint in own
+        )
+        write_table(path, ["person", *Stint._fields], lines)
+
+    def stretch_s(self, person: str, time_s: float) -> tuple[float, float]:
+        """Returns from when to when a number keeps the label that it has at this time, or none."""
+        changes_s = [-math.inf, *self.changes_s(person), math.inf]
+        return max(t for t in changes_s if t <= time_s), min(t for t in changes_s if t > time_s)
+
     def changes_s(self, person: int | str) -> set[float]:
         return {time_s for stint in self.stints.get(str(person), ()) for time_s in stint[1:]}
 
@@ -67,6 +91,8 @@ def labels_of(results: Results, table: Path | None = None) -> Labels:
     """Returns the labels of a run's people, from `table` or else from the run's own file."""
     run = results.folder
     if table is None and not (run / LABELS_FILE).exists():
+        return Labels()
+    if table is None and not any(read_records(run / LABELS_FILE, ["person", "label"])):
         return Labels()
     table = table or run / LABELS_FILE
     stints: dict[str, list[Stint]] = defaultdict(list)
@@ -150,13 +176,14 @@ def _stint_of(record: Record) -> Stint:
     start_s, end_s = record.number("start_s", -math.inf), record.number("end_s", math.inf)
     if end_s <= start_s:
         raise record.refusal("the time ends before it starts", "correct start_s or end_s")
-    return Stint(record.label("label"), start_s, end_s)
+    label = record.label("label")
+    return Stint(NOBODY if name_key(label) == NOBODY else label, start_s, end_s)
 
 
 def _require_one_at_a_time(labels: Labels, results: Results, table: Path) -> None:
     times_s, people = column(results.rows, "time_s"), column(results.rows, "person")
     for label, own in indices_by(labels.of_rows(results.rows)).items():
-        paths = indices_by(people[own]) if label else {}
+        paths = indices_by(people[own]) if label not in ("", NOBODY) else {}
         for first, second in combinations(sorted(paths), 2):
             both_s = np.intersect1d(times_s[own[paths[first]]], times_s[own[paths[second]]])
             if len(too_late_s := both_s[np.arange(len(both_s)) * results.frame_s > HANDOVER_S]):
@@ -164,3 +191,9 @@ def _require_one_at_a_time(labels: Labels, results: Results, table: Path) -> Non
                     f'{table}: "{label}" is both person {first} and person {second} at '
                     f"{too_late_s[0]:.1f} s; correct a label, or limit it with start_s and end_s"
                 )
+
+
+def without_struck(rows: Sequence[PoseRow], labels: Labels) -> Sequence[PoseRow]:
+    if not any(stint.label == NOBODY for own in labels.stints.values() for stint in own):
+        return rows
+    return PoseTable.of(rows)[np.flatnonzero(labels.of_rows(rows) != NOBODY)]

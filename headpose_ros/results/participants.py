@@ -1,7 +1,7 @@
 """A run by participant: person numbers are merged and split as the labels say."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.observations import Episode, EpisodeKind
-from headpose_ros.results.labels import Labels
+from headpose_ros.results.labels import NOBODY, Labels, without_struck
 from headpose_ros.results.rows import PoseTable, column, indices_by, numbered
 from headpose_ros.results.stored import Results
 from headpose_ros.room.targets import person_of
@@ -47,6 +47,10 @@ class Participants:
     results: Results
     labels: Labels
     unlabelled: str = "person_{}"
+
+    def __post_init__(self) -> None:
+        if (rows := without_struck(self.results.rows, self.labels)) is not self.results.rows:
+            object.__setattr__(self, "results", replace(self.results, rows=rows))
 
     def name(self, person: int | str, time_s: float) -> str:
         return self.labels.of(person, time_s) or self.unlabelled.format(person)
@@ -96,6 +100,28 @@ class Participants:
         return episodes
 
     @cached_property
+    def looks(self) -> dict[str, list[NamedEpisode]]:
+        """Each one's episodes of attention, in order."""
+        looks: dict[str, list[NamedEpisode]] = {name: [] for name in self.everyone}
+        for episode in (episode for episode in self.episodes if episode.kind == "attention"):
+            looks.setdefault(episode.people[0], []).append(episode)
+        return looks
+
+    def looks_by_target(self, name: str) -> dict[tuple[str, bool], list[NamedEpisode]]:
+        """By the target, and whether that is a person. A target without looks is a result too."""
+        company = [other for other in self.visits if other != name and self.meet(name, other)]
+        by_target: dict[tuple[str, bool], list[NamedEpisode]] = {
+            **{(thing.name, False): [] for thing in self.results.targets},
+            **{(other, True): [] for other in company},
+        }
+        for look in self.looks[name]:
+            by_target.setdefault((look.target, look.is_at_person), []).append(look)
+        return by_target
+
+    def meet(self, first: str, second: str) -> bool:
+        return any(a < d and c < b for a, b in self.visits[first] for c, d in self.visits[second])
+
+    @cached_property
     def groups(self) -> list[NamedEpisode]:
         return [part for group in self.results.groups for part in self._parts(group)]
 
@@ -114,8 +140,10 @@ class Participants:
 
         for named, group in groupby(pairwise([start_s, *sorted(changes_s), end_s]), names):
             spans_s, target = list(group), episode.target if seen is None else named[-1]
-            people = tuple(sorted(named[: len(episode.people)]))
-            if len(set(named)) == len(named):  # in a handover, someone may look at themselves
+            people = tuple(sorted(set(named[: len(episode.people)]) - {NOBODY}))
+            # In a handover, someone may look at themselves.
+            is_sound = seen is None or target not in (*people, NOBODY)
+            if is_sound and len(people) >= min(2, len(episode.people)):
                 span_s = spans_s[0][0], spans_s[-1][1]
                 yield NamedEpisode(
                     episode.kind, people, target, seen is not None, *span_s, episode.confidence

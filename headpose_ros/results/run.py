@@ -30,6 +30,8 @@ from headpose_ros.settings import Settings
 
 POSES_FILE, ATTENTION_FILE, RUN_FILE = "poses.csv", "attention.csv", "run.json"
 REPORT_FILE, LABELS_FILE, FIT_SUFFIX = "report.html", "labels.csv", "_fit.yaml"
+LOOKS_FOLDER, TABLES_FOLDER = "looks", "tables"
+"""What the page computes and exports, inside the run's folder."""
 CONTACT_SHEETS = "contact_sheet_*.jpg"
 FORMAT_VERSION = 1
 

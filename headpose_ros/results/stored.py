@@ -39,7 +39,7 @@ from headpose_ros.results.tables import read_rows
 from headpose_ros.room.calibration import lens_from_table, placement_from_table
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.pictured_targets import in_room
-from headpose_ros.room.room import ROOM_FRAME
+from headpose_ros.room.room import ROOM_FRAME, Room
 from headpose_ros.room.target_entries import targets_of
 from headpose_ros.room.targets import Target
 
@@ -118,6 +118,19 @@ class Results:
     def people(self) -> set[str]:
         return set(column(self.rows, "person"))
 
+    @property
+    def first_and_last_s(self) -> tuple[float, float]:
+        """The times that the run covers, also those at which nobody was there."""
+        times_s = (self.rows[0].time_s, self.rows[-1].time_s) if self.rows else ()
+        start_s = min((self.span_s[0] or 0, *times_s))
+        return start_s, max((self.end_s if self.end_s < math.inf else start_s, *times_s))
+
+    def room_with(self, targets: tuple[Target, ...]) -> Room:
+        """Returns its room with the targets of a file, which measures from a lone camera."""
+        room = replace(Room.of(self.cameras), frame=self.frame, targets=targets)
+        room = room.with_settings({"min_confidence": self.settings.get("min_confidence")})
+        return room.levelled(self.cameras[0].rotation, self.lift_m) if self.lift_m else room
+
 
 def folder_of(run: Path) -> Path:
     return run if run.is_dir() else run.parent
@@ -148,6 +161,13 @@ def read_results(path: Path) -> Results:
         folder = results.folder
         results = replace(results, groups=read_groups(folder), gestures=read_gestures(folder))
     return replace(results, rows=rows, episodes=episodes)
+
+
+def with_episodes_of(results: Results, folder: Path) -> Results:
+    """Takes over the targets and episodes of another result, which has the same poses."""
+    targets = _described(Results(folder)).targets
+    episodes = read_episodes(folder / ATTENTION_FILE, [target.name for target in targets])
+    return replace(results, targets=targets, episodes=episodes, groups=read_groups(folder))
 
 
 def _described(results: Results) -> Results:

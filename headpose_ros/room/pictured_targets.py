@@ -47,6 +47,11 @@ def as_levelled(target: Target, level: Correction | None) -> Target:
     return _above_floor(target.moved(levelling(level.viewpoint.rotation)), -level.height_m)
 
 
+def as_measured(target: Target, rotation: Array, lift_m: float = 0.0) -> Target:
+    """Undoes the levelling of a lone camera that has this rotation."""
+    return target.moved(np.eye(3), -lift_m).moved(levelling(rotation).T)
+
+
 def _above_floor(target: Target, floor_m: float) -> Target:
     """Puts a target of unknown distance halfway among the depths that the floor leaves."""
     if target.eye is None:

@@ -1,10 +1,13 @@
 """Areas of a camera's picture, as people type them."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
+import cv2
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat
 
+from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 
 MAX_CORNERS = 200
@@ -51,6 +54,11 @@ OutlineEntry = Annotated[
     AfterValidator(lambda corners: _with_area(corners) if corners[1:] else corners),
 ]
 """A point or a polygon."""
+
+
+def is_inside(pixel: Sequence[float] | Array, polygons: Polygons) -> bool:
+    point = float(pixel[0]), float(pixel[1])
+    return any(cv2.pointPolygonTest(np.array(p, np.float32), point, False) >= 0 for p in polygons)
 
 
 def require_in_image(polygons: Polygons, size: tuple[int, int], source: str) -> None:

@@ -1,82 +1,91 @@
-"""Writes changed targets into a room file, and keeps the rest of it with its comments."""
+"""Reads and changes the targets and the ignored areas of a room file, and keeps the rest of it."""
 
-import io
-import json
-import re
-import shutil
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap
-from ruamel.yaml.util import load_yaml_guess_indent
-
 from headpose_ros.errors import InputError
 from headpose_ros.files.names import spelled_as
-from headpose_ros.files.output import scratch
+from headpose_ros.files.output import keep_copy, rewrite
 from headpose_ros.files.text import named_entries, read_text, yaml_of
+from headpose_ros.files.validation import lower_case_keys, validated
+from headpose_ros.files.yaml_edits import with_value
+from headpose_ros.room.polygons import Polygons
+from headpose_ros.room.room_file import CameraEntry
 from headpose_ros.room.target_entries import entries_of, targets_of
 from headpose_ros.room.targets import Target
 
-COMMENT = re.compile(r"(?:^|\s)(#.*)", re.MULTILINE)
+
+@dataclass(frozen=True, eq=False)
+class Marked:
+    """Holds what can be drawn into a room."""
+
+    targets: tuple[Target, ...] = ()
+    ignored: Mapping[str, Polygons] = field(default_factory=dict)
+    """By camera."""
 
 
-def save_targets(path: Path, changes: Mapping[str, Target | None], heading: str = "") -> None:
-    """Adds, replaces or with None removes targets. A file that is new starts with `heading`."""
-    path = path.resolve()
-    before = read_text(path) if path.exists() else heading
-    if not isinstance(stated := yaml_of(before, path, as_typed=True) or {}, dict):
-        raise InputError(f"{path}: is no room file; it has to hold keys with values")
-    key = spelled_as("targets", list(map(str, stated)))
-    after = _edited(before, key, changes)
+class MarkedFile:
+    """A room file, or any YAML file with `targets`. One that is new starts with `heading`."""
 
-    # Nothing but the targets may have changed, and those have to be sound.
-    written = yaml_of(after, path, as_typed=True)
-    targets_of(written[key], path)
-    if written | {key: None} != stated | {key: None}:
-        raise InputError(f"{path}: cannot be rewritten without changing it; type the targets in")
-    has_returns = path.exists() and b"\r\n" in path.read_bytes()
-    with scratch(path.parent) as stage:
-        (new := stage / path.name).write_text(
-            after, "utf-8", newline="\r\n" if has_returns else "\n"
-        )
-        if path.exists():
-            shutil.copymode(path, new)  # it may hold a camera's password
-        new.replace(path)
+    def __init__(self, path: Path, heading: str = "") -> None:
+        self.path, self._heading = path.resolve(), heading
+        self._was_there = self._lacks_copy = self.path.exists()
 
+    def read(self, otherwise: tuple[Target, ...] = ()) -> Marked:
+        """A file that does not mention targets has the `otherwise` ones."""
+        return self._marked_in(self._text(), otherwise)
 
-def _edited(text: str, key: str, changes: Mapping[str, Target | None]) -> str:
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 1000
-    _, indent, offset = load_yaml_guess_indent(text)
-    yaml.indent(sequence=max(indent or 2, (offset or 0) + 2), offset=offset or 0)
-    yaml.map_indent = min(
-        (len(spaces) for spaces in re.findall(r"(?m)^( +)[^\s#-]", text)), default=2
-    )
-    content = yaml.load(text) or CommentedMap()
-    if not isinstance(content.get(key), dict):
-        content[key] = CommentedMap(named_entries(content.get(key) or {}))
-    entries = content[key]
-    for name, target in changes.items():
-        known = next((k for k in entries if spelled_as(str(k), [name]) == name), name)
-        if target is None:
-            entries.pop(known, None)
-        else:
-            _put(entries, known, target)
-    yaml.dump(content, out := io.StringIO())
-    # A comment goes with the entry before it, also when that is removed.
-    lost = [comment for comment in COMMENT.findall(text) if comment.strip() not in out.getvalue()]
-    return "".join([out.getvalue(), *(f"{comment}\n" for comment in lost)])
+    def save(self, marked: Marked, earlier: Marked) -> None:
+        """Writes what differs from `earlier`, and what the file lacks."""
+        before = self._text()
+        has = [target.name for target in self._marked_in(before).targets]
+        text = before if "targets" in self._keys(before) else with_value(before, ["targets"], {})
+        for name in {t.name for t in earlier.targets} - {t.name for t in marked.targets}:
+            text = with_value(text, ["targets", name], None)
+            has = [other for other in has if other != name]
+        for target in marked.targets:
+            if target not in earlier.targets or target.name not in has:
+                entry = entries_of([target])[target.name]
+                text = with_value(text, ["targets", target.name], entry)
+        for camera, areas in marked.ignored.items():
+            if areas != earlier.ignored.get(camera, ()):
+                text = with_value(text, ["cameras", camera, "ignore"], areas or None)
 
+        # YAML's anchors can tie other entries to those that were changed.
+        names = {target.name for target in self._marked_in(text).targets}
+        is_whole = names == {*has, *(target.name for target in marked.targets)}
+        if not is_whole or self._rest(text, marked) != self._rest(before, marked):
+            raise InputError(f"{self.path}: cannot be changed safely; type the targets in")
+        if self._lacks_copy:
+            keep_copy(self.path)
+        rewrite(self.path, text)
+        self._was_there, self._lacks_copy = True, False
 
-def _put(entries: Any, name: Any, target: Target) -> None:
-    """Changes an entry's value in place if its kind stays, which keeps the comments around it."""
-    rounded = target if target.corners is None else Target(target.name, target.corners.round(3) + 0)
-    (entry,) = entries_of([rounded]).values()
-    flow = YAML().load(json.dumps(entry))
-    ((kind, value),) = flow.items()
-    if isinstance(entries.get(name), dict) and list(entries[name]) == [kind]:
-        entries[name][kind] = value
-    else:
-        entries[name] = flow
+    def _text(self) -> str:
+        if self._was_there and not self.path.exists():
+            raise InputError(f"{self.path}: has been moved or removed; put it back")
+        return read_text(self.path) if self.path.exists() else self._heading
+
+    def _keys(self, text: str) -> dict[str, Any]:
+        if not isinstance(content := yaml_of(text, self.path, as_typed=True) or {}, dict):
+            raise InputError(f"{self.path}: is no room file; it has to hold keys with values")
+        return lower_case_keys(content)
+
+    def _cameras(self, text: str) -> dict[str, CameraEntry]:
+        entries = named_entries(self._keys(text).get("cameras") or {})
+        return {name: validated(CameraEntry, own or {}, self.path) for name, own in entries}
+
+    def _marked_in(self, text: str, otherwise: tuple[Target, ...] = ()) -> Marked:
+        keys = self._keys(text)
+        targets = targets_of(keys["targets"], self.path) if "targets" in keys else otherwise
+        return Marked(targets, {name: c.ignore for name, c in self._cameras(text).items()})
+
+    def _rest(self, text: str, marked: Marked) -> object:
+        cameras = {
+            spelled_as(name, marked.ignored): stated
+            for name, camera in self._cameras(text).items()
+            if (stated := camera.model_dump(exclude={"ignore"}, exclude_defaults=True))
+        }
+        return self._keys(text) | {"targets": None, "cameras": cameras}

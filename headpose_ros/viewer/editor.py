@@ -1,139 +1,118 @@
-"""The part of the page in which targets are drawn, dragged, removed and saved."""
+"""The targets and ignored areas that all visitors of a page share, with undo and Save."""
 
-from collections.abc import Callable, Mapping
-from html import escape
-from typing import Any
+from dataclasses import replace
+from itertools import count
+from typing import Protocol
 
 import numpy as np
-import viser
-import viser.transforms
+from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.files.names import spelled_as
+from headpose_ros.geometry.camera import Camera
+from headpose_ros.room.polygons import Polygons
 from headpose_ros.room.target_entries import entries_of, targets_of
+from headpose_ros.room.target_saving import Marked, MarkedFile
 from headpose_ros.room.targets import Target
-from headpose_ros.viewer.pointing import Click, located
 
-NONE = "(none)"
-MAX_MISS_M, RAY_M = 0.25, 15
-Changes = Mapping[str, Target | None]
-"""By name. None removes a target."""
-Later = Callable[[Callable[[Any], None]], Callable[[Any], None]]
-"""Wraps a handler so that it runs in the page's own thread."""
+MAX_UNDO = 200
+
+
+class Owner(Protocol):
+    """A live room or a stored run. A lone camera's file has another frame than its poses."""
+
+    def placed(self, targets: tuple[Target, ...]) -> tuple[Target, ...]:
+        """Takes them as the file states them, and returns them in the frame of the poses."""
+
+    def stated(self, target: Target) -> Target:
+        """Does the reverse, for one that is in metres."""
+
+    def stated_camera(self, camera: Camera) -> Camera:
+        """Returns it as it was before any bump, which is what a target's pixels refer to."""
+
+    def use(self, targets: tuple[Target, ...]) -> None:
+        """Is told each change."""
+
+    def note_saved(self, marked: Marked) -> str:
+        """Returns what else the user should know."""
 
 
 class Editor:
-    """Holds the targets. `apply` gets all after each change, and `save` those that changed."""
+    """Holds the targets as their file states them."""
 
-    def __init__(
-        self,
-        server: viser.ViserServer,
-        later: Later,
-        apply: Callable[[tuple[Target, ...]], None],
-        save: Callable[[Changes], str],
-    ) -> None:
-        self._server, self._later, self._apply, self._save = server, later, apply, save
-        self.targets: tuple[Target, ...] = ()
-        self._changes: dict[str, Target | None] = {}
-        self._clicks: dict[str, list[Click]] = {}
-        self._drawn, self._count = "", 0
-        """The name of what is being drawn, and the clicks that it takes in each camera."""
-        self._handle: Any = None
-        gui = server.gui
-        self._name = gui.add_text("Name", "screen")
-        gui.add_button("Draw a screen").on_click(later(lambda _: self._start(2)))
-        gui.add_button("Draw a point").on_click(later(lambda _: self._start(1)))
-        self._chosen = gui.add_dropdown("Drag", [NONE])
-        self._chosen.on_update(later(lambda _: self._grab()))
-        self._remove = gui.add_button("Remove it", visible=False)
-        self._remove.on_click(later(lambda _: self._change(self._chosen.value, None)))
-        gui.add_button("Save").on_click(later(lambda _: self._store()))
-        self._status = gui.add_html("")
+    def __init__(self, owner: Owner, file: MarkedFile, marked: Marked) -> None:
+        self.owner, self.file = owner, file
+        self.marked = self._saved = marked
+        self._history: list[Marked] = []
 
     @property
-    def rays(self) -> Array:
-        """The lines along which the clicks so far lie."""
-        clicks = [click for of_camera in self._clicks.values() for click in of_camera]
-        return np.reshape([[c.eye, c.eye + RAY_M * c.ray] for c in clicks], (-1, 2, 3))
+    def is_unsaved(self) -> bool:
+        return self.marked is not self._saved
 
-    def show(self, targets: tuple[Target, ...]) -> None:
-        self.targets = targets
-        if (options := (NONE, *(target.name for target in targets))) != self._chosen.options:
-            self._chosen.options = options
-            self._grab()
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._history)
 
-    def say(self, text: str) -> None:
-        self._status.content = paragraphs([text])
+    def placed(self) -> tuple[Target, ...]:
+        return self.owner.placed(self.marked.targets)
 
-    def click(self, camera: str, click: Click) -> None:
-        if not self._count:
-            self.say("Press a Draw button first.")
-            return
-        earlier = self._clicks.get(camera, [])
-        self._clicks[camera] = [*earlier, click] if len(earlier) < self._count else [click]
-        if len(self._clicks[camera]) < self._count or not (
-            found := located(self._clicks, self._count)
-        ):
-            self.say("Now click the opposite corner.")
-        elif found[1] > MAX_MISS_M:
-            del self._clicks[camera]
-            self.say(f"The clicks miss each other by {found[1]:.1f} m. Click the same spots again.")
-        else:
-            self._change(self._drawn, Target(self._drawn, found[0]))
-            is_sure = sum(len(clicks) == self._count for clicks in self._clicks.values()) > 1
-            self.say(
-                f"Placed, to within {100 * found[1]:.0f} cm of the clicks. Save it."
-                if is_sure
-                else "Its distance is a guess. Click the same in another camera, or drag it in 3D."
-            )
+    def adopt(self, targets: tuple[Target, ...]) -> None:
+        """Takes over those that were set elsewhere, unless work would be lost."""
+        if not self.is_unsaved and entries_of(targets) != entries_of(self.marked.targets):
+            self.marked = self._saved = replace(self.marked, targets=targets)
 
-    def _start(self, count: int) -> None:
-        name = spelled_as(self._name.value.strip(), [target.name for target in self.targets])
+    def fresh_name(self) -> str:
+        names, taken = (f"target_{n}" for n in count(1)), [t.name for t in self.marked.targets]
+        return next(name for name in names if spelled_as(name, taken) not in taken)
+
+    def require_free(self, name: str) -> None:
+        """The file may hold targets that the page does not show."""
         targets_of({name: {"point": [0, 0, 0]}}, "the name")
-        self._drawn, self._count, self._clicks = name, count, {}
-        what = "two opposite corners" if count == 2 else "it"
-        self.say(f'"{name}": look through a camera, and click {what} in its picture.')
+        known = [target.name for target in self._saved.targets]
+        unseen = [t.name for t in self.file.read().targets if t.name not in known]
+        taken = [*unseen, *(target.name for target in self.marked.targets)]
+        if spelled_as(name, taken) in taken:
+            raise InputError(f'There is a "{name}" already. Choose another name, or remove that.')
 
-    def _change(self, name: str, target: Target | None) -> None:
-        changed = {t.name: t for t in self.targets} | {name: target}
-        targets = tuple(filter(None, changed.values()))
-        targets_of(entries_of(targets), "the targets")
-        self._changes[name] = target
-        self.show(targets)
-        self._apply(targets)
-        self.say("Not saved yet.")
+    def put(self, target: Target) -> None:
+        targets = {t.name: t for t in self.marked.targets} | {target.name: _rounded(target)}
+        self._change(replace(self.marked, targets=tuple(targets.values())))
 
-    def _grab(self) -> None:
-        """Puts arrows on the chosen target, by which it moves and turns."""
-        if self._handle:
-            self._handle.remove()
-        chosen = next((t for t in self.targets if t.name == self._chosen.value), None)
-        self._handle, self._remove.visible = None, chosen is not None
-        if chosen is None or (corners := chosen.corners) is None:
-            return
-        self._clicks, self._count, middle = {}, 0, corners.mean(axis=0)
-        handle = self._handle = self._server.scene.add_transform_controls(
-            "/handle", 0.8, position=middle, disable_rotations=len(corners) == 1, depth_test=False
-        )
+    def remove(self, name: str) -> None:
+        kept = tuple(target for target in self.marked.targets if target.name != name)
+        self._change(replace(self.marked, targets=kept))
 
-        def follow(_: object) -> None:
-            turned = (corners - middle) @ viser.transforms.SO3(handle.wxyz).as_matrix().T
-            self._change(
-                chosen.name,
-                Target(chosen.name, turned + handle.position, is_opaque=chosen.is_opaque),
-            )
+    def move(self, name: str, middle: Array, turn_deg: float = 0) -> None:
+        """Puts its middle there, which makes it one in metres, and turns it about the vertical."""
+        target = next(target for target in self.placed() if target.name == name)
+        if (corners := target.corners) is not None:
+            turn = Rotation.from_euler("z", turn_deg, degrees=True)
+            moved = middle + turn.apply(corners - corners.mean(axis=0))
+            self.put(self.owner.stated(Target(name, moved, is_opaque=target.is_opaque)))
 
-        handle.on_update(self._later(follow))
+    def ignore(self, camera: str, areas: Polygons) -> None:
+        self._change(replace(self.marked, ignored={**self.marked.ignored, camera: areas}))
 
-    def _store(self) -> None:
-        if not self._changes:
-            raise InputError("No target has changed.")
-        self.say(f"Saved into {self._save(self._changes)}.")
-        self._changes, self._clicks, self._count = {}, {}, 0
+    def undo(self) -> None:
+        if self._history:
+            self.marked = self._history.pop()
+            self.owner.use(self.marked.targets)
+
+    def save(self) -> str:
+        emptied: dict[str, Polygons] = dict.fromkeys(self._saved.ignored, ())
+        whole = replace(self.marked, ignored={**emptied, **self.marked.ignored})
+        self.file.save(whole, self._saved)
+        self._saved = self.marked
+        return f"Saved into {self.file.path.name}. {self.owner.note_saved(self.marked)}"
+
+    def _change(self, marked: Marked) -> None:
+        self.owner.placed(targets_of(entries_of(marked.targets), "the targets"))  # or refuses
+        self._history, self.marked = [*self._history[-MAX_UNDO:], self.marked], marked
+        self.owner.use(marked.targets)
 
 
-def paragraphs(lines: list[str]) -> str:
-    """Returns HTML in which the lines stay text."""
-    style = "margin: 0.25em 0.8em; font-size: 0.8em; overflow-wrap: anywhere"
-    return "".join(f'<p style="{style}">{escape(line)}</p>' for line in lines)
+def _rounded(target: Target) -> Target:
+    corners = None if target.corners is None else target.corners.round(3) + 0
+    pixels = {camera: np.round(own, 1) for camera, own in target.pixels.items()}
+    return replace(target, corners=corners, pixels=pixels)

@@ -1,158 +1,198 @@
-"""A finished run or a recorded session in the page, with a slider for its time."""
+"""A finished run or a recorded session, as the subject of a page."""
 
-import time
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from headpose_ros.attention.episodes import STEADY_NS
 from headpose_ros.attention.tracker import AttentionTracker
 from headpose_ros.errors import InputError
-from headpose_ros.observations import SECOND, Frame
+from headpose_ros.geometry.camera import Camera
+from headpose_ros.observations import SECOND
 from headpose_ros.recordings.recording import Recording
 from headpose_ros.results.footage import footage_of
 from headpose_ros.results.instants import instants_of
-from headpose_ros.results.labels import labels_of
+from headpose_ros.results.labels import NOBODY, without_struck
 from headpose_ros.results.participants import Participants
-from headpose_ros.results.rows import PoseRow, column
-from headpose_ros.results.stored import Results
-from headpose_ros.room.feeds import levelling
-from headpose_ros.room.target_saving import save_targets
-from headpose_ros.room.targets import Target
-from headpose_ros.settings import MIN_CONFIDENCE
-from headpose_ros.viewer.editor import Changes
-from headpose_ros.viewer.page import Page
+from headpose_ros.results.rows import PoseRow, PoseTable
+from headpose_ros.results.run import LOOKS_FOLDER, RUN_FILE
+from headpose_ros.results.seeking import Seeker
+from headpose_ros.results.stored import Results, with_episodes_of
+from headpose_ros.room.pictured_targets import as_measured
+from headpose_ros.room.target_entries import with_cameras_named
+from headpose_ros.room.target_saving import Marked, MarkedFile
+from headpose_ros.room.targets import ELSEWHERE, Target
+from headpose_ros.viewer.editor import Editor
+from headpose_ros.viewer.moment import Head, Moment, Picture
+from headpose_ros.viewer.review import Review
 
-TICK_S, PICTURE_S = 0.08, 0.3
-HISTORY_S = 15.0
-"""For changed targets, attention is computed anew from this much of the past."""
-READ_ON_S = 2.0
-"""Up to this far ahead, reading on is faster than starting again."""
+HISTORY_S = 5.0
+"""For targets that are not computed yet, attention is worked out from this much of the past."""
+SAME_M, SAMPLED_PLACES = 0.01, 500
+FINISH = (
+    "This saves the targets, computes who looks at what, and writes tables and a report. "
+    "The run's own files stay as they are."
+)
+Finish = Callable[[Results, Path, Path | None], tuple[Path, Path]]
 
 
 class Playback:
-    """Shows a stored result at the time of its slider."""
+    """Holds a stored result, with the targets and names that its visitors give it."""
 
     def __init__(
-        self, results: Results, recording: Path | None, targets_file: Path, host: str, port: int
+        self, results: Results, recording: Path | None, file: Path, finish: Finish
     ) -> None:
-        self._results, self._file = results, targets_file
-        self._people = Participants(results, labels_of(results), "Person {}")
-        self._times_s = column(results.rows, "time_s").tolist()
-        self._footage: _Footage | None = None
+        self._run, self._recording, self._finish = results, recording, finish
+        self.title, self.first_and_last_s = results.folder.resolve().name, results.first_and_last_s
+        self._rows = PoseTable.of(results.rows)
+        self._times_s, places = self._rows.column("time_s"), self._rows.column("position")
+        self.places = places[:: 1 + len(places) // SAMPLED_PLACES]
+        self.health = _health_of(results)
+        self._footage: tuple[Recording, int] | None = None
         try:
-            self._footage = _Footage(*footage_of(results, recording))
-        except InputError:
+            self._footage = footage_of(results, recording)
+        except InputError as error:
             if recording:  # otherwise the run may well have no images
                 raise
-        self.page, self._is_edited = Page(host, port, self._note_edit, self._save), False
-        self.page.show_cameras(results.cameras)
-        self.page.editor.show(results.targets)
-        self.page.show_health(self._health())
-        first_s, last_s = (self._times_s[0], self._times_s[-1]) if results.rows else (0, 0)
-        gui = self.page.server.gui
-        with gui.add_folder("Time", order=-1):
-            self._slider: Any = gui.add_slider(
-                "Time (s)", first_s, round(last_s + 0.01, 2), 0.01, first_s
-            )
-            self._plays: Any = gui.add_checkbox("Play", False)
+            self.health.insert(0, f"No pictures: {error}")
+        self.remark = self.health[0] if not self._footage or _doubts_about(results) else ""
+        store = MarkedFile(file)
+        self.editor = Editor(self, store, store.read(tuple(map(self.stated, results.targets))))
+        self.editor.placed()  # refuses a file that does not fit the cameras
+        self.review = Review(_with_latest_looks(results))
+        self.outcome, self.is_finishing = FINISH, False
 
-    def serve(self) -> None:
-        """Runs until Ctrl-C."""
-        shown_s, pictured_s, ticked_s, is_stale = None, None, time.monotonic(), True
-        while True:
-            time.sleep(TICK_S)
-            elapsed_s, ticked_s = time.monotonic() - ticked_s, time.monotonic()
-            if not self.page.is_open:
-                continue
-            if self._plays.value:
-                self._slider.value = min(self._slider.value + elapsed_s, self._slider.max)
-                self._plays.value = self._slider.value < self._slider.max
-            time_s, is_stale = self._slider.value, self.page.handle_input()
-            if is_stale or time_s != shown_s:
-                self._show_people(shown_s := time_s)
-            is_due = pictured_s is None or abs(time_s - pictured_s) > PICTURE_S * self._plays.value
-            if self._footage and (is_stale or is_due):
-                for frame in self._footage.at(pictured_s := time_s):
-                    self.page.show_picture(frame.camera, frame.image)
+    @property
+    def is_computed(self) -> bool:
+        """Whether the timeline's looks are those for the targets that the page shows."""
+        now, then = self.editor.placed(), {t.name: t for t in self.review.people.results.targets}
+        return len(now) == len(then) and all(_is_same(t, then.get(t.name)) for t in now)
 
-    def _show_people(self, time_s: float) -> None:
-        now = self._rows(time_s - self._results.frame_s / 2, time_s + self._results.frame_s / 2)
-        rows = list({row.person: row for row in now}.values())
-        self.page.show_people(rows, self._looks(time_s), lambda p: self._people.name(p, time_s))
+    def placed(self, targets: tuple[Target, ...]) -> tuple[Target, ...]:
+        room = self._run.room_with(targets)
+        named = with_cameras_named(room.targets, room.feeds, "the targets")
+        return replace(room, targets=named).placed_targets
 
-    def _looks(self, time_s: float) -> dict[str, str]:
-        if not self._is_edited:
-            running = (e for e in self._results.episodes if e.span_s[0] <= time_s < e.span_s[1])
-            return {str(e.people[0]): e.target for e in running if e.kind == "attention"}
-        least = self._results.settings.get("min_confidence", MIN_CONFIDENCE)
-        tracker, looks = AttentionTracker(self.page.editor.targets, least), dict[str, str]()
-        rows = self._rows(time_s - HISTORY_S, time_s + STEADY_NS / SECOND)  # looks are dated back
-        rows = [row for row in rows if row.person.isdecimal()]
-        for poses in instants_of(rows, self._results):
-            heads = tracker.add(poses).heads
-            looks = {str(head.person): head.target for head in heads} or looks
+    def stated(self, target: Target) -> Target:
+        run = self._run
+        if target.pixels:
+            return replace(target, corners=None, eye=None)
+        return as_measured(target, run.cameras[0].rotation, run.lift_m) if run.lift_m else target
+
+    def stated_camera(self, camera: Camera) -> Camera:
+        return next(stated for stated in self._run.cameras if stated.name == camera.name)
+
+    def use(self, targets: tuple[Target, ...]) -> None:
+        """Each visitor's next moment has them."""
+
+    def note_saved(self, marked: Marked) -> str:
+        areas = [(c, own) for c in self._run.cameras if (own := marked.ignored.get(c.name))]
+        struck = ", ".join(self.review.strike_within(areas))
+        return f"Struck out for staying in an ignored area: number {struck}." if struck else ""
+
+    def start_finishing(self) -> None:
+        if not self.is_finishing:
+            self.editor.save()
+            self.is_finishing, self.outcome = True, "Computing …"
+            threading.Thread(target=self._finish_now, daemon=True).start()
+
+    def _finish_now(self) -> None:
+        outcome = "It has failed; the terminal says why."
+        try:
+            looks, tables = self._finish(self._run, self.editor.file.path, self._recording)
+            self.review.use(with_episodes_of(self._run, looks))
+            lines = [
+                f"The tables and report.html are in {tables.resolve()}",
+                f"The new result is in {looks.resolve()}",
+            ]
+            outcome = "\n\n".join([*_doubts_about(self._run), *lines])
+        except (InputError, OSError) as error:
+            outcome = f"Not exported: {error}"
+        finally:
+            self.is_finishing, self.outcome = False, outcome
+
+    def watch(self) -> Callable[[float], Moment]:
+        seeker = self._footage and Seeker(*self._footage, self._run.frame_s)
+        last: tuple[object, Participants | None, Moment] = None, None, Moment()
+
+        def moment_at(time_s: float) -> Moment:
+            nonlocal last
+            people, key = self.review.people, (self._instant_s(time_s), self.editor.marked)
+            if key != last[0] or people is not last[1]:
+                frames = seeker.at(key[0]) if seeker else {}
+                pictures = {name: Picture(f.image, age_s) for name, (f, age_s) in frames.items()}
+                last = key, people, self._moment(key[0], people, pictures)
+            return last[2]
+
+        return moment_at
+
+    def _instant_s(self, time_s: float) -> float:
+        """Returns the time of the nearest poses, so that the pictures are theirs."""
+        index = int(self._times_s.searchsorted(time_s))
+        near_s = self._times_s[max(0, index - 1) : index + 1].tolist()
+        best_s: float = min(near_s, key=lambda t: abs(t - time_s), default=time_s)
+        return best_s if abs(best_s - time_s) <= self._run.frame_s / 2 + 1e-3 else time_s
+
+    def _moment(
+        self, time_s: float, people: Participants, pictures: Mapping[str, Picture]
+    ) -> Moment:
+        looks, heads = self._looks(time_s, people), []
+        rows = self._between(time_s - self._run.frame_s / 2, time_s + self._run.frame_s / 2)
+        nearest = sorted(rows, key=lambda row: -abs(row.time_s - time_s))
+        for person, row in sorted(
+            {r.person: r for r in nearest}.items(), key=lambda p: (len(p[0]), p[0])
+        ):
+            name, target = people.name(person, time_s), looks.get(person, ELSEWHERE)
+            heads.append(Head(row, name, target, is_struck=name == NOBODY))
+        cameras = {c.name: self._run.moves.at(c, time_s) for c in self._run.cameras}
+        return Moment(cameras, heads, pictures, self.health)
+
+    def _looks(self, time_s: float, people: Participants) -> dict[str, str]:
+        if self.is_computed:
+            stamp_ns = time_s * SECOND + SECOND / 1000
+            begun = (e for e in people.results.episodes if e.start_ns <= stamp_ns < (e.end_ns or 0))
+            return {str(e.people[0]): e.target for e in begun if e.kind == "attention"}
+        least = self._run.room_with(()).settings.min_confidence
+        tracker, looks = AttentionTracker(self.editor.placed(), least), dict[str, str]()
+        rows = self._between(
+            time_s - HISTORY_S, time_s + STEADY_NS / SECOND
+        )  # looks are dated back
+        real = [row for row in without_struck(rows, people.labels) if row.person.isdecimal()]
+        for poses in instants_of(real, self._run):
+            looks = {str(head.person): head.target for head in tracker.add(poses).heads} or looks
         return looks
 
-    def _rows(self, start_s: float, end_s: float) -> Sequence[PoseRow]:
-        return self._results.rows[
-            bisect_left(self._times_s, start_s) : bisect_right(self._times_s, end_s)
-        ]
-
-    def _note_edit(self, _: tuple[Target, ...]) -> None:
-        self._is_edited = True
-
-    def _save(self, changes: Changes) -> str:
-        """A new file gets all targets, so that `headpose attend` can take it."""
-        if not self._file.exists():
-            changes = {target.name: target for target in self.page.editor.targets}
-        if lift_m := self._results.lift_m:  # the file measures from the lone camera
-            back = levelling(self._results.cameras[0].rotation).T
-            changes = {n: t and t.moved(np.eye(3), -lift_m).moved(back) for n, t in changes.items()}
-        save_targets(self._file, changes)
-        return self._file.name
-
-    def _health(self) -> list[str]:
-        results, lines = self._results, []
-        if health := results.health:
-            lines += [f"Cannot be trusted: {fault}" for fault in health.faults]
-            lines += [
-                f"{name}: {camera.images} images"
-                + (
-                    f", {camera.met_share:.0%} of its rays met others"
-                    if camera.met_share is not None
-                    else ""
-                )
-                for name, camera in health.cameras.items()
-            ]
-            lines += health.warnings
-        return [*lines, *results.assumed]
+    def _between(self, start_s: float, end_s: float) -> Sequence[PoseRow]:
+        return self._rows[slice(*self._times_s.searchsorted([start_s, end_s]))]
 
 
-class _Footage:
-    """Gives each camera's image at any time."""
+def _with_latest_looks(results: Results) -> Results:
+    """Takes those that the page has computed earlier, unless the run is newer."""
+    own, later = results.folder / RUN_FILE, results.folder / LOOKS_FOLDER / RUN_FILE
+    is_later = own.exists() and later.exists() and later.stat().st_mtime >= own.stat().st_mtime
+    return with_episodes_of(results, later.parent) if is_later else results
 
-    def __init__(self, recording: Recording, first_ns: int) -> None:
-        self._recording, self._first_ns = recording, first_ns
-        self._frames: Iterator[Frame] = iter(())
-        self._latest: dict[str, Frame] = {}
-        self._time_s = -READ_ON_S
 
-    def at(self, time_s: float) -> list[Frame]:
-        if not self._latest or not 0 <= time_s - self._time_s <= READ_ON_S:
-            self._frames = self._recording.between(max(1e-9, time_s - PICTURE_S), None).frames()
-            self._latest = {}
-        self._time_s, stamp_ns = time_s, self._first_ns + time_s * SECOND
-        with suppress(InputError):  # past its end
-            while (
-                not self._latest
-                or max(f.stamp_ns for f in self._latest.values()) <= stamp_ns + SECOND / 50
-            ):
-                if (frame := next(self._frames, None)) is None:
-                    break
-                self._latest[frame.camera] = frame
-        return list(self._latest.values())
+def _is_same(target: Target, other: Target | None) -> bool:
+    if other is None or target.corners is None or other.corners is None:
+        return other is not None and target.frame == other.frame != ""
+    return target.corners.shape == other.corners.shape and np.allclose(
+        target.corners, other.corners, atol=SAME_M
+    )
+
+
+def _doubts_about(results: Results) -> list[str]:
+    faults = results.health.faults if results.health else []
+    early = ["The run ends early."] * bool(results.cut_short)
+    return [*(f"Cannot be trusted: {fault}" for fault in faults), *early]
+
+
+def _health_of(results: Results) -> list[str]:
+    lines = _doubts_about(results)
+    for name, camera in results.health.cameras.items() if results.health else ():
+        met = "" if camera.met_share is None else f", {camera.met_share:.0%} of its rays met others"
+        lines.append(f"{name}: {camera.images} images{met}")
+    return [*lines, *(results.health.warnings if results.health else ()), *results.assumed]

@@ -1,6 +1,6 @@
-"""Places a point or a rectangle from its pixels in the cameras."""
+"""Places a rectangle from two opposite corners in several cameras."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from headpose_ros.room.target_entries import rectangle_of
 from headpose_ros.views.rays import intersect
 
 GUESSED_M, LOOSE = 3.0, 1e4
-"""How far along its ray a lone click is put, and how much less sure that is than the ray."""
+"""How far along its ray a click may be, and how much less sure that is than the ray."""
 
 
 class Click(NamedTuple):
@@ -20,19 +20,16 @@ class Click(NamedTuple):
     ray: Array
 
 
-def located(clicks: Mapping[str, Sequence[Click]], count: int) -> tuple[Array, float] | None:
-    """Returns the corners, and by how many metres the rays miss them. None before any is whole.
+def located(clicks: Sequence[Sequence[Click]]) -> tuple[Array, float]:
+    """Returns the corners, and by how many metres the rays miss them.
 
-    Each camera has `count` clicks: one for a point, or two opposite corners in either order.
+    Each camera has two opposite corners, in either order.
     """
-    whole = [list(of_camera) for of_camera in clicks.values() if len(of_camera) == count]
-    if not whole:
-        return None
-    agreed = whole[:1]
-    for more in whole[1:]:
+    agreed = list(clicks[:1])
+    for more in clicks[1:]:
         agreed.append(min(more, more[::-1], key=lambda order: _met([*agreed, order])[1]))
     ends, miss_m = _met(agreed)
-    return (ends if count == 1 else rectangle_of(ends, "the clicks")), miss_m
+    return rectangle_of(ends, "the clicks"), miss_m
 
 
 def _met(cameras: Sequence[Sequence[Click]]) -> tuple[Array, float]:

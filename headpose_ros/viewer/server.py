@@ -1,88 +1,124 @@
-"""A viser server that answers only its own page.
+"""Serves a NiceGUI page that answers only itself.
 
-A browser lets any site open a WebSocket to 127.0.0.1, and viser checks no origin.
+A browser lets any site open a WebSocket to 127.0.0.1, and NiceGUI checks no origin.
 """
 
-import io
+import errno
 import ipaddress
+import secrets
 import socket
+import threading
 from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
-from http import HTTPStatus
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-import viser
-from websockets.asyncio import server as websockets_server
-from websockets.http11 import Request, Response
+import uvicorn
+from fastapi import FastAPI
+from nicegui import ui
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse
+from starlette.types import Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 from headpose_ros.errors import InputError
+from headpose_ros.viewer.address import VIEW_HOST
 
 POLICY = (
-    "default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:; "
-    "connect-src 'self' blob: data: ws://{host}; frame-ancestors 'none'"
+    "default-src 'self' 'unsafe-inline' 'unsafe-eval' data:; "
+    "connect-src 'self' ws://{host}; frame-ancestors 'none'"
 )
 """The page loads nothing from elsewhere, and no other page may frame it."""
+REFUSAL = "Open the whole address that headpose has printed.\n"
+LAST_PORT = 65535
 
 
-class PrivateServer(viser.ViserServer):
-    """Serves on `host`, at `port` or the next free one."""
+class PageServer:
+    """Serves on `host`, at `port` or the next free one. A process can have one."""
 
-    def __init__(self, host: str, port: int) -> None:
-        try:
-            socket.create_server((host, 0), family=socket.getaddrinfo(host, 0)[0][0]).close()
-        except OSError as error:
-            raise InputError(
-                f'the view cannot listen on "{host}": {error.strerror}; '
-                "give an address of this machine, such as 127.0.0.1"
-            ) from error
-        real_serve, guarded = websockets_server.serve, []
-
-        def serve(*arguments: Any, process_request: Callable[..., Any], **options: Any) -> Any:
-            guarded.append(True)
-            return real_serve(*arguments, process_request=_guard(process_request, host), **options)
-
-        # viser has no hook for requests, and prints a banner.
-        vars(websockets_server)["serve"] = serve
-        try:
-            with redirect_stdout(io.StringIO()):
-                super().__init__(host, port, label="headpose", verbose=False)
-        finally:
-            vars(websockets_server)["serve"] = real_serve
-        if not guarded:
-            self.stop()
-            raise InputError("this version of viser cannot be kept private; install viser 1.1")
+    def __init__(self, host: str, port: int, build: Callable[[], Any]) -> None:
+        """`build` makes the page anew for each visitor, in the server's own thread."""
+        listener = _listener(host, port)
+        self._host, self._port = host, listener.getsockname()[1]
+        self._token = "" if host == VIEW_HOST else secrets.token_urlsafe(24)
+        self._app = FastAPI(openapi_url=None)
+        ui.page("/")(lambda: build())
+        ui.run_with(
+            self._app,
+            title="headpose",
+            favicon="👀",
+            dark=True,
+            tailwind=False,
+            message_history_length=0,
+            gzip_middleware_factory=None,
+            show_welcome_message=False,
+        )
+        config = uvicorn.Config(
+            self._guarded,
+            interface="asgi3",
+            log_config=None,
+            log_level="warning",
+            ws_per_message_deflate=False,
+            timeout_graceful_shutdown=1,
+        )
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)
+        self._thread.start()
 
     @property
     def address(self) -> str:
-        host = self.get_host()
-        return f"http://{f'[{host}]' if ':' in host else host}:{self.get_port()}"
+        host = f"[{self._host}]" if ":" in self._host else self._host
+        return f"http://{host}:{self._port}" + (f"/?token={self._token}" if self._token else "")
 
-    def request_share_url(self, verbose: bool = True) -> None:
-        """Opens no tunnel to the internet."""
+    def wait(self) -> None:
+        self._thread.join()
 
+    def stop(self) -> None:
+        self._server.should_exit = True
+        self._thread.join(timeout=3)
 
-def _guard(serve_file: Callable[..., Response | None], host: str) -> Callable[..., Response | None]:
-    def process_request(connection: Any, request: Request) -> Response | None:
-        if not is_own_request(request, host):
-            refusal: Response = connection.respond(HTTPStatus.FORBIDDEN, "Only for its own page.\n")
-            return refusal
-        if response := serve_file(connection, request):
-            response.headers["Content-Security-Policy"] = POLICY.format(
-                host=request.headers["Host"]
+    async def _guarded(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        request, cookie = HTTPConnection(scope), f"headpose_{self._port}"
+        token = request.query_params.get("token") or request.cookies.get(cookie, "")
+        is_let_in = not self._token or secrets.compare_digest(token.encode(), self._token.encode())
+        if not is_let_in or not _is_own(request, self._host):
+            refuse = (
+                PlainTextResponse(REFUSAL, 403) if scope["type"] == "http" else WebSocketClose()
             )
-        return response
+            return await refuse(scope, receive, send)
 
-    return process_request
+        async def with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers["Content-Security-Policy"] = POLICY.format(host=request.headers["host"])
+                if self._token:
+                    headers["Set-Cookie"] = (
+                        f"{cookie}={self._token}; HttpOnly; SameSite=Lax; Path=/"
+                    )
+            await send(message)
+
+        return await self._app(scope, receive, with_policy)
 
 
-def is_own_request(request: Request, host: str) -> bool:
-    """Refuses another origin, a name that anyone could point here, and a query.
+def _listener(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.getaddrinfo(host, 0)[0][0])
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE and port < LAST_PORT:
+            return _listener(host, port + 1)
+        raise InputError(
+            f'the view cannot listen on "{host}": {error.strerror}; '
+            "give an address of this machine, such as 127.0.0.1"
+        ) from error
 
-    By a query, another site could have the page take its orders from elsewhere.
-    """
-    hosts, origins = (request.headers.get_all(name) for name in ("Host", "Origin"))
-    if len(hosts) != 1 or "?" in request.path or any(o != f"http://{hosts[0]}" for o in origins):
+
+def _is_own(request: HTTPConnection, host: str) -> bool:
+    """Refuses another origin, and a name that anyone could point here."""
+    hosts, origins = (request.headers.getlist(name) for name in ("host", "origin"))
+    if len(hosts) != 1 or any(origin != f"http://{hosts[0]}" for origin in origins):
         return False
     with suppress(ValueError):
         name = urlsplit(f"//{hosts[0]}").hostname or ""

@@ -73,6 +73,9 @@ def rtsp_server(tmp_path, more=""):
     """Gives the address of a stream on a server that asks for a password."""
     program = shutil.which("mediamtx", path=f"{sys.prefix}/servers/bin:{os.environ['PATH']}")
     if not program:
+        assert not (os.environ.get("CI") and shutil.which("micromamba")), (
+            "make has not installed it"
+        )
         pytest.skip("mediamtx is not installed")
     port = free_port()
     (tmp_path / "server.yml").write_text(SERVER.format(port=port, secret=SECRET) + more)

@@ -79,9 +79,10 @@ def random_resnet():
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_each_recipe_gives_a_model_that_runs_and_has_a_card(name, data, cache, clip, tmp_path):
-    headpose("train", name, "--data", data, "--out", tmp_path, "--cache", cache, "--scale", 0.002)
+    scale = 0.0003 if name in ("cnn", "finder") else 0.002  # a dozen of their many steps
+    headpose("train", name, "--data", data, "--out", tmp_path, "--cache", cache, "--scale", scale)
     file = RECIPES[name].file
-    assert Models(str(tmp_path)).card(file)["command"].endswith("--seed 0 --scale 0.002")
+    assert Models(str(tmp_path)).card(file)["command"].endswith(f"--seed 0 --scale {scale}")
     estimator = ["--estimator", name] if name in ESTIMATORS else []
     headpose(
         "run", clip, "--cameras=southwest", "--models", tmp_path, "--out", tmp_path, *estimator

@@ -1,8 +1,11 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
+from ros_support import PATIENCE_S
+from support import WALKERS
 
 
 @pytest.fixture(scope="session")
@@ -12,16 +15,18 @@ def browser():
             pytest.fail("chromium is not installed")
         pytest.skip("chromium is not installed")
     with sync_playwright() as playwright:
-        options = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
-        yield (opened := playwright.chromium.launch(executable_path=program, args=options))
+        yield (opened := playwright.chromium.launch(executable_path=program))
         opened.close()
 
 
 @pytest.fixture
 def page(browser):
-    # Without a GPU, every pixel costs.
-    with browser.new_context(
-        viewport={"width": 1100, "height": 600}, device_scale_factor=0.4
-    ) as context:
-        context.set_default_timeout(120_000)
+    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+        context.set_default_timeout(1000 * PATIENCE_S)
         yield context.new_page()
+
+
+@pytest.fixture(scope="session")
+def lone_video():
+    """Any video of people from a camera that looks down can be named in its place."""
+    return Path(os.environ.get("HEADPOSE_TEST_VIDEO", WALKERS / "southwest.mp4"))

@@ -1,5 +1,6 @@
 """One camera's last few images, received only while somebody wants them."""
 
+import time
 from collections import deque
 from typing import Any
 
@@ -23,7 +24,11 @@ class RecentImages:
         self._node, self._stated, self._feed = node, feed, feed
         self._subscription: Subscription | None = None
         self._recent: deque[Any] = deque(maxlen=10)
-        self._depth = BitDepth()
+        self._depth, self._heard_s = BitDepth(), 0.0
+
+    @property
+    def silent_s(self) -> float:
+        return time.monotonic() - self._heard_s
 
     @property
     def camera(self) -> Camera:
@@ -40,13 +45,17 @@ class RecentImages:
             self._subscription = self._node.create_subscription(
                 image_type(topic),
                 topic,
-                lambda image: self._recent.append(image),
+                lambda image: self._keep(image),
                 qos_profile_sensor_data,
             )
         elif not is_wanted and self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
             self._subscription = None
             self._recent.clear()
+
+    def _keep(self, image: Any) -> None:
+        self._recent.append(image)
+        self._heard_s = time.monotonic()
 
     def nearest(self, stamp_ns: int | None) -> tuple[Any, Image] | None:
         """Returns the header and the image that are nearest to a stamp, or without one the last."""

@@ -42,7 +42,7 @@ COMMON = {
     "cameras": Argument("", "Only these cameras, separated by commas. Default: all."),
     "namespace": Argument("", "A ROS namespace, which keeps this room apart from others."),
     "view": _switch(False, "Show the room in a browser."),
-    "view_host": Argument(VIEW_HOST, "Where that listens. Whoever can reach it sees the cameras."),
+    "view_host": Argument(VIEW_HOST, "Where that listens. On any other address it needs a token."),
     "view_port": Argument(str(VIEW_PORT), "Its port, or the next one that is free."),
     "ros4hri": _switch(False, "Also publish the topics and frames of REP-155."),
     "humans": Argument("humans", "Where those go. /humans is global, also in a namespace."),
