@@ -1,13 +1,14 @@
 """Builds a rig one camera at a time, each by the heads that the earlier ones have located."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 from headpose_ros.calibration.adjustment import Adjusted, Knowledge, adjust
 from headpose_ros.calibration.clocks import timed
 from headpose_ros.calibration.mount import CLOCK, Rig
-from headpose_ros.calibration.proposals import PEAK_S, Match, Sightings, at_lag, located, matches
+from headpose_ros.calibration.proposals import PEAK_S, STEP_S, Match, Sightings, at_lag, located, matches
 from headpose_ros.calibration.support import MIN_EVIDENCE, Support, support_of
 from headpose_ros.calibration.survey.unknowns import ZOOMS, Unknowns, expectations
 
@@ -40,6 +41,8 @@ class Placer:
         rig = self._of_placed_cameras() or self._first_pair()
         while rig and (larger := self._larger(rig)):
             rig = larger
+        for camera in list(rig) if len(rig) > 2 else ():
+            rig = rig if self.unknowns[camera].is_placed else self._timed_again(rig, camera)
         return rig
 
     def adjusted(
@@ -73,6 +76,18 @@ class Placer:
                 adjusted = self.adjusted(larger, LATER_DOUBTS_M[:1])
                 return adjusted.rig if adjusted else larger
         return None
+
+    def _timed_again(self, rig: Rig, camera: str) -> Rig:
+        """On laps, a fit stays at the lag where it began. All the others tell that more surely."""
+        others = {name: mount for name, mount in rig.items() if name != camera}
+        room, unknown = Sightings(others, self.paths), self.unknowns[camera]
+        match = self._matches(room, camera)[0]
+        if not STEP_S < abs(match.clock_s - rig[camera].clock_s) < 2 * PEAK_S:
+            return rig
+        start = replace(unknown.first_guesses()[0], zoom=rig[camera].zoom)
+        again = self._try(others | {camera: located(room, unknown.paths, start, match)[1]})
+        is_better = again and again.support.share > support_of(rig, self.paths)[camera].share
+        return rig | again.rig if again and is_better else rig
 
     def _matches(self, room: Sightings, camera: str) -> list[Match]:
         own = self._alone[camera]
