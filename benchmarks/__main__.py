@@ -20,6 +20,7 @@ Name = Literal[
     "one_video",
     "own_room",
     "long_report",
+    "long_view",
     "settings",
     "papers",
     "relit",

@@ -126,7 +126,7 @@ def _session(recording: Recording, session: Path, again: Path) -> None:
 
 @contextmanager
 def _browser(page: ViewOptions) -> Iterator[None]:
-    """Keeps the page open. Chromium leaves out what a GPU would do, and gets only idle time."""
+    """Keeps the page open. Chromium gets only idle time."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path="/bin/sh",
@@ -134,17 +134,15 @@ def _browser(page: ViewOptions) -> Iterator[None]:
             args=[
                 *("-c", WHEN_IDLE, "sh", "chromium", "--headless", "--no-sandbox"),
                 *("--remote-debugging-pipe", "--disable-background-networking"),
-                *("--use-angle=swiftshader", "--enable-unsafe-swiftshader"),
-                "--disable-gl-drawing-for-tests",
             ],
         )
-        tab = browser.new_page(device_scale_factor=0.4)
+        tab = browser.new_page()
         for _ in range(60):
             with suppress(BrowserError):
                 tab.goto(f"http://{page.host}:{page.port}")
                 break
             time.sleep(1)
-        tab.get_by_text("Nobody is there").wait_for(timeout=120_000)
+        tab.get_by_text("Unknown: no poses").wait_for(timeout=120_000)
         yield
         browser.close()
 

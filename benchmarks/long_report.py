@@ -31,10 +31,14 @@ from headpose_ros.simulation.scenery import room_cameras
 PEOPLE, SECONDS, FPS, LOOK_S = 10, 3600, 15, 2
 
 
-def measure(data: Data) -> None:
-    run = data.cache / "an_hour"
-    if not run.exists():
+def an_hour(data: Data) -> Path:
+    if not (run := data.cache / "an_hour").exists():
         _write_run(run)
+    return run
+
+
+def measure(data: Data) -> None:
+    run = an_hour(data)
     usage, size_mb = timed("report", run), (run / REPORT_FILE).stat().st_size / 1e6
     row = [
         PEOPLE * SECONDS * FPS,

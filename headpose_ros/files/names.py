@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from headpose_ros.errors import InputError
@@ -11,6 +12,7 @@ from headpose_ros.errors import InputError
 INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff]")
 
 
+@lru_cache(maxsize=4096)
 def tidied(text: str) -> str:
     """Undoes what spreadsheets do to a name: 3.0 for 3, and spaces that only look like spaces."""
     words = unicodedata.normalize("NFKC", INVISIBLE.sub("", text)).split()

@@ -4,6 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -147,6 +148,10 @@ class FootageFrames:
         return [f'camera "{name}": {said}' for name, reader in readers for said in reader.remarks]
 
     def origin_ns(self) -> int:
+        return self._origin_ns
+
+    @cached_property
+    def _origin_ns(self) -> int:
         return next((frame.stamp_ns for frame in self._merged(WHOLE, Counter())), 0)
 
     def frames(self, span: Span = WHOLE) -> Iterator[Frame]:

@@ -123,8 +123,9 @@ class Video:
         if len(ticks) != self.count or self._look_ahead:
             return []
         timeline, tick_ns = Timeline(self._period_ns), float(self._tick_s * SECOND)
-        steps = enumerate(np.diff(ticks).tolist())
-        return ticks[: next((n for n, s in steps if timeline.is_irregular(s * tick_ns)), None)]
+        steps = np.diff(ticks)
+        odd = [step for step in np.unique(steps).tolist() if timeline.is_irregular(step * tick_ns)]
+        return ticks[: min(np.flatnonzero(np.isin(steps, odd)), default=None)]
 
     def _packets(self, container: InputContainer, skip_s: float = 0) -> Iterator[Any]:
         """Yields the packets from the last key frame before `skip_s`.

@@ -88,7 +88,11 @@ def coverage(roster: Roster) -> Html:
 def _plans(roster: Roster, titles: list[str], columns: int = 2) -> tuple[Figure, list[Axes]]:
     """Makes axes side by side, with a plan of the room on those that get a title."""
     results = roster.results
-    things = {t.name: t.corners for t in results.targets if t.corners is not None}
+    things = {
+        short(t.name) + ", at any distance" * (t.eye is not None): t.corners
+        for t in results.targets
+        if t.corners is not None
+    }
     places = [column(thinned(results.rows, MAX_PATH_POINTS), "position"), *things.values()]
     points = np.vstack(places + [camera.position for camera in results.cameras])[:, :2]
     low, high = points.min(axis=0) - MARGIN_M, points.max(axis=0) + MARGIN_M
@@ -110,7 +114,7 @@ def _plans(roster: Roster, titles: list[str], columns: int = 2) -> tuple[Figure,
             _write(axes, short(camera.name), camera.position, INK)
         for name, corners in things.items():
             axes.plot(*np.vstack([corners, corners[:1]])[:, :2].T, "s-", color=INK, lw=3, ms=3)
-            _write(axes, short(name), corners.mean(axis=0), INK)
+            _write(axes, name, corners.mean(axis=0), INK)
     return figure, pair
 
 

@@ -48,11 +48,13 @@ def read_episodes(path: Path, targets: Iterable[str] = ()) -> list[Episode]:
     """Reads episodes, and spells each target as `targets` does if it is among them."""
     names = Names(targets)
     records = read_records(path, COLUMNS)
-    return [replace(episode_of(r, KINDS), target=_target_of(r, names)) for r in records]
+    return [episode_of(r, KINDS, target=_target_of(r, names)) for r in records]
 
 
-def episode_of(record: Record, kinds: Sequence[EpisodeKind], who: str = "people") -> Episode:
-    """Reads all but the target. With only one kind, no column has to name it."""
+def episode_of(
+    record: Record, kinds: Sequence[EpisodeKind], who: str = "people", target: str = ""
+) -> Episode:
+    """With only one kind, no column has to name it."""
     start_s, end_s = record.number("start_s"), record.number("end_s")
     if end_s < start_s:
         raise record.refusal("the episode ends before it starts", "correct start_s or end_s")
@@ -66,7 +68,7 @@ def episode_of(record: Record, kinds: Sequence[EpisodeKind], who: str = "people"
         )
     span_ns = round(start_s * SECOND), round(end_s * SECOND)
     return Episode(
-        kind, tuple(map(int, people)), "", *span_ns, record.number("confidence", math.nan)
+        kind, tuple(map(int, people)), target, *span_ns, record.number("confidence", math.nan)
     )
 
 

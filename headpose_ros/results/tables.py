@@ -1,7 +1,9 @@
 """Tables of head poses: results, references and given positions."""
 
 import csv
+import io
 import math
+import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -13,6 +15,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.files.blocks import Block
 from headpose_ros.files.cells import Record, cell_text
 from headpose_ros.files.records import read_blocks, read_records
+from headpose_ros.files.text import read_text
 from headpose_ros.geometry import angles
 from headpose_ros.results.rows import KINDS, NAMES, Fit, PoseRow, PoseTable, numbered
 from headpose_ros.room.plausibility import MAX_HEIGHT_M
@@ -30,6 +33,7 @@ POSE_COLUMNS = (
 TRUTH_COLUMNS = (*POSITION_COLUMNS, "yaw_deg", "tilt_deg", "body_yaw_deg", "roll_deg")
 SCORED_COLUMNS = (*POSITION_COLUMNS, "yaw_deg")
 ANGLES = ("yaw", "yaw_std", "tilt", "roll", "body_yaw")
+ODD = ('"', "'", " ", "nan")
 FIT_COLUMNS = ("fitted", "fitted_offset_deg", "fitted_clock_s")
 """They stand in every row, so that they outlive copying, sorting and cutting the table."""
 FIT_PARTS = CLOCK, TRANSFORM, MOUNTING = "clock", "transform", "mounting"
@@ -70,7 +74,9 @@ def read_rows(
     path: Path, required: Sequence[str] = SCORED_COLUMNS, max_height_m: float = MAX_HEIGHT_M
 ) -> PoseTable:
     """Returns the rows in order of time. Only time, person and position may not be empty."""
-    parts = [_columns_of(block, max_height_m) for block in read_blocks(path, required)]
+    parts = _as_written(path, max_height_m) or [
+        _columns_of(block, max_height_m) for block in read_blocks(path, required)
+    ]
     count = sum(len(part["time_s"]) for part in parts)
     columns = {name: _joined([part.pop(name) for part in parts]) for name in NAMES}
     table = PoseTable(columns, np.arange(count))
@@ -84,6 +90,32 @@ def read_rows(
             "delete one row, or give the times with all their digits",
         )
     return table[np.argsort(times_s, kind="stable")]
+
+
+def _as_written(path: Path, max_height_m: float) -> list[dict[str, Array]] | None:
+    """Has NumPy read a run's table that nobody has changed, which is four times as quick."""
+    header, _, text = read_text(path).partition("\n")
+    if header != ",".join(POSE_COLUMNS) or not text.strip() or any(odd in text for odd in ODD):
+        return None
+    text = f"{text}\n".replace(",\n", ",nan\n").replace(",,", ",nan,").replace(",,", ",nan,")
+    kinds = [(name, KINDS.get(name, float)) for name in POSE_COLUMNS]
+    try:
+        table = np.loadtxt(io.BytesIO(text.encode()), kinds, None, ",", ndmin=1, encoding="utf-8")
+    except ValueError:
+        return None
+    places = np.column_stack([table[f"{axis}_m"] for axis in "xyz"])
+    turns = {name: np.radians(table[f"{name}_deg"]) for name in ANGLES if name != "body_yaw"}
+    is_sound = np.isfinite(places.sum() + table["time_s"].sum() + np.nansum([*turns.values()]))
+    are_numbered = all(re.fullmatch("0|[1-9][0-9]*", person) for person in set(table["person"]))
+    if not is_sound or not are_numbered or np.abs(places[:, 2]).max() > max_height_m:
+        return None
+    columns = {name: table[name] for name in ("time_s", "views")} | turns
+    for name in ("person", "face_camera"):
+        names, numbers = numbered(table[name])
+        columns[name] = np.array(["" if n == "nan" else n for n in names], object)[numbers]
+    columns |= {"position": places, "yaw": angles.wrap(turns["yaw"])}
+    unsaid = {"body_yaw": math.nan, "target": "", "fit": None}
+    return [columns | {n: np.full(len(table), v, KINDS.get(n, float)) for n, v in unsaid.items()}]
 
 
 def _columns_of(block: Block, max_height_m: float) -> dict[str, Array]:

@@ -1,6 +1,7 @@
 """Videos and pictures as cameras and people leave them."""
 
 import unicodedata
+from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 
@@ -16,6 +17,7 @@ from headpose_ros.observations import SECOND
 from headpose_ros.recordings import footage
 from headpose_ros.recordings.picture_times import timed_pictures
 from headpose_ros.recordings.recording import open_recording, open_unchecked
+from headpose_ros.recordings.video import VideoWriter
 from headpose_ros.room.calibration import write_calibration
 from headpose_ros.room.feeds import Feed
 from headpose_ros.room.room import Room
@@ -236,3 +238,14 @@ def test_a_camera_without_a_pose_is_left_out_of_a_run_but_can_be_calibrated(tmp_
     assert "gives it no rotation" in recording.remarks()[0]
     assert open_unchecked(tmp_path).room.feeds["c"].lens.matrix[0, 0] == 50
     assert open_recording(tmp_path, cameras=["c"]).room.cameras["c"].lens.matrix[0, 0] == 50
+
+
+@pytest.mark.parametrize("step_s", [0, 9000])
+def test_a_late_part_of_a_long_video_has_the_stamps_of_the_whole(tmp_path, step_s):
+    with closing(VideoWriter(path := tmp_path / "long.mp4")) as writer:
+        for number in range(700):
+            stamp_s = number / 5 + (number > 350) * step_s
+            writer.write(np.full((32, 32, 3), number % 250, np.uint8), round(stamp_s * SECOND))
+    whole = open_recording(path)
+    late = [(f.stamp_ns, f.image.mean()) for f in whole.between(125, 127).frames()]
+    assert late == [(f.stamp_ns, f.image.mean()) for f in whole.frames()][625:635]

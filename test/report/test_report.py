@@ -3,14 +3,22 @@ import shutil
 from dataclasses import replace
 from html.parser import HTMLParser
 
+import cv2
+import numpy as np
 import pytest
 from support import WALKERS, headpose, noisy_run
 
 from headpose_ros.cli.report import report
-from headpose_ros.observations import SECOND, Episode
+from headpose_ros.drawing.empty_room import empty_room
+from headpose_ros.extraction.extractor import HeadExtractor
+from headpose_ros.observations import SECOND, Episode, Frame
+from headpose_ros.recordings.recording import open_recording
 from headpose_ros.report.page import Column
 from headpose_ros.report.roster import thinned
 from headpose_ros.results.episodes import write_episodes
+from headpose_ros.results.stored import read_results
+from headpose_ros.room.feeds import Feed
+from headpose_ros.settings import Settings
 
 NAMES = ["<script>a()</script>", "_$x^{$ & 李"]
 
@@ -44,7 +52,7 @@ def test_two_runs_stand_side_by_side_in_one_file_with_names_as_text(truth, tmp_p
     html = (tmp_path / "both.html").read_text("utf-8")
     page = Page(html)
     assert not {"script", "b", "i"} & set(page.tags)
-    assert {*NAMES, "<b>door", "<i>a", "Mean yaw error", "Time per target"} <= set(page.texts)
+    assert {*NAMES, "<b>door", "<i>a", "Mean yaw error", "elsewhere"} <= set(page.texts)
     assert page.tags.count("svg") == 7 + 3
     assert all(link.startswith(("#", "data:")) for link in page.links)
     assert str(tmp_path) not in html
@@ -92,3 +100,27 @@ def test_a_report_names_no_folder(tmp_path, cause, shown):
         html = (tmp_path / f"{len(chosen)}.html").read_text("utf-8")
         assert shown in Page(html).texts
         assert "smith" not in html
+
+
+def test_the_top_gives_the_runs_own_length_and_targets_that_nobody_looked_at(truth, tmp_path):
+    run = noisy_run(tmp_path / "run", [row for row in truth if 5 <= row.time_s < 10])
+    stated = {"span_s": [5, 10], "targets": {"lamp": {"point": [0, 0, 3]}}}
+    (run / "run.json").write_text(json.dumps(json.loads((run / "run.json").read_text()) | stated))
+    write_episodes(
+        run / "attention.csv", [Episode("attention", (10,), "person_11", 6 * SECOND, 8 * SECOND)]
+    )
+    column = Column.of("part", run)
+    assert column.facts["Length"] == "5.0 s"
+    texts = "|".join(filter(None, Page(column.sections["Who looked at what"][0]).texts))
+    assert "Person 10 at|Time|Share|Looks|Person 11|2.0 s|40%|1|lamp|0.0 s|0%|0" in texts
+
+
+def test_the_picture_under_the_map_shows_nobody(clip, tmp_path):
+    headpose("run", clip, "--cameras", "southwest", "--out", tmp_path)
+    results = read_results(tmp_path)
+    camera, picture = empty_room(results, "SouthWest")
+    assert len(results.people) > 2
+    crops = HeadExtractor(Feed.of(camera), Settings()).extract(Frame(camera.name, 0, picture))
+    assert not [crop for crop in crops.heads if crop.sighting.probability > 0.5]
+    first = next(open_recording(clip, cameras=["southwest"]).frames()).image
+    assert np.median(cv2.absdiff(first, picture)) < 5

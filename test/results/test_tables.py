@@ -1,3 +1,6 @@
+import math
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -113,3 +116,13 @@ def test_episodes_as_people_correct_them(tmp_path):
         table.write_text(header + line)
         with pytest.raises(InputError, match=f"line 2: .*{message}"):
             read_episodes(table)
+
+
+def test_a_runs_own_table_reads_the_same_under_a_title(truth, tmp_path):
+    rows = [
+        replace(row, views=n % 3, face_camera=["", "tür"][n % 2], yaw_std=[0.1, math.nan][n % 2])
+        for n, row in enumerate(truth[:40])
+    ]
+    write_rows(plain := tmp_path / "poses.csv", rows, POSE_COLUMNS)
+    (titled := tmp_path / "titled.csv").write_text("Day 1\n" + plain.read_text("utf-8"), "utf-8")
+    assert repr(list(read_rows(plain))) == repr(list(read_rows(titled)))

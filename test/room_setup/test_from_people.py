@@ -16,7 +16,9 @@ from headpose_ros.calibration.comparison import difference
 from headpose_ros.calibration.mount import Mount
 from headpose_ros.calibration.survey.lenses import camera_of
 from headpose_ros.calibration.survey.measures import Yardstick
+from headpose_ros.calibration.survey.placing import Placer
 from headpose_ros.calibration.survey.solving import calibrate
+from headpose_ros.calibration.survey.unknowns import Unknowns
 from headpose_ros.calibration.survey.watched import Watched
 from headpose_ros.errors import InputError
 from headpose_ros.evaluation.matching import compare
@@ -123,6 +125,23 @@ def test_laps_with_glances_are_placed():
     assert len(found.cameras) >= 2  # bare walls say nothing of the lenses, which leaves one loose
     assert np.ptp([clock_s - starts_s[name] for name, clock_s in found.clocks_s.items()]) < 0.05
     assert_alike(found.cameras, {name: cameras[name] for name in found.cameras}, 3, 0.3)
+
+
+def test_a_camera_that_has_stuck_at_a_wrong_lag_on_laps_is_timed_again(monkeypatch):
+    def laps(time_s):
+        turn, glance = 0.4 * time_s, walkers(3 * time_s)[0][1] / 4
+        return [([1.6 * np.cos(turn), 1.6 * np.sin(turn), 1.6], turn + np.pi / 2 + glance)]
+
+    _, _, watched = room(6, 3, laps, seconds=30)
+    placer = Placer({name: Unknowns.of(own, 0) for name, own in watched.items()}, 35)
+    right = placer.rig()
+    *_, last = right
+    stuck = right | {last: replace(right[last], clock_s=right[last].clock_s - 0.6)}
+    monkeypatch.setattr(placer, "_first_pair", lambda: stuck)
+    clocks_s = np.array(
+        [mount.clock_s - right[name].clock_s for name, mount in placer.rig().items()]
+    )
+    assert np.ptp(clocks_s) < 0.1
 
 
 def test_a_camera_that_shares_no_view_is_left_out():

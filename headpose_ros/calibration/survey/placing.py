@@ -8,7 +8,15 @@ from typing import NamedTuple
 from headpose_ros.calibration.adjustment import Adjusted, Knowledge, adjust
 from headpose_ros.calibration.clocks import timed
 from headpose_ros.calibration.mount import CLOCK, Rig
-from headpose_ros.calibration.proposals import PEAK_S, STEP_S, Match, Sightings, at_lag, located, matches
+from headpose_ros.calibration.proposals import (
+    PEAK_S,
+    STEP_S,
+    Match,
+    Sightings,
+    at_lag,
+    located,
+    matches,
+)
 from headpose_ros.calibration.support import MIN_EVIDENCE, Support, support_of
 from headpose_ros.calibration.survey.unknowns import ZOOMS, Unknowns, expectations
 
