@@ -29,12 +29,17 @@ class MlpEstimator:
 
     def __init__(self, models: Models) -> None:
         self._network = models.network("mlp.onnx")
+        self._mirrors = "mlp.onnx" not in models.own()  # a room's own knows that room's sides
 
     def read(self, crops: Sequence[HeadCrop], unread: Collection[int] = ()) -> list[Reading]:
         if not crops:
             return []
         patterns = np.stack([input_pattern(crop.image, crop.ellipse) for crop in crops])
         pans, facials = self._network.run(None, {"pattern": patterns})
+        if self._mirrors:  # a second opinion, with errors of its own
+            mirrored = patterns.reshape(-1, PATTERN_SIZE[0])[:, ::-1].reshape(patterns.shape)
+            other_pans, other_facials = self._network.run(None, {"pattern": mirrored})
+            pans, facials = (pans - other_pans) / 2, (facials + other_facials) / 2
         return [
             Reading(pan, facial, is_usable=facial >= 0.5)
             for pan, facial in zip(pans.tolist(), facials.tolist(), strict=True)

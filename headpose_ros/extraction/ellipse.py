@@ -29,10 +29,17 @@ class Reach(NamedTuple):
 
     shifts_px: tuple[int, ...]
     growths: tuple[float, ...]
+    scale: float = 1.0
+    """Of the true head, over the one that the crop was cut for."""
+
+    @property
+    def middle(self) -> Ellipse:
+        return Ellipse(MIDDLE, MIDDLE, *(self.scale * half for half in CENTRED[2:]))
 
 
-AROUND_FINDER = Reach((-1, 0, 1), (0.975, 1.0, 1.025))
-"""The finder errs less than a wider search would, which neck and hair draw to its limits."""
+AROUND_FINDER = Reach((-1, 0, 1), (0.975, 1.0, 1.025), scale=0.96)
+"""The finder errs less than a wider search would, which neck and hair draw to its limits.
+It takes the validation people's heads for 4% larger than they are."""
 AROUND_TRACKER = Reach((-6, -4, -2, 0, 2, 4, 6), (0.9, 1.0, 1.1))
 """Up to 4 cm. Further down, the neck and chest would have as much support as the head."""
 
@@ -55,10 +62,10 @@ def best_ellipse(reach: Reach, *support_maps: Array) -> Ellipse:
 @cache
 def _candidates(reach: Reach) -> tuple[list[Ellipse], Array]:
     """Lists them from the centre outwards, so that a tie leaves the head where it is."""
-    shifts, growths = reach
+    shifts, growths, middle = reach.shifts_px, reach.growths, reach.middle
     changes = sorted(product(shifts, shifts, growths, growths), key=lambda c: np.hypot(*c[:2]))
     ellipses = [
-        Ellipse(MIDDLE + x, MIDDLE + y, CENTRED.half_width * wider, CENTRED.half_height * taller)
+        Ellipse(MIDDLE + x, MIDDLE + y, middle.half_width * wider, middle.half_height * taller)
         for x, y, wider, taller in changes
     ]
     return ellipses, np.array([enclosed(ellipse).ravel() for ellipse in ellipses], np.float32)
@@ -78,6 +85,6 @@ class EllipseAligner:
             self._colours = ColourModel(image, enclosed(CENTRED, 0.8), ~enclosed(CENTRED, 1.4))
         maps = [self._colours.support(image), foreground]
         telling = [m for m in maps if np.mean(m[enclosed(CENTRED)] > 0) >= MIN_SUPPORTED]
-        ellipse = best_ellipse(self._reach, *telling) if telling else CENTRED
+        ellipse = best_ellipse(self._reach, *telling) if telling else self._reach.middle
         self._colours.adapt(image, enclosed(ellipse, 0.9), ~enclosed(ellipse, 1.3))
         return ellipse

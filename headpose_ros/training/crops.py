@@ -89,7 +89,8 @@ class Examples:
         )
         fitted = CENTRED
         if ellipse:
-            fitted = EllipseAligner(AROUND_FINDER).align(image, _foreground(rng, parts))
+            unbiased = AROUND_FINDER._replace(scale=1.0)
+            fitted = EllipseAligner(unbiased).align(image, _foreground(rng, parts))
         ray = -angles.direction(0, float(portrait["elevation"]))
         crop = HeadCrop(Sighting(index, ray, angular_size=0.05, probability=1.0), image, fitted)
         pan = float(portrait["pan"]) * (-1 if mirror else 1)

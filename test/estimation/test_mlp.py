@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from headpose_ros.estimation.interface import patch
-from headpose_ros.estimation.mlp import input_pattern
+from headpose_ros.estimation.interface import loose_crop, patch
+from headpose_ros.estimation.mlp import MlpEstimator, input_pattern
 from headpose_ros.extraction.ellipse import CENTRED
+from headpose_ros.models import Models
 from headpose_ros.observations import Ellipse
 
 
@@ -29,3 +30,11 @@ def test_the_pattern_does_not_depend_on_exposure():
 def test_a_patch_is_centred_on_its_ellipse():
     ramp = np.tile(np.arange(64, dtype=np.uint8) * 4, (64, 1))
     assert patch(ramp, Ellipse(20, 30, 10, 10), (5, 5))[2].tolist() == [48, 64, 80, 96, 112]
+
+
+def test_a_mirrored_head_gets_the_opposite_pan():
+    image = (
+        np.random.default_rng(0).integers(0, 255, (4, 4, 3), np.uint8).repeat(16, 0).repeat(16, 1)
+    )
+    one, other = MlpEstimator(Models()).read([loose_crop(image), loose_crop(image[:, ::-1].copy())])
+    assert one.pan == pytest.approx(-other.pan, abs=0.02)

@@ -46,13 +46,19 @@ class SamplerNode(Node):
         return not any(map(self.count_publishers, self._unheard))
 
     def camera_topics(self, names: Sequence[str] | None) -> list[str]:
-        graph = self.get_topic_names_and_types()
-        images = [t for t, kinds in graph if kinds[0] in IMAGE_TYPES and self.count_publishers(t)]
+        give_up_s = time.monotonic() + CONNECTING_S  # on a busy machine, discovery takes longer
+        while not self._image_topics() and time.monotonic() < give_up_s:
+            time.sleep(DISCOVERY_S)
+        images = self._image_topics()
         if not images:
             raise InputError(
                 "no camera is publishing; start the drivers, with this shell's ROS_DOMAIN_ID"
             )
         return [feed.topic for feed in select(feeds_of_topics(images), names, "ROS").values()]
+
+    def _image_topics(self) -> list[str]:
+        graph = self.get_topic_names_and_types()
+        return [t for t, kinds in graph if kinds[0] in IMAGE_TYPES and self.count_publishers(t)]
 
     def record_cameras(self, topics: Sequence[str], seconds: float) -> None:
         bytes_per_s = MAX_BYTES / len(topics) / seconds
