@@ -58,6 +58,8 @@ class Sketch:
             earlier = self.editor.marked.ignored.get(camera.name, ())
             self.editor.ignore(camera.name, (*earlier, _outline(pixels)))
             return "Heads there will be ignored. Draw another, or save it."
+        if not self.closed:  # another visitor may have taken the name meanwhile
+            self.editor.require_free(self.name)
         closed = self.closed | {camera.name: (camera, pixels)}
         self.editor.put(self._target(list(closed.values())))
         self.closed = closed

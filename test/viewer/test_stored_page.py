@@ -176,6 +176,12 @@ def test_targets_are_moved_removed_and_brought_back(page, run, tmp_path):
     with serving("view", run, "--targets", file, tmp_path=tmp_path) as (address, _):
         page.goto(address)
         expect(page.locator(".large text.thing")).to_have_text(["08", "1.50"])
+        before = (label := page.locator(".large text.thing").last).get_attribute("x")
+        page.locator(".large img").hover(position={"x": 20, "y": 20})
+        page.mouse.down()
+        page.mouse.move(220, 80, steps=3)
+        expect(label).not_to_have_attribute("x", before)  # the room turns
+        page.mouse.up()
         open_tab(page, "Targets")
         choose(page, "Change a target", "08")
         (remove := page.get_by_role("button", name="Remove it")).hover()
