@@ -14,6 +14,7 @@ Name = Literal[
     "attention_weights",
     "calibration",
     "conversation",
+    "gestures",
     "healing",
     "health",
     "mocap",

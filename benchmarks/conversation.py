@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -13,6 +13,7 @@ from benchmarks.data import Data
 from benchmarks.real import CONVERSATIONS
 from benchmarks.report import percent, publish
 from benchmarks.videos import run, table_of
+from headpose_ros.arrays import Array
 from headpose_ros.conversation.gestures import GestureTracker
 from headpose_ros.conversation.groups import GroupTracker
 from headpose_ros.files.records import read_records
@@ -129,18 +130,25 @@ def gestures_right(data: Data) -> dict[str, float]:
     """Takes every other sample of each clip, with noise. Its surest gesture is its answer."""
     rng = np.random.default_rng(0)
     verdicts: dict[str, list[bool]] = {"nod": [], "shake": [], "other": []}
-    records = read_records(data.folder / "gestures" / "headset.csv", ["clip", "gesture"])
-    for (_, kind), clip in groupby(records, lambda r: (r.text("clip"), r.text("gesture"))):
-        samples = [(r.number("time_s"), r.angle("yaw_deg"), r.angle("tilt_deg")) for r in clip][::2]
+    for kind, clip in headset_clips(data):
+        samples = clip[::2]
         found = gestures_in(samples + rng.normal(0, [0, NOISE, NOISE], (len(samples), 3)))
         surest = max(found, key=lambda gesture: gesture.confidence, default=None)
         verdicts[kind].append((surest.kind if surest else "other") == kind)
     return {kind: float(np.mean(own)) for kind, own in verdicts.items()}
 
 
-def gestures_in(samples: Iterable[Sequence[float]]) -> list[Episode]:
+def headset_clips(data: Data) -> Iterator[tuple[str, Array]]:
+    """Yields each one's label, and its rows of time, yaw and tilt."""
+    records = read_records(data.folder / "gestures" / "headset.csv", ["clip", "gesture"])
+    for (_, kind), clip in groupby(records, lambda r: (r.text("clip"), r.text("gesture"))):
+        rows = [(r.number("time_s"), r.angle("yaw_deg"), r.angle("tilt_deg")) for r in clip]
+        yield kind, np.array(rows)
+
+
+def gestures_in(samples: Array) -> list[Episode]:
     tracker, found = GestureTracker(), []
-    for time_s, yaw, tilt in samples:
+    for time_s, yaw, tilt in samples.tolist():
         head = HeadPose(0, np.zeros(3), np.eye(3), yaw, 0, tilt, np.zeros(0), ())
         seen = replace(head, seen_yaw=yaw, seen_tilt=tilt)
         found += tracker.add(HeadPoses(round(time_s * SECOND), (seen,)))

@@ -79,10 +79,12 @@ def test_fusion_reports_each_cameras_health_and_says_when_it_cannot_be_trusted(p
     probe.until(lambda: '"a" and "b" have one pose' in status["fusion"]["message"], publish)
 
 
-def killed_with_its_segments(command, probe, is_up):
-    with subprocess.Popen(command, env=environment()) as process:
+def killed_with_its_segments(command, sign):
+    """It runs in a domain of its own, since Fast DDS tidies up after a dead peer at any moment."""
+    variables = environment() | {"ROS_DOMAIN_ID": "7"}
+    with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as process:
         try:
-            probe.until(is_up)
+            assert any(sign in line for line in process.stderr)
             opened = [path.resolve() for path in Path(f"/proc/{process.pid}/fd").iterdir()]
         finally:
             process.kill()
@@ -90,12 +92,13 @@ def killed_with_its_segments(command, probe, is_up):
     return [path for lock in locks for path in (lock, SHARED_MEMORY / lock.name[:-3])]
 
 
-def test_a_start_frees_a_killed_nodes_shared_memory_and_nobody_elses(probe):
-    program = "import rclpy; rclpy.init(); rclpy.spin(rclpy.create_node('stranger'))"
-    status, names = probe.diagnostics(), probe.node.get_node_names
-    stranger = [sys.executable, "-c", program]
-    foreign = killed_with_its_segments(stranger, probe, lambda: "stranger" in names())
-    own = killed_with_its_segments([*HEADPOSE, *FUSION], probe, lambda: status["fusion"])
+def test_a_start_frees_a_killed_nodes_shared_memory_and_nobody_elses():
+    program = (
+        "import rclpy; rclpy.init(); node = rclpy.create_node('stranger'); "
+        "node.get_logger().info('is up'); rclpy.spin(node)"
+    )
+    foreign = killed_with_its_segments([sys.executable, "-c", program], "is up")
+    own = killed_with_its_segments([*HEADPOSE, *FUSION], "waiting for")
     try:
         assert {path.exists() for path in own + foreign} == {True}
         with ros():
