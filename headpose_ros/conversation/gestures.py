@@ -16,6 +16,8 @@ LEAST_SWING, SWING_PER_JITTER, JITTER_S = math.radians(4), 5.5, 10.0
 """A swing is at least this large, and stands out from the usual jitter of this head's readings."""
 SWING_PER_STD = 3.0
 """And from what the networks' errors can do, which last for several frames."""
+STEADY_STD = math.radians(2)
+"""Even the clearest head has this doubt. It is of an offset, which hides no swing."""
 FIRST_COUNT = 10
 """A newcomer counts as steady, with the weight of so many samples."""
 BALANCE, PURITY = 0.25, 0.7
@@ -83,10 +85,9 @@ class _Head:
     def _try(self, index: int) -> None:
         middle = self.samples[index]
         near = [s for s in self.samples if abs(s.stamp_ns - middle.stamp_ns) <= SWING_NS]
-        at, least = (
-            near.index(middle),
-            max(LEAST_SWING, SWING_PER_JITTER * self.jitter, SWING_PER_STD * middle.yaw_std),
-        )
+        flicker = math.sqrt(max(0, max(s.yaw_std for s in near) ** 2 - STEADY_STD**2))
+        least = max(LEAST_SWING, SWING_PER_JITTER * self.jitter, SWING_PER_STD * flicker)
+        at = near.index(middle)
         for kind, (axis, _) in AXES.items():
             if not 0 < at < len(near) - 1:
                 return
