@@ -117,7 +117,7 @@ def _answers(views: list[HeadViews], take: Take, acts: Sequence[Act]) -> dict[st
         conversation.add(poses)
     pairs = Outcome.of(instants, take.reference).comparison.pairs
     people = {int(found.person): int(true.person) for true, found in pairs}
-    gestures, answers = conversation.finish()[1], defaultdict(list)
+    gestures, answers = conversation.finish()[1], defaultdict[str, list[str]](list)
     for act in acts:
         own = [
             gesture

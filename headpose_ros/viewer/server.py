@@ -8,6 +8,7 @@ import ipaddress
 import secrets
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -72,11 +73,12 @@ class PageServer:
         return f"http://{host}:{self._port}" + (f"/?token={self._token}" if self._token else "")
 
     def wait(self) -> None:
-        self._thread.join()
+        while self._thread.is_alive():  # after a join that Ctrl-C has cut short, none waits
+            time.sleep(0.5)
 
     def stop(self) -> None:
         self._server.should_exit = True
-        self._thread.join(timeout=3)
+        self._thread.join()
 
     async def _guarded(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
