@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
@@ -315,6 +316,15 @@ def test_a_video_plays_as_a_camera_that_is_a_target(probe, tmp_path):
         assert probe.until(lambda: status["fusion"].get("eye.height_m")) == pytest.approx(
             2.7, abs=0.4
         )
+
+
+def test_a_node_that_hangs_does_not_keep_the_room_from_ending(probe):
+    status = probe.diagnostics()
+    with running(["up", "--topic", "eye"]) as (up,):
+        probe.until(lambda: status["camera_head_extractor"] and status["fusion"])
+        first = int(Path(f"/proc/{up.pid}/task/{up.pid}/children").read_text().split()[0])
+        os.kill(first, signal.SIGSTOP)
+    assert not Path(f"/proc/{first}").exists()
 
 
 def test_a_missing_file_is_refused_at_once():

@@ -168,6 +168,9 @@ def test_a_shipped_network_answers_alike_when_it_is_back_in_torch(name, labelled
     load_weights(network, SHIPPED / f"{name}.onnx")
     answers = network(*map(torch.from_numpy, inputs))[0].detach().numpy()
     pans = circular.centres(72)[answers.argmax(axis=1)] if name == "cnn" else answers
+    if name == "mlp":  # the estimator also reads the mirror image
+        mirrored = torch.from_numpy(inputs[0]).reshape(-1, 15).flip(1).reshape(len(crops), -1)
+        pans = (pans - network(mirrored)[0].detach().numpy()) / 2
     shipped = [reading.pan for reading in ESTIMATORS[name](Settings()).read(crops)]
     assert np.degrees(np.median(angles.distance(pans, shipped))) < 2
 

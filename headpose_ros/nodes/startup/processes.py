@@ -1,13 +1,16 @@
 """Runs a room's nodes in a process each, as launch does, and ends them together."""
 
 import ctypes
+import logging
 import multiprocessing
 import multiprocessing.connection
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from multiprocessing.process import BaseProcess
 from multiprocessing.queues import SimpleQueue
 
 from headpose_ros.errors import InputError
@@ -18,6 +21,8 @@ from headpose_ros.room.room import Room
 
 PR_SET_PDEATHSIG = 1
 ENDINGS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+ENDING_S = 15.0
+log = logging.getLogger(__name__)
 
 
 def run_room(room: Room, specs: Sequence[NodeSpec], arguments: Sequence[str]) -> None:
@@ -47,12 +52,22 @@ def run_room(room: Room, specs: Sequence[NodeSpec], arguments: Sequence[str]) ->
     ended.join()
     has_failed = ended.exitcode and not signals
     interrupt_all()
-    for process in processes:
-        process.join()
+    _await_ends(processes, specs)
     if not refusals.empty():
         raise InputError(refusals.get())
     if has_failed:
         raise InputError(f"{ended.name} has failed, and the room with it; see its last lines above")
+
+
+def _await_ends(processes: Sequence[BaseProcess], specs: Sequence[NodeSpec]) -> None:
+    """Kills a node that does not end, as launch does. The recorder has something to save."""
+    deadline_s = time.monotonic() + ENDING_S
+    for process, spec in zip(processes, specs, strict=True):
+        process.join(None if spec.kind == "recorder" else max(0, deadline_s - time.monotonic()))
+        if process.is_alive():
+            log.warning("%s has not ended within %g s, and is killed", spec.name, ENDING_S)
+            process.kill()
+            process.join()
 
 
 def _on_endings(handler: Callable[[int, object], None]) -> None:
