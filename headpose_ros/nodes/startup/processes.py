@@ -21,7 +21,7 @@ from headpose_ros.room.room import Room
 
 PR_SET_PDEATHSIG = 1
 ENDINGS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
-ENDING_S = 15.0
+WAKE_S, ENDING_S = 0.5, 15.0
 log = logging.getLogger(__name__)
 
 
@@ -47,16 +47,16 @@ def run_room(room: Room, specs: Sequence[NodeSpec], arguments: Sequence[str]) ->
     for process in processes:
         process.start()
     _on_endings(interrupt_all)
-    (first, *_) = multiprocessing.connection.wait([process.sentinel for process in processes])
-    ended = next(process for process in processes if process.sentinel == first)
-    ended.join()
-    has_failed = ended.exitcode and not signals
+    # A signal that another thread has taken does not wake this one, so it waits in steps.
+    while not signals and all(process.is_alive() for process in processes):
+        multiprocessing.connection.wait([process.sentinel for process in processes], WAKE_S)
+    failed = [process.name for process in processes if process.exitcode and not signals]
     interrupt_all()
     _await_ends(processes, specs)
     if not refusals.empty():
         raise InputError(refusals.get())
-    if has_failed:
-        raise InputError(f"{ended.name} has failed, and the room with it; see its last lines above")
+    if failed:
+        raise InputError(f"{failed[0]} has failed, and the room with it; see its last lines above")
 
 
 def _await_ends(processes: Sequence[BaseProcess], specs: Sequence[NodeSpec]) -> None:
