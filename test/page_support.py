@@ -67,9 +67,10 @@ def click_at(page, pixel, size):
 
 def drawn(page, selector):
     """Returns the middle of each such shape in the large view, in the camera's pixels."""
-    middles = """shapes => shapes.map(shape => shape.getBBox())
+    # In one step, since a live page replaces its shapes all the time.
+    middles = """selector => [...document.querySelectorAll(selector)].map(shape => shape.getBBox())
         .map(box => [box.x + box.width / 2, box.y + box.height / 2])"""
-    return np.reshape(page.eval_on_selector_all(f".large {selector}", middles), (-1, 2))
+    return np.reshape(page.evaluate(middles, f".large {selector}"), (-1, 2))
 
 
 def until_everyone_is_in_3d(page):
