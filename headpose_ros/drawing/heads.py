@@ -34,21 +34,30 @@ def person_colour(person: str) -> tuple[float, float, float]:
     return colorsys.hsv_to_rgb((0.12 + 0.618 * number) % 1, 0.72, 1.0)
 
 
+def head_radius_px(camera: Camera, place: Array) -> float:
+    distance_m = float(np.linalg.norm(place - camera.position))
+    return 0.7 * HEAD_HEIGHT_M * float(camera.lens.matrix[0, 0]) / distance_m
+
+
+def arrow_px(camera: Camera, row: PoseRow) -> Array:
+    """Returns the head's centre, and the tip of the arrow out of its face."""
+    # A short step, extended in the image: far outside it, lens models fold back.
+    face = angles.direction(row.yaw, 0.0 if math.isnan(row.tilt) else row.tilt)
+    centre, towards = camera.project(np.array([row.position, row.position + face * ARROW_M / 10]))
+    return np.array([centre, centre + 10 * (towards - centre)])
+
+
 def draw_heads(image: Image, camera: Camera, rows: Iterable[PoseRow], names: Names = None) -> None:
     """Draws the heads into `image`, which may be a scaled copy of the camera's."""
     scale = image.shape[1] / camera.size[0]
     for row in rows:
         if not camera.viewpoint.sees(row.position):
             continue
-        distance = float(np.linalg.norm(row.position - camera.position))
-        radius = 0.7 * HEAD_HEIGHT_M * camera.lens.matrix[0, 0] / distance * scale
-        # A short step, extended in the image: far outside it, lens models fold back.
-        face = angles.direction(row.yaw, 0.0 if math.isnan(row.tilt) else row.tilt)
-        ahead = row.position + face * ARROW_M / 10
-        centre, towards = camera.project(np.array([row.position, ahead])) * scale
+        radius = head_radius_px(camera, row.position) * scale
+        centre, tip = arrow_px(camera, row) * scale
         colour = _bgr(row.person)
         cv2.circle(image, _pixel(centre), round(radius), colour, 1, cv2.LINE_AA)
-        _arrow(image, centre, centre + 10 * (towards - centre), colour)
+        _arrow(image, centre, tip, colour)
         write_label(image, _name(row, names), centre + np.array([-4, -radius - 4]), colour)
 
 

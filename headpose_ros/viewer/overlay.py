@@ -7,11 +7,10 @@ from urllib.parse import quote
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.drawing.heads import ARROW_M, person_colour
+from headpose_ros.drawing.heads import arrow_px, head_radius_px, person_colour
 from headpose_ros.drawing.outlines import frustum_lines, outline_of
 from headpose_ros.geometry import angles
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.geometry.head import HEAD_HEIGHT_M
 from headpose_ros.room.targets import Target, person_target
 from headpose_ros.viewer.moment import Head
 
@@ -35,9 +34,7 @@ def blank(size: tuple[int, int]) -> str:
 
 
 def radius_px(camera: Camera, place: Array) -> float:
-    distance_m = float(np.linalg.norm(place - camera.position))
-    true_px = 0.7 * HEAD_HEIGHT_M * float(camera.lens.matrix[0, 0]) / distance_m
-    return max(true_px, LEAST_RADIUS * camera.size[0])
+    return max(head_radius_px(camera, place), LEAST_RADIUS * camera.size[0])
 
 
 class Overlay:
@@ -102,14 +99,12 @@ class Overlay:
 
     def heads(self, heads: Sequence[Head], chosen: str) -> None:
         for head, row in ((h, h.row) for h in heads if self._camera.viewpoint.sees(h.row.position)):
-            # A short step, extended in the image: far outside it, lens models fold back.
-            step = angles.direction(row.yaw, np.nan_to_num(row.tilt)) * ARROW_M / 10
-            centre, towards = self._camera.project(np.array([row.position, row.position + step]))
+            centre, _ = arrow = arrow_px(self._camera, row)
             colour = GREY if head.is_struck else colour_of(row.person)
             radius, style = radius_px(self._camera, row.position), "bold" * (row.person == chosen)
             self._circle(centre, radius, colour, f"head {style}" + " unsure" * head.is_struck)
             if not head.is_struck:
-                self._path([np.array([centre, centre + 10 * (towards - centre)])], colour, "bold")
+                self._path([arrow], colour, "bold")
                 self._label(head.name, centre - [0, 1.2 * radius], colour, "name")
 
     def lines(self, ends: Array, colour: str, style: str, steps: int = LINE_STEPS) -> None:
